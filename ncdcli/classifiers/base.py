@@ -1,0 +1,106 @@
+"""The interface of every method: fit a model, and let it judge blocks of queries."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.base import Result
+from ncdcli.engine.neighbours import Neighbours, tiles
+from ncdcli.engine.workers import Workers
+from ncdcli.items import Item
+from ncdcli.jit import Array
+from ncdcli.settings import Settings
+
+_HELD_ROWS = 1500  # enough to fit a few weights; more bought no accuracy
+_HELD_CELLS = 1_000_000  # of rows times classes
+_FOLDS = 5
+
+
+class Judgement(NamedTuple):
+    """What a model makes of some queries, a row each."""
+
+    scores: Array  # a column for each class; the highest wins
+    cues: Array  # a few columns that say how far to trust the scores
+    familiarity: Array  # from 0 to 1: how much of the query resembles any training row
+    neighbours: Neighbours | None = None
+
+    @classmethod
+    def join(cls, parts: Iterable["Judgement"]) -> "Judgement":
+        """One judgement from several, without their neighbours."""
+        return cls(*map(np.concatenate, zip(*(part[:3] for part in parts), strict=True)))
+
+
+class Model(ABC):
+    @property
+    def threads(self) -> bool:
+        """Whether `judge` releases the GIL, so that threads can share the work."""
+        return True
+
+    def check(self, items: Sequence[Item]) -> None:  # noqa: B027 - most methods take any item
+        """Warn about queries that the method cannot judge well."""
+
+    @abstractmethod
+    def effort(self, nbytes: int) -> int:
+        """Roughly the nanoseconds that a query of this length takes."""
+
+    @abstractmethod
+    def judge(self, items: Sequence[Item]) -> Judgement:
+        """Each item's row depends on that item alone."""
+
+    @abstractmethod
+    def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
+        """What in the item spoke for a label, weightiest first."""
+
+
+@dataclass
+class Training:
+    items: Sequence[Item]
+    labels: Array  # int32, each below `classes`
+    classes: int
+    whole_files: bool
+    settings: Settings
+    workers: Workers
+
+    def folds(self, most: int = _HELD_ROWS) -> list[Array]:
+        """Sets of rows to hold out, one set at a time, for choosing weights and confidence.
+
+        The first row of each class is never held out. Every set is at most a fifth of the rows,
+        so a large collection needs only one.
+        """
+        order = np.random.default_rng(self.settings.seed).permutation(len(self.labels))
+        spare = np.delete(order, np.unique(self.labels[order], return_index=True)[1])
+        size = -(-len(order) // _FOLDS)
+        spare = spare[: max(min(most, _HELD_CELLS // self.classes), 1)]
+        count = max(len(spare) // size, len(spare) > 0)
+        return [np.sort(spare[fold * size : (fold + 1) * size]) for fold in range(count)]
+
+    def labels_without(self, held: Array) -> Array:
+        """The labels, with -1 for the rows held out."""
+        labels = self.labels.copy()
+        labels[held] = -1
+        return labels
+
+    def pick(self, rows: Array) -> list[Item]:
+        return [self.items[row] for row in rows.tolist()]
+
+    def apply(
+        self, task: Callable[[list[Item]], Result], model: Model, rows: Array
+    ) -> list[Result]:
+        """Run one of a model's methods on some of the rows, a tile at a time."""
+        items = self.pick(rows)
+        parts = [items[a:b] for a, b in tiles([model.effort(len(item)) for item in items])]
+        return list(self.workers.map(task, parts, "calibrating", threads=model.threads))
+
+
+class Fitted(NamedTuple):
+    """A model of all the rows, and how the method judged rows that it had not seen."""
+
+    model: Model
+    folds: list[Array]
+    held: list[Judgement]  # of the folds' rows, in order and in any blocks
+
+
+Fit = Callable[[Training], Fitted]

@@ -1,0 +1,153 @@
+"""The classifier that commands and programs use: any method, with labels and confidence."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli import limits
+from ncdcli.classifiers import METHODS
+from ncdcli.classifiers.base import Fit, Model, Training
+from ncdcli.classifiers.calibration import Calibration
+from ncdcli.engine.neighbours import tiles
+from ncdcli.engine.workers import Workers
+from ncdcli.errors import DataError
+from ncdcli.items import Item
+from ncdcli.jit import Array
+from ncdcli.records.batch import Records
+from ncdcli.settings import Settings
+
+UNKNOWN = "unknown"
+_NEIGHBOURS_SHOWN = 5  # unless -k asks for a number
+
+
+class Neighbour(NamedTuple):
+    id: str
+    label: str
+    distance: float
+
+
+class Prediction(NamedTuple):
+    label: str  # empty for a blank query
+    confidence: float
+    distance: float | None = None  # to the nearest reference, for methods that have neighbours
+    top: Sequence[tuple[str, float]] = ()
+    neighbours: Sequence[Neighbour] = ()
+    phrases: Sequence[str] = ()
+
+
+class Request(NamedTuple):
+    """What to work out for each query, beyond its label."""
+
+    top: int = 0
+    neighbours: bool = False
+    phrases: bool = False
+    unknown_below: float = 0.0
+
+
+_BLANK = Prediction("", 0.0)
+
+
+@dataclass
+class Classifier:
+    model: Model
+    calibration: Calibration
+    labels: list[str]  # the classes, in order of first appearance
+    row_ids: list[str]  # of the training rows, to name neighbours by
+    row_labels: Array
+    whole_files: bool
+    settings: Settings
+
+    @classmethod
+    def fit(cls, records: Records, settings: Settings, workers: Workers) -> "Classifier":
+        settings.check_for_search()
+        codes = {label: code for code, label in enumerate(dict.fromkeys(records.labels))}
+        if len(codes) < 2:
+            found = f"only one class, {records.labels[0]!r}" if codes else "no rows"
+            raise DataError(f"{records.source}: has {found}; training needs at least two classes")
+        if len(codes) > limits.CLASSES:
+            raise DataError(
+                f"{records.source}: {len(codes):,} classes, past the limit of {limits.CLASSES:,}; "
+                "check that --label names the right column"
+            )
+        labels = np.fromiter(map(codes.__getitem__, records.labels), np.int32)
+        training = Training(
+            records.items, labels, len(codes), records.whole_files, settings, workers
+        )
+        module, _, function = METHODS[settings.method].source.partition(":")
+        fit: Fit = getattr(import_module(f"ncdcli.classifiers.{module}"), function)
+        fitted = fit(training)
+        calibration = Calibration.fit(fitted, labels)
+        members = records.ids, labels
+        return cls(fitted.model, calibration, list(codes), *members, records.whole_files, settings)
+
+    def identity(self) -> dict[str, str]:
+        """The method, and the compressor where the method has a choice of one."""
+        method, compressor = self.settings.method, self.settings.compressor
+        if "compressor" not in METHODS[method].options:
+            return {"method": method}
+        return {"method": method, "compressor": "phrase" if compressor == "auto" else compressor}
+
+    def describe(self) -> str:
+        identity = ", ".join(f"{name} {value}" for name, value in self.identity().items())
+        return f"{identity}, {len(self.row_labels):,} rows in {len(self.labels):,} classes"
+
+    def predict(
+        self, items: Sequence[Item], request: Request, workers: Workers
+    ) -> list[Prediction]:
+        [(_, predictions)] = self.stream([Records(items=list(items))], request, workers)
+        return predictions
+
+    def stream(
+        self, batches: Iterable[Records], request: Request, workers: Workers
+    ) -> Iterator[tuple[Records, list[Prediction]]]:
+        """Answer each batch before the next one is read."""
+        with workers.pool(partial(self._answer, request), threads=self.model.threads) as pool:
+            for batch in batches:
+                items = batch.items
+                self.model.check(items)
+                lengths = list(map(len, items))
+                efforts = {length: self.model.effort(length) for length in set(lengths)}
+                parts = [items[a:b] for a, b in tiles([efforts[length] for length in lengths])]
+                yield batch, list(chain.from_iterable(pool.map(parts, "classifying")))
+
+    def _answer(self, request: Request, items: Sequence[Item]) -> list[Prediction]:
+        filled = [self.whole_files or (isinstance(x, bytes) and x.strip()) for x in items]
+        asked = [item for item, kept in zip(items, filled, strict=True) if kept]
+        answers = iter(self._predictions(request, asked) if asked else ())
+        return [next(answers) if kept else _BLANK for kept in filled]
+
+    def _predictions(self, request: Request, items: list[Item]) -> Iterator[Prediction]:
+        judgement = self.model.judge(items)
+        chances = self.calibration.confidences(judgement).round(4)
+        best, found, names = judgement.scores.argmax(axis=1), judgement.neighbours, self.labels
+        confidences = chances[np.arange(len(items)), best].tolist()
+        labels = [
+            UNKNOWN if confidence < request.unknown_below else names[code]
+            for code, confidence in zip(best.tolist(), confidences, strict=True)
+        ]
+        nothing = [()] * len(items)
+        top: Sequence[Sequence[tuple[str, float]]] = nothing
+        neighbours: Sequence[Sequence[Neighbour]] = nothing
+        phrases: Sequence[Sequence[str]] = nothing
+        if request.top:
+            order = np.argsort(-judgement.scores, axis=1, kind="stable")[:, : request.top]
+            ranked = zip(
+                order.tolist(), np.take_along_axis(chances, order, 1).tolist(), strict=True
+            )
+            top = [[(names[c], p) for c, p in zip(*row, strict=True)] for row in ranked]
+        if request.neighbours and found:
+            shown = [part[:, : self.settings.k or _NEIGHBOURS_SHOWN].tolist() for part in found]
+            neighbours = [list(map(self._neighbour, *row)) for row in zip(*shown, strict=True)]
+        if request.phrases:
+            rows = found.rows if found else [None] * len(items)
+            phrases = list(map(self.model.explain, items, best.tolist(), rows))
+        distances = found.distances[:, 0].tolist() if found else [None] * len(items)
+        return map(Prediction, labels, confidences, distances, top, neighbours, phrases)
+
+    def _neighbour(self, row: int, distance: float) -> Neighbour:
+        return Neighbour(self.row_ids[row], self.labels[self.row_labels[row]], distance)

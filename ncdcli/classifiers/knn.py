@@ -1,0 +1,100 @@
+"""`knn`: nearest neighbours under any compressor. `phrase` has a vote of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from ncdcli.classifiers import ballots, phrase_knn
+from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
+from ncdcli.compressors.phrase import Index, PhraseReferences
+from ncdcli.engine.measure import Measure, longest
+from ncdcli.engine.neighbours import ExactSearch, Neighbours, Search, ShortlistSearch, without_self
+from ncdcli.engine.workers import Workers
+from ncdcli.items import Item, identical
+from ncdcli.jit import Array
+from ncdcli.settings import Settings
+
+_K, _POWER = 10, 4  # chosen on held-out training rows of the benchmark sets, with gzip
+
+# Searching held-out rows exactly could take far longer than the queries do.
+_CALIBRATION_SHORTLIST = 64
+_CALIBRATION_NS = 1_000_000_000
+
+
+@dataclass
+class CodecKnn(Model):
+    """Holds the references as they are: their sizes depend on the installed libraries."""
+
+    items: Sequence[Item]
+    labels: Array
+    classes: int
+    whole_files: bool
+    settings: Settings
+    workers: Workers
+
+    def __post_init__(self) -> None:
+        self.measure = Measure.settle(self.settings, "phrase", self.whole_files)
+        compressor, combiner, metric = self.measure
+        self.references = compressor.prepare(self.items, combiner, self.workers.map)
+        self.longest = longest(self.items)
+        self.k = min(self.settings.k or _K, len(self.items))
+        length = self.settings.shortlist
+        self.search = self.shortlisted(length) if length else ExactSearch(self.references, metric)
+
+    @cached_property
+    def guide(self) -> PhraseReferences:
+        return Index.build(self.items, self.workers.map).by_rarity()
+
+    def shortlisted(self, length: int) -> Search:
+        return ShortlistSearch(self.references, self.measure.metric, self.guide, length)
+
+    @property
+    def threads(self) -> bool:
+        return self.search.threads
+
+    def check(self, items: Sequence[Item]) -> None:
+        self.measure.check_window(longest(items), self.longest)
+
+    def effort(self, nbytes: int) -> int:
+        return self.search.effort(nbytes)
+
+    def judge(self, items: Sequence[Item]) -> Judgement:
+        return self.vote(items, self.search.find(items, self.k))
+
+    def vote(self, items: Sequence[Item], found: Neighbours) -> Judgement:
+        weights = np.ones(found.rows.shape)
+        if self.settings.vote != "majority":
+            # No real compressor puts a copy at distance 0, so copies are told by their bytes.
+            copies = [
+                [identical(item, self.items[row]) for row in rows]
+                for item, rows in zip(items, found.rows.tolist(), strict=True)
+            ]
+            weights = ballots.closeness(found.distances, np.array(copies), _POWER)
+        scores = ballots.counted(self.labels[found.rows], weights + 1e-6, self.classes)
+        similarity = np.clip(1 - found.distances, 0, 1)
+        cues = np.column_stack([similarity[:, 0], similarity[:, 0] - similarity[:, -1]])
+        return Judgement(scores, 4 * cues, similarity[:, 0], found)
+
+    def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
+        assert neighbours is not None
+        return self.guide.quote_shared(item, neighbours, self.labels[neighbours] == label)
+
+    def judge_own(self, search: Search, rows: Array) -> Judgement:
+        items = [self.items[row] for row in rows]
+        found = without_self(search.find(items, min(self.k + 1, len(self.items))), rows)
+        return self.vote(items, found)
+
+
+def fit(training: Training) -> Fitted:
+    if training.settings.compressor in ("auto", "phrase"):
+        return phrase_knn.fit(training)
+    model = CodecKnn(**vars(training))
+    search = model.shortlisted(_CALIBRATION_SHORTLIST)
+    effort = search.effort(sum(map(len, training.items)) // len(training.items))
+    folds = training.folds(max(_CALIBRATION_NS // effort, 10))
+    parts = [rows[at : at + 16] for rows in folds for at in range(0, len(rows), 16)]
+    judge = partial(model.judge_own, search)
+    held = training.workers.map(judge, parts, "calibrating", threads=search.threads)
+    return Fitted(model, folds, list(held))

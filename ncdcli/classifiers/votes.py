@@ -1,0 +1,84 @@
+"""Kernels of the weighted vote among `phrase` neighbours."""
+
+import numpy as np
+
+from ncdcli.compressors.phrase_kernels import Ragged
+from ncdcli.jit import Array, kernel
+
+u64 = np.uint64
+
+
+@kernel
+def share_credit(
+    queries: Ragged,
+    references: Ragged,
+    costs: Array,
+    neighbours: Array,
+    weights: Array,
+    scratch: tuple[Array, Array, Array, Array, Array],
+    credit: Array,
+) -> None:
+    """Pay out each query phrase's cost once, among the neighbours that hold it, by their weights.
+
+    So neighbours that repeat each other split one vote, and one that alone explains a part of
+    the query gets all of that part. `slots` and `totals` are a hash table of the query's phrases
+    and the weight behind each; `hits` lists the slots that each neighbour holds.
+    """
+    (query_ends, query_ids), (ends, ids) = queries, references
+    slots, totals, filled, hits, hit_ends = scratch
+    mask = u64(len(slots) - 1)
+    for query in range(len(credit)):
+        count = 0
+        for phrase in query_ids[query_ends[query] : query_ends[query + 1]]:
+            if phrase >= 0 and costs[phrase]:
+                slot = u64(phrase) * u64(0x9E3779B1) >> u64(12) & mask
+                while slots[slot] >= 0:
+                    slot = slot + u64(1) & mask
+                slots[slot], totals[slot], filled[count] = phrase, 0.0, slot
+                count += 1
+        used = 0
+        for rank in range(credit.shape[1]):
+            row, weight = neighbours[query, rank], weights[query, rank]
+            if weight > 0:
+                first = used
+                for phrase in ids[ends[row] : ends[row + 1]]:
+                    slot = u64(phrase) * u64(0x9E3779B1) >> u64(12) & mask
+                    while (slots[slot] >= 0) & (slots[slot] != phrase):
+                        slot = slot + u64(1) & mask
+                    hits[u64(used)] = slot
+                    used += slots[slot] >= 0
+                for hit in hits[first:used]:
+                    totals[u64(hit)] += weight
+            hit_ends[rank + 1] = used
+        for rank in range(credit.shape[1]):
+            earned = 0.0
+            for hit in hits[hit_ends[rank] : hit_ends[rank + 1]]:
+                earned += costs[u64(slots[u64(hit)])] / totals[u64(hit)]
+            credit[query, rank] = earned * weights[query, rank]
+        for hit in filled[:count]:
+            slots[u64(hit)] = -1
+
+
+@kernel
+def add_savings(
+    queries: Ragged,
+    tallies: Ragged,
+    savings: Array,
+    rarities: Array,
+    saved: Array,
+    familiarity: Array,
+) -> None:
+    """Add up what each label saves on each query, and the share of its rarity that is known.
+
+    A phrase that no training row holds has a negative rarity; id -1 reads the last one.
+    """
+    (query_ends, ids), (ends, classes) = queries, tallies
+    for query in range(len(saved)):
+        known, everything, sums = 0.0, 1e-9, saved[query]
+        for phrase in ids[query_ends[query] : query_ends[query + 1]]:
+            known += max(rarities[phrase], 0.0)
+            everything += abs(rarities[phrase])
+            if phrase >= 0:
+                for entry in range(u64(ends[phrase]), u64(ends[phrase + 1])):
+                    sums[u64(classes[entry])] += savings[entry]
+        familiarity[query] = known / everything

@@ -1,0 +1,38 @@
+"""`ncd compressors`"""
+
+import click
+
+from ncdcli.cli import options
+from ncdcli.compressors import COMPRESSORS
+
+
+@click.command("compressors")
+@options.writing()
+@options.header
+@options.runs_job
+def command(job: options.Job) -> None:
+    """List what -c accepts.
+
+    Prints name, window, levels, default level and use. The window is the longest pair, in bytes,
+    that the compressor sees whole.
+
+    \b
+    Example:
+      ncd compressors --header
+    """
+    from ncdcli.output.destination import destination
+    from ncdcli.output.rows import RowWriter
+
+    nothing = None if job.format == "json" else "-"
+    rows = [
+        {
+            "name": name,
+            "window": entry.window or nothing,
+            "levels": f"{entry.levels[0]}-{entry.levels[-1]}" if entry.levels else nothing,
+            "default": entry.level if entry.levels else nothing,
+            "use": entry.use,
+        }
+        for name, entry in COMPRESSORS.items()
+    ]
+    with destination(job.output) as stream:
+        RowWriter(stream, list(rows[0]), job.format, job.header).write_rows(rows)

@@ -1,0 +1,70 @@
+"""The `ncd` command, and the one map from errors to exit statuses."""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from ncdcli import __version__
+from ncdcli.cli import classify, compressors, evaluate
+from ncdcli.cli.run_state import Run, describe, say
+from ncdcli.cli.signals import Stopped, stop_on_signals
+from ncdcli.errors import NcdError, UsageError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="ncd %(version)s")
+def ncd() -> None:
+    """Classify, compare and cluster text and files by compression.
+
+    \b
+    Example:
+      ncd classify --train train.tsv < test.txt
+    """
+
+
+for _module in (classify, evaluate, compressors):
+    ncd.add_command(_module.command)
+
+
+def _status(state: Run) -> int:
+    try:
+        status = ncd.main(prog_name="ncd", standalone_mode=False, obj=state)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "ncd"
+        say(f"{' '.join(error.format_message().split())} (see '{command} --help')")
+        return 2
+    except Stopped as stop:
+        return stop.status
+    except Exception as error:
+        if state.verbose and not isinstance(error, NcdError | OSError):
+            raise
+        say(_describe(error))
+        return 2 if isinstance(error, UsageError) else 1
+    return status or int(state.skipped)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, NcdError):
+        return str(error)
+    if isinstance(error, OSError):
+        return describe(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; try less input or a smaller -j"
+    return f"internal error ({error!r}); run again with -v, and report what it prints"
+
+
+def run() -> NoReturn:
+    # A run makes many objects and almost no cycles, so collecting and finalising only cost time.
+    gc.set_threshold(200_000, 50, 100)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # -j alone decides how many cores are used
+    stop_on_signals()
+    status = _status(Run())
+    if "multiprocessing.resource_tracker" in sys.modules or "coverage" in sys.modules:
+        sys.exit(status)
+    os._exit(status)

@@ -1,0 +1,218 @@
+"""The options that commands share, each defined once, and the objects made from them."""
+
+from __future__ import annotations
+
+import codecs
+import functools
+import signal
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ncdcli.classifiers import METHODS
+from ncdcli.cli.run_state import Run
+from ncdcli.cli.signals import Stopped
+from ncdcli.compressors import COMPRESSORS
+from ncdcli.compressors.combiners import COMBINERS
+from ncdcli.engine.metrics import METRICS
+from ncdcli.errors import UsageError
+from ncdcli.records import INPUTS
+
+if TYPE_CHECKING:
+    from ncdcli.engine.workers import Workers
+    from ncdcli.records.batch import Layout
+    from ncdcli.settings import Settings
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+Made = TypeVar("Made")
+
+PATH = click.Path(allow_dash=True, readable=False)  # the readers report what is wrong with a path
+COUNT = click.IntRange(min=1)
+
+
+class Suggested(click.types.StringParamType):
+    """Free text, with words for the shell to complete."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(word) for word in self.words if word.startswith(incomplete)]
+
+
+def group(*decorators: Decorator) -> Decorator:
+    return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
+
+
+def choice(*names: str, values: Sequence[str], help: str, **more: Any) -> Decorator:
+    described = f"{help}: {', '.join(values)}."
+    kind = click.Choice(values)
+    return click.option(
+        *names, type=kind, metavar="NAME", help=described, show_default=True, **more
+    )
+
+
+def count(*names: str, help: str, **more: Any) -> Decorator:
+    return click.option(*names, type=COUNT, metavar="N", help=help, **more)
+
+
+measure = group(
+    click.option(
+        "-c",
+        "--compressor",
+        type=Suggested(["auto", *COMPRESSORS]),
+        default="auto",
+        show_default=True,
+        metavar="NAME[:LEVEL]",
+        help="The compressor; 'ncd compressors' lists them.",
+    ),
+    choice("--metric", values=METRICS, default="ncd", help="The distance formula"),
+    click.option(
+        "--combiner",
+        type=Suggested(COMBINERS),
+        metavar="NAME[:BLOCK]",
+        help="How a pair is joined: space (default for text), concat (default for files), "
+        "interleave or shuffle.",
+    ),
+)
+shortlist = count("--shortlist", help="Rank only the N best phrase candidates with the compressor.")
+seed = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of all random choices."
+)
+method = group(
+    choice("-m", "--method", values=list(METHODS), default="knn", help="The classifier"),
+    measure,
+    count("-k", help="How many neighbours vote.  [default: 48 for phrase, else 10]"),
+    choice("--vote", values=["weighted", "majority"], help="How they vote"),
+    shortlist,
+    seed,
+)
+
+
+def training(required: bool = True) -> Decorator:
+    help = "Labelled rows, such as label<TAB>text, or a folder with a subfolder for each class."
+    return click.option("--train", type=PATH, required=required, metavar="FILE|DIR", help=help)
+
+
+def _known_encoding(context: click.Context, option: click.Parameter, name: str | None) -> Any:
+    try:
+        return name and "".encode(name) is not None and codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter(f"no text encoding is called {name!r}") from None
+
+
+reading = group(
+    choice("-i", "--input", "input_format", values=INPUTS, help="The input's format"),
+    click.option("-0", "--null", is_flag=True, help="Read paths that end with NUL."),
+    click.option("--label", metavar="COLUMN", help="The label's column, by name or number."),
+    click.option(
+        "--text", metavar="COLUMN", multiple=True, help="The text's column; repeat to join."
+    ),
+    click.option("--id", metavar="COLUMN", help="The id's column."),
+    click.option(
+        "--input-header/--no-input-header",
+        default=None,
+        help="Whether a TSV or CSV input has a header row.  [default: tell from the file]",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        callback=_known_encoding,
+        help="The input's encoding, if it is not UTF-8, UTF-16 or Windows-1252.",
+    ),
+)
+
+
+def writing(*formats: str) -> Decorator:
+    return group(
+        choice("-f", "--format", values=["tsv", "json", *formats], default="tsv", help="Output"),
+        click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here, atomically."),
+    )
+
+
+header = click.option("--header", is_flag=True, help="Start TSV with a row of column names.")
+
+
+def columns(*available: str) -> Decorator:
+    def parse(context: click.Context, option: click.Parameter, value: str | None) -> Any:
+        names = value and [name.strip() for name in value.split(",")]
+        for name in names or ():
+            if name not in available:
+                raise click.BadParameter(f"no column {name!r}; choose from {', '.join(available)}")
+        return names
+
+    help = f"Columns to print, with commas between, from: {', '.join(available)}."
+    kind = Suggested(available)
+    return group(
+        click.option("--columns", type=kind, metavar="LIST", callback=parse, help=help), header
+    )
+
+
+class Job:
+    """One run of a command: its options as attributes, and the objects that they describe."""
+
+    def __init__(self, run: Run, options: dict[str, Any]) -> None:
+        self.run = run
+        self.options = options
+
+    def __getattr__(self, name: str) -> Any:
+        return self.options[name]
+
+    def _make(self, kind: type[Made], **given: Any) -> Made:
+        names = (name for name in kind.__annotations__ if name in self.options)
+        return kind(**{name: self.options[name] for name in names} | given)
+
+    def settings(self, **given: Any) -> Settings:
+        from ncdcli.settings import Settings
+
+        return self._make(Settings, **given)
+
+    def workers(self) -> Workers:
+        from ncdcli.engine.workers import Workers
+
+        return self._make(Workers)
+
+    def layout(self, **given: Any) -> Layout:
+        from ncdcli.records.batch import Layout
+
+        if self.null and self.input_format not in (None, "paths"):
+            raise UsageError(f"-0 does not apply to -i {self.input_format}; use -i paths")
+        keep = "record" in (self.options.get("columns") or ())
+        usual = {"format": self.input_format, "header": self.input_header, "keep": keep}
+        return self._make(Layout, **usual | given)
+
+    def given(self, *names: str) -> list[str]:
+        """The flags, among these options, that the user typed."""
+        context = click.get_current_context()
+        return [
+            max(option.opts, key=len)
+            for option in context.command.params
+            if option.name in names
+            and context.get_parameter_source(option.name) == click.core.ParameterSource.COMMANDLINE
+        ]
+
+    def refuse(self, where: str, *names: str) -> None:
+        """Make it a usage error to give any of these options."""
+        if flags := self.given(*names):
+            raise UsageError(f"{flags[0]} does not apply {where}")
+
+
+def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
+    """Add the options of every working command, and hand the function a `Job`."""
+
+    @count("-j", "--jobs", help="Workers.  [default: the CPUs available]")
+    @click.option("-q", "--quiet", is_flag=True, help="No progress and no warnings.")
+    @click.option("-v", "--verbose", is_flag=True, help="Say what is being done.")
+    @click.pass_obj
+    @functools.wraps(function)
+    def command(run: Run, quiet: bool, verbose: bool, **options: Any) -> None:
+        run.start(quiet, verbose)
+        try:
+            function(Job(run, options))
+        except BrokenPipeError:  # click would turn it into status 1
+            raise Stopped(signal.SIGPIPE) from None
+
+    return command

@@ -1,0 +1,54 @@
+"""What a run says on standard error, and what it must remember for its exit status."""
+
+import os
+import warnings
+from contextlib import suppress
+
+from ncdcli.errors import NcdWarning
+
+
+def say(message: str) -> None:
+    from ncdcli.output.rows import printable
+
+    with suppress(OSError):  # with standard error gone there is nobody to tell
+        os.write(2, f"ncd: {printable(message)}\n".encode())
+
+
+def describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename is not None else cause
+
+
+class Run:
+    def __init__(self) -> None:
+        self.verbose = False
+        self.quiet = False
+        self.skipped = False
+        self._warned: set[str] = set()
+
+    def start(self, quiet: bool, verbose: bool) -> None:
+        self.quiet, self.verbose = quiet, verbose
+        warnings.showwarning = self._warn
+        warnings.simplefilter("always", NcdWarning)
+        if not quiet and os.isatty(2):
+            from ncdcli import progress
+            from ncdcli.output.progress_bars import progress_bar
+
+            progress.display.set(progress_bar)
+
+    def _warn(
+        self, message: Warning | str, category: type[Warning], *_: object, **__: object
+    ) -> None:
+        wanted = self.verbose or (issubclass(category, NcdWarning) and not self.quiet)
+        if wanted and str(message) not in self._warned:
+            self._warned.add(str(message))
+            say(f"warning: {message}")
+
+    def note(self, message: str) -> None:
+        if self.verbose:
+            say(message)
+
+    def skip(self, error: OSError) -> None:
+        """Name an unreadable file. The run goes on, and fails at its end."""
+        self.skipped = True
+        say(describe(error))

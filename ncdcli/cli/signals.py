@@ -1,0 +1,40 @@
+"""Ctrl-C and SIGTERM end a run at once, and leave nothing behind."""
+
+import _thread
+import os
+import signal
+import time
+from typing import NoReturn
+
+from ncdcli.output.destination import discard_unfinished
+
+_GRACE_SECONDS = 0.4
+
+
+class Stopped(BaseException):
+    """The run must end quietly. click would take KeyboardInterrupt for a failure."""
+
+    def __init__(self, number: int) -> None:
+        self.status = 128 + number
+
+
+def _raise(number: int, frame: object) -> NoReturn:
+    raise Stopped(number)
+
+
+def _watch(pipe: int) -> NoReturn:
+    """Python runs a handler only between bytecodes, so a long compression needs a watchman."""
+    number = os.read(pipe, 1)[0]
+    time.sleep(_GRACE_SECONDS)
+    discard_unfinished()
+    os._exit(128 + number)  # worker processes end when they see their parent gone
+
+
+def stop_on_signals() -> None:
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    signal.set_wakeup_fd(writing)
+    _thread.start_new_thread(_watch, (reading,))
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _raise)

@@ -1,0 +1,55 @@
+"""Compressors, which give sizes only. This module is their registry, and loads none of them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from ncdcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from ncdcli.compressors.base import Compressor
+
+
+class Entry(NamedTuple):
+    source: str  # module:class in this package
+    window: int | None  # the longest pair, in bytes, that it sees whole
+    levels: range
+    level: int | None  # the default
+    use: str
+
+
+DEFLATE_WINDOW = 32_506  # zlib keeps 262 bytes of its 32 KiB for looking ahead
+_NONE = range(0)
+
+COMPRESSORS = {
+    "phrase": Entry("phrase:Phrase", None, _NONE, None, "searching and grouping; the fastest"),
+    "gzip": Entry("codecs:Gzip", DEFLATE_WINDOW, range(1, 10), 9, "the gzip paper's measure"),
+    "deflate": Entry("codecs:Deflate", DEFLATE_WINDOW, range(1, 10), 9, "gzip without a wrapper"),
+    "zstd": Entry("codecs:Zstd", 1 << 31, range(1, 23), 3, "large files"),
+    "lz4": Entry("codecs:Lz4", 65_535, range(13), 0, "matches only, no entropy coding"),
+    "bz2": Entry("codecs:Bz2", 899_981, range(1, 10), 9, "block sorting; 100 KB a level"),
+    "lzma": Entry("codecs:Lzma", 1 << 28, range(10), 6, "binaries; slow and thorough"),
+    "ppmd": Entry("codecs:Ppmd", 1 << 24, range(2, 17), 6, "text and DNA; the level is the order"),
+}
+
+
+def parse(spec: str) -> tuple[str, Entry, int | None]:
+    """Check `NAME[:LEVEL]`, and return the name, its entry and the level."""
+    name, colon, level = spec.partition(":")
+    entry = COMPRESSORS.get(name)
+    if entry is None:
+        raise UsageError(f"unknown compressor {name!r}; choose from auto, {', '.join(COMPRESSORS)}")
+    if not colon:
+        return name, entry, entry.level
+    if not entry.levels:
+        raise UsageError(f"{name} has no levels; use -c {name}")
+    if not level.isdecimal() or int(level) not in entry.levels:
+        raise UsageError(f"{spec}: {name} has levels {entry.levels[0]} to {entry.levels[-1]}")
+    return name, entry, int(level)
+
+
+def create(spec: str) -> "Compressor":
+    """The compressor that `NAME[:LEVEL]` names."""
+    name, entry, level = parse(spec)
+    module, _, attribute = entry.source.partition(":")
+    kind = getattr(import_module(f"{__name__}.{module}"), attribute)
+    return kind(name, level or 0, entry.window)

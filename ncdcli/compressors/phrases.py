@@ -1,0 +1,138 @@
+"""What counts as a phrase in one collection, and the phrases of an item."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ncdcli.compressors import phrase_kernels as kernels
+from ncdcli.items import Item, Strand, content
+from ncdcli.jit import PADDING, Array, pack
+
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
+_INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, within their own bounds
+
+
+@dataclass
+class Sketches:
+    """The phrases of some items, as ragged rows of hashes or of ids, and each item's level."""
+
+    ends: Array
+    values: Array
+    levels: Array
+
+    @property
+    def rows(self) -> kernels.Ragged:
+        return self.ends, self.values
+
+    def row(self, position: int) -> Array:
+        return self.values[self.ends[position] : self.ends[position + 1]]
+
+
+def _is_binary(head: bytes) -> bool:
+    return len(head) - len(head.translate(None, _CONTROLS)) > len(head) // 50
+
+
+@dataclass
+class Scheme:
+    """The rules that cut items into phrases."""
+
+    lengths: list[int]  # of the phrases that start at every byte
+    stem: int = 0  # length of the phrase that starts at each word
+    words: int = 0  # runs of one word up to this many are phrases
+    folded: bool = True  # whether letter case and the kind of white space are ignored
+    cap: int = 1 << 16  # an item with more distinct phrases is sampled
+
+    @classmethod
+    def choose(cls, items: Sequence[Item]) -> "Scheme":
+        """The scheme for a collection, from the heads of up to 200 evenly spaced items."""
+        heads = [content(item, 2048) for item in items[:: len(items) // 200 + 1]]
+        nbytes = sum(map(len, items))
+        mean = nbytes / len(items)
+        cap = min(max(_INDEX_PHRASES // len(items), 1 << 11), 1 << 16)
+        if sum(map(_is_binary, heads)) > len(heads) / 10:
+            return cls([8] if mean > 256 else [4], folded=False, cap=cap)
+        sample = b"".join(heads)[:: len(heads) // 8 | 1]
+        if mean > 30 and len(_WORD_BREAK.findall(sample)) < len(sample) / 30:
+            # A sequence: phrases long enough that one occurs by chance in one item in 1,000.
+            shares = [count / len(sample) for count in Counter(sample.lower()).values()]
+            entropy = max(-sum(share * math.log2(share) for share in shares), 1)
+            return cls([math.ceil((math.log2(mean) + 10) / entropy)], cap=cap)
+        if mean < 160 or nbytes < 500_000:  # little text needs every clue, and they come cheap
+            return cls([3, 5], words=3, cap=cap)
+        return cls([], stem=5, words=2, cap=cap)
+
+    @property
+    def _rules(self) -> kernels.Rules:
+        return np.array(self.lengths, np.int64), self.stem, self.words
+
+    @property
+    def _per_byte(self) -> int:
+        """The most phrases that can start at one byte."""
+        return len(self.lengths) + self.words + 2
+
+    def _text(self, item: Item) -> bytes:
+        data = content(item)
+        if isinstance(data, Strand):
+            return b"\n".join(sorted([data, data.opposite()]))
+        if self.folded and not data.isascii():  # the kernel folds only ASCII
+            return data.decode(errors="surrogateescape").lower().encode(errors="surrogateescape")
+        return data
+
+    def sketch(self, items: Sequence[Item]) -> Sketches:
+        """The hashes of each item's distinct phrases."""
+        raw, offsets = pack([self._text(item) for item in items])
+        sizes = np.diff(offsets) + 2
+        chunk = 2 * kernels.CHUNK * self._per_byte  # the most phrases from one cut
+        most = np.minimum(sizes * self._per_byte, self.cap + chunk) + 1
+        scratch = (
+            np.empty(sizes.max(initial=0) * self.folded + PADDING, np.uint8),
+            np.empty(chunk, np.uint64),
+            np.empty(chunk, np.int64),
+            np.empty(1 << (int(most.max(initial=32)) * 2).bit_length(), np.uint64),
+        )
+        ends, hashes = np.zeros(len(items) + 1, np.int64), np.empty(most.sum(), np.uint64)
+        levels = np.empty(len(items), np.uint8)
+        kernels.sketch(
+            (offsets, raw), self.folded, self._rules, self.cap, scratch, (ends, hashes), levels
+        )
+        hashes.resize(ends[-1], refcheck=False)
+        return Sketches(ends, hashes, levels)
+
+    def locate(self, item: Item) -> tuple[bytes, Array, Array, Array]:
+        """An item's first megabyte as it is cut, and each phrase's hash, start and end in it."""
+        text, _ = pack([self._text(content(item, 1 << 20))])
+        size = len(text) - PADDING
+        if self.folded:
+            raw, text = text[:size], np.empty(size + 2 + PADDING, np.uint8)
+            size = kernels.fold(raw, text)
+        hashes = np.empty(size * self._per_byte + 1, np.uint64)
+        spans = np.empty(len(hashes), np.int64)
+        everything = np.uint64(2**64 - 1)
+        count, _ = kernels.cut(text, size, 0, size, self._rules, everything, hashes, spans)
+        starts = spans[:count] >> 16
+        return text[:size].tobytes(), hashes[:count], starts, starts + (spans[:count] & 0xFFFF)
+
+    def quote(
+        self, text: bytes, starts: Array, ends: Array, weights: Array, most: int
+    ) -> list[str]:
+        """The stretches of a located text on which most weight lies, as whole words if any."""
+        if self.words:
+            stretches = [match.span() for match in re.finditer(rb"[^ ]{1,40}", text)]
+        else:
+            stretches = [(at, at + self.lengths[0]) for at in range(0, len(text), self.lengths[0])]
+        steps = np.zeros(len(text) + 1)
+        np.add.at(steps, starts, weights / (ends - starts))
+        np.subtract.at(steps, ends, weights / (ends - starts))
+        running = np.r_[0, np.cumsum(np.cumsum(steps))].round(6)
+        totals: Counter[bytes] = Counter()
+        for start, end in stretches:
+            totals[text[start:end]] += running[min(end, len(text))] - running[start]
+        best = [phrase for phrase, weight in totals.most_common(most) if weight > 1e-5]
+        if not self.folded:
+            return [phrase.decode() if phrase.isalnum() else phrase.hex(" ") for phrase in best]
+        return [phrase.decode(errors="ignore").strip(".,;:!?\"'()") or "." for phrase in best]

@@ -1,0 +1,96 @@
+"""Local executors, each holding one task and running it on the tiles that it is sent."""
+
+import os
+import signal
+import sys
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from ncdcli.errors import NcdError
+
+Task = Callable[[Any], Any]
+
+
+class Backend(ABC):
+    size: int  # tiles that can run at once
+
+    @abstractmethod
+    def submit(self, tile: Any) -> Future[Any]: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Stop now, dropping unfinished tiles."""
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        """Turn the loss of a worker into an error for the user."""
+        try:
+            yield
+        except BrokenExecutor:
+            raise NcdError(
+                "a worker process was killed, perhaps for want of memory; try a smaller -j"
+            ) from None
+
+
+class Threads(Backend):
+    def __init__(self, task: Task, size: int) -> None:
+        self.size = size
+        self._task = task
+        self._executor = ThreadPoolExecutor(size)
+
+    def submit(self, tile: Any) -> Future[Any]:
+        return self._executor.submit(self._task, tile)
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
+
+
+_task: Task  # in a worker process
+
+
+def _start_worker(task: Task) -> None:
+    import multiprocessing
+
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    global _task
+    _task = task
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _run(tile: Any) -> Any:
+    return _task(tile)
+
+
+class Processes(Backend):
+    def __init__(self, task: Task, size: int) -> None:
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        # Forked workers share the references; others are each sent a copy, once.
+        method = os.environ.get("NCD_START_METHOD") or ("fork" if sys.platform == "linux" else None)
+        if method not in (None, *multiprocessing.get_all_start_methods()):
+            raise NcdError(f"NCD_START_METHOD is {method!r}; set it to fork or spawn")
+        context = multiprocessing.get_context(method)
+        self.size = size
+        self._executor = ProcessPoolExecutor(size, context, _start_worker, (task,))
+
+    def submit(self, tile: Any) -> Future[Any]:
+        return self._executor.submit(_run, tile)
+
+    def close(self) -> None:
+        # Shutting down alone would wait for the running tiles. Python 3.14 makes this public.
+        for process in list(self._executor._processes.values()):
+            process.kill()
+        self._executor.shutdown(cancel_futures=True)

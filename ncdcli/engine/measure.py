@@ -1,0 +1,44 @@
+"""A measure is a compressor, a combiner and a metric, settled for the items at hand."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ncdcli import compressors
+from ncdcli.compressors.base import Compressor
+from ncdcli.compressors.combiners import Combiner
+from ncdcli.errors import NcdWarning
+from ncdcli.items import Item
+from ncdcli.limits import human
+from ncdcli.settings import Settings
+
+
+def longest(items: Sequence[Item]) -> int:
+    return max(map(len, items), default=0)
+
+
+class Measure(NamedTuple):
+    compressor: Compressor
+    combiner: Combiner
+    metric: str
+
+    @classmethod
+    def settle(cls, settings: Settings, auto: str, whole_files: bool) -> "Measure":
+        """The measure that the settings ask for, given what `auto` stands for."""
+        return cls(
+            compressors.create(auto if settings.compressor == "auto" else settings.compressor),
+            Combiner.parse(settings.combiner or ("concat" if whole_files else "space")),
+            settings.metric,
+        )
+
+    def check_window(self, x_bytes: int, y_bytes: int) -> None:
+        """Warn if the compressor cannot see a pair of these lengths whole."""
+        window, pair = self.compressor.window, x_bytes + len(self.combiner.separator) + y_bytes
+        if window and min(pair, 2 * self.combiner.block or pair) > window:
+            # The text holds no length of the input, so that it is shown only once.
+            warnings.warn(
+                f"{self.compressor.name} sees only {human(window)} at a time, so longer pairs "
+                "look further apart than they are; use -c auto, -c zstd or --combiner shuffle",
+                NcdWarning,
+                stacklevel=2,
+            )

@@ -1,0 +1,17 @@
+"""What the library raises and warns. Each message is one line: where, why, and what to try."""
+
+
+class NcdError(Exception):
+    """A job could not be done."""
+
+
+class DataError(NcdError):
+    """An input is damaged, ambiguous or past a limit."""
+
+
+class UsageError(NcdError):
+    """The options are wrong, whatever the input."""
+
+
+class NcdWarning(UserWarning):
+    """The job goes on, but its result needs a word of caution."""

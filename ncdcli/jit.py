@@ -1,0 +1,81 @@
+"""How kernels are compiled and cached.
+
+A kernel releases the GIL and never allocates: its caller passes every array, scratch space
+included. That frees it from numba's runtime, so it counts no references, compiles sooner and
+loads from the cache without the 0.2 s that numba otherwise spends on its registries.
+
+numba checks only a kernel's own file for changes, so kernels that call each other share a file.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+PADDING = 8  # bytes that `load8` may read past the end of the data
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache whose faults (a damaged entry, a full disk) cost a compilation, never the run."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return self._load_overload(sig, target_context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # raised when no cache folder is writable
+        dispatcher._cache = _ForgivingCache(function)
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function, which is compiled into them."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def _load8(context: Any, array: Any, position: Any) -> Any:
+    """The eight bytes of a uint8 array from any position, as a little-endian uint64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        word = context.get_value_type(types.uint64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [args[1]]), word), align=1)
+
+    return types.uint64(array, types.intp), generate
+
+
+load8: Any = intrinsic(_load8)
+
+
+def offsets_of(lengths: Sequence[int] | Array) -> Array:
+    """Where each of consecutive pieces starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def pack(texts: Sequence[bytes]) -> tuple[Array, Array]:
+    """Texts end to end in one padded uint8 array, and their offsets."""
+    data = np.frombuffer(bytearray().join([*texts, bytes(PADDING)]), np.uint8)
+    return data, offsets_of(list(map(len, texts)))

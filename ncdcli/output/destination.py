@@ -1,0 +1,56 @@
+"""Where output goes: standard output, or a file that appears whole or not at all."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+_unfinished: set[str] = set()
+
+
+def discard_unfinished() -> None:
+    """Remove the temporary files, for a process that is about to end without unwinding."""
+    for path in list(_unfinished):
+        with suppress(OSError):
+            os.unlink(path)
+
+
+@contextmanager
+def _naming(name: str, *aliases: str) -> Iterator[None]:
+    """Make errors in writing name the output, which the system leaves out or gives by an alias."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None or error.filename in aliases:
+            error.filename = name
+        raise
+
+
+@contextmanager
+def destination(path: str | None) -> Iterator[BinaryIO]:
+    """A stream to `path`, or to standard output for `None` or `-`."""
+    if path is None or path in ("-", "/dev/stdout"):
+        with _naming("stdout"), open(1, "wb", closefd=False) as stream:
+            yield stream
+        return
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device cannot be replaced
+        with _naming(path), open(path, "wb") as stream:
+            yield stream
+        return
+    target = os.path.realpath(path)
+    temporary = os.path.join(os.path.dirname(target), f".ncd-{os.urandom(6).hex()}.tmp")
+    _unfinished.add(temporary)
+    try:
+        with _naming(path, temporary):
+            with open(temporary, "xb") as stream:
+                with suppress(FileNotFoundError):
+                    os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.replace(temporary, target)
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+        _unfinished.discard(temporary)

@@ -1,0 +1,35 @@
+"""Progress bars on standard error, for work that has already taken a while."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ncdcli.output.rows import printable
+from ncdcli.progress import Advance
+
+_PATIENCE = 0.5  # seconds; shorter work draws nothing, and never pays for importing tqdm
+
+
+@contextmanager
+def progress_bar(what: str, total: int | None) -> Iterator[Advance]:
+    started, done = time.monotonic(), 0
+    bar: Any = None
+
+    def advance(steps: int) -> None:
+        nonlocal bar, done
+        done += steps
+        if bar is not None:
+            bar.update(steps)
+        elif time.monotonic() - started > _PATIENCE:
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0  # its thread would be alive when workers are forked
+            layout = "{l_bar}{bar}| {elapsed} gone, {remaining} left" if total else None
+            bar = tqdm(
+                desc=printable(what), total=total, initial=done, leave=False, bar_format=layout
+            )
+            closing.enter_context(bar)
+
+    with ExitStack() as closing:
+        yield advance

@@ -1,0 +1,94 @@
+"""Rows of results, as TSV or as one JSON object a line."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, BinaryIO
+
+_ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\"}
+_IN_TSV = re.compile(r"[\t\n\r\\]")
+_ON_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")  # these could move the cursor, or worse
+_DECIMALS = {"distance": 6, "seconds": 2}
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _ESCAPES.get(match[0]) or f"\\x{ord(match[0]):02x}"
+
+
+def escaped(text: str, terminal: bool = False) -> str:
+    """A text as one TSV cell."""
+    return (_ON_TERMINAL if terminal else _IN_TSV).sub(_escape, text)
+
+
+def printable(text: str) -> str:
+    """A text on one line with no control characters, for messages, tables and plots."""
+    text = text.encode(errors="backslashreplace").decode()
+    return _ON_TERMINAL.sub(lambda match: "\\" if match[0] == "\\" else _escape(match), text)
+
+
+def encoded(text: str) -> bytes:
+    """Output is UTF-8 in every locale, and a file's name keeps its bytes."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # half a surrogate pair, from an escape in JSON
+        return text.encode(errors="backslashreplace")
+
+
+class Cells(list[Any]):
+    """Values that take a cell each in TSV, where other lists share one."""
+
+
+def as_text(value: Any, decimals: int = 4) -> str:
+    """A value for people to read. A list is joined by commas, and a dict's values by colons."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return f"{value:.{decimals}f}"
+    if isinstance(value, dict):
+        return ":".join(as_text(part, decimals) for part in value.values())
+    if isinstance(value, list | tuple):
+        return ", ".join(as_text(part, decimals) for part in value)
+    return "" if value is None else str(value)
+
+
+class RowWriter:
+    def __init__(
+        self, stream: BinaryIO, names: Sequence[str], format: str = "tsv", header: bool = False
+    ) -> None:
+        self._stream, self._names, self._json = stream, names, format == "json"
+        self._terminal = stream.isatty()
+        if header and not self._json:
+            self._emit(["\t".join(escaped(name, self._terminal) for name in names)])
+
+    def _emit(self, lines: Iterable[str]) -> None:
+        self._stream.write(encoded("\n".join([*lines, ""])))
+        self._stream.flush()
+
+    def _cells(self, name: str, values: Sequence[Any]) -> Sequence[str]:
+        decimals, kinds = _DECIMALS.get(name, 4), set(map(type, values))
+        if kinds == {float}:
+            return list(map(f"{{:.{decimals}f}}".format, values))
+        if kinds == {Cells}:
+            return ["\t".join(self._cells(name, cells)) for cells in values]
+        texts = values if kinds == {str} else [as_text(value, decimals) for value in values]
+        if (_ON_TERMINAL if self._terminal else _IN_TSV).search("".join(texts)):
+            return [escaped(text, self._terminal) for text in texts]
+        return texts
+
+    def write_columns(self, columns: Sequence[Sequence[Any]]) -> None:
+        """Write rows given as one sequence for each name, and flush them."""
+        if not self._json:
+            self._emit(map("\t".join, zip(*map(self._cells, self._names, columns), strict=True)))
+            return
+        import json
+
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        rounded = [[round(v, 6) if isinstance(v, float) else v for v in c] for c in columns]
+        lines = (
+            encode(dict(zip(self._names, row, strict=True))) for row in zip(*rounded, strict=True)
+        )
+        # JSON must be valid UTF-8, so a stray byte in a file's name is written as an escape.
+        self._emit(line.encode(errors="backslashreplace").decode() for line in lines)
+
+    def write_rows(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        rows = list(rows)
+        self.write_columns([[row.get(name) for row in rows] for name in self._names])

@@ -1,0 +1,21 @@
+"""Long work reports how far it is. Nobody listens unless the command line sets a display."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+
+Advance = Callable[[int], object]
+Display = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+
+@contextmanager
+def _silent(what: str, total: int | None) -> Iterator[Advance]:
+    yield lambda steps: None
+
+
+display: ContextVar[Display] = ContextVar("display", default=_silent)
+
+
+def track(what: str, total: int | None) -> AbstractContextManager[Advance]:
+    """A context that gives a function to call with each number of steps done."""
+    return display.get()(what, total)

@@ -1,0 +1,73 @@
+"""Records, and the description of where to find them in a file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from ncdcli import limits
+from ncdcli.errors import DataError
+from ncdcli.items import Item
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a file. Whatever is not given is worked out from the file."""
+
+    format: str | None = None
+    label: str | None = None  # a column or field, by name or by number from 1
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    null: bool = False  # paths end with NUL, not with a newline
+    keep: bool = False  # keep each whole record, for the output
+
+    # What the job needs, and not the user's choice:
+    labelled: bool = False  # every record has a label and a text
+    known: frozenset[str] | None = None  # for queries, the labels that the classifier knows
+
+
+@dataclass
+class Records:
+    """Records as columns. `labels` and `wholes` are empty unless the layout asks for them."""
+
+    ids: list[str] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    wholes: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
+    whole_files: bool = False
+    source: str = "input"
+
+    @classmethod
+    def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
+        """Hold all of the batches at once."""
+        joined, loaded = cls(source=source), 0
+        for batch in batches:
+            joined.ids += batch.ids
+            joined.items += batch.items
+            joined.labels += batch.labels
+            joined.wholes += batch.wholes
+            joined.whole_files |= batch.whole_files
+            loaded += 0 if batch.whole_files else sum(map(len, batch.items)) + 100 * len(batch.ids)
+            if loaded > limits.LOADED_BYTES:
+                raise DataError(f"{source}: past the limit of 4 GiB of records; use a sample")
+        return joined
+
+    def pick(self, rows: Iterable[int]) -> "Records":
+        rows = list(rows)
+        columns: tuple[list[Any], ...] = self.ids, self.items, self.labels, self.wholes
+        ids, items, labels, wholes = ([c[row] for row in rows] if c else [] for c in columns)
+        return Records(ids, items, labels, wholes, self.whole_files, self.source)
+
+
+def check_labelled(name: str, lines: Iterable[int], batch: Records) -> None:
+    """Refuse a record that lacks its label or its text."""
+    texts = cast(list[bytes], batch.items)
+    if all(batch.labels) and all(texts) and not any(map(bytes.isspace, texts)):
+        return
+    for line, label, text in zip(lines, batch.labels, texts, strict=True):
+        if not label or not text.strip():
+            missing = "no label" if not label else f"no text after {label[:30]!r}"
+            raise DataError(
+                f"{name}:{line}: {missing}; each row needs a label and a text, as in label<TAB>text"
+            )

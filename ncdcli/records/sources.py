@@ -1,0 +1,70 @@
+"""The three ways in which commands read: labelled data, queries, and collections."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ncdcli.errors import DataError, UsageError
+from ncdcli.records import files, formats
+from ncdcli.records.batch import Layout, Records
+from ncdcli.records.files import Skip
+from ncdcli.records.streams import name_of
+
+
+def refuse(error: OSError) -> None:
+    """The `Skip` that skips nothing."""
+    raise error
+
+
+def labelled(path: str, layout: Layout, skip: Skip = refuse) -> Records:
+    """Training or test data: a record file, or a folder with a subfolder or file for each class."""
+    if os.path.isdir(path):
+        records = files.classes(path, layout, skip)
+    elif layout.format in ("lines", "files", "paths"):
+        raise UsageError(
+            f"-i {layout.format} has no labels; try tsv, csv, jsonl, fasttext or fasta"
+        )
+    else:
+        records = Records.join(name_of(path), formats.read(path, replace(layout, labelled=True)))
+    if not records.items:
+        raise DataError(f"{name_of(path)}: is empty; give rows of label<TAB>text, or class folders")
+    return records
+
+
+def _records(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
+    """The records of each file. Line numbers from several files get the path in front."""
+    found = [path for top in paths for path in files.walk(top, skip)]
+    for path in found:
+        try:
+            for batch in formats.read(path, layout):
+                if len(found) > 1 and not layout.id:
+                    batch.ids = [f"{path}:{id}" if id.isdecimal() else id for id in batch.ids]
+                yield batch
+        except OSError as error:
+            (skip if len(found) > 1 else refuse)(error)
+
+
+def _batches(paths: Sequence[str], layout: Layout, whole: bool, skip: Skip) -> Iterator[Records]:
+    if layout.format == "paths" or layout.null:
+        for path in paths:
+            yield from files.listed(path, layout, skip)
+    elif layout.format == "files" or (whole and layout.format is None):
+        yield files.read(paths, layout, skip)
+    else:
+        yield from _records(paths, layout, skip)
+
+
+def queries(
+    paths: Sequence[str], layout: Layout, labels: Sequence[str], whole: bool, skip: Skip = refuse
+) -> Iterator[Records]:
+    """Inputs to classify, as they arrive. `whole` says that the classifier learnt from files."""
+    layout = replace(layout, known=frozenset(labels))
+    return _batches(paths or ["-"], layout, whole and bool(paths), skip)
+
+
+def collection(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Records:
+    """Items to compare: each of several files, or the records of a lone file or of stdin."""
+    paths = paths or ["-"]
+    lone = len(paths) == 1 and not os.path.isdir(paths[0])
+    source = name_of(paths[0]) if len(paths) == 1 else "the inputs"
+    return Records.join(source, _batches(paths, layout, not lone, skip))

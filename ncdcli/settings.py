@@ -1,0 +1,64 @@
+"""What to compute, checked before any input is touched."""
+
+from dataclasses import dataclass, fields
+
+from ncdcli import compressors
+from ncdcli.classifiers import METHODS
+from ncdcli.compressors.combiners import Combiner
+from ncdcli.engine.metrics import METRICS
+from ncdcli.errors import UsageError
+
+VOTES = ("weighted", "majority")
+
+
+def flag(name: str) -> str:
+    """The command line's spelling of a setting."""
+    return "-k" if name == "k" else "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options that decide a result. `None` leaves the choice to ncd."""
+
+    method: str = "knn"
+    compressor: str = "auto"
+    metric: str = "ncd"
+    combiner: str | None = None
+    k: int | None = None
+    vote: str | None = None
+    shortlist: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self._check_values()
+        for field in fields(self):
+            changed = getattr(self, field.name) != field.default
+            if changed and field.name not in ("method", "seed", *METHODS[self.method].options):
+                raise UsageError(f"{flag(field.name)} does not apply to -m {self.method}")
+        if self.shortlist and self.compressor in ("auto", "phrase"):
+            raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
+        if self.shortlist and self.k and self.shortlist < self.k:
+            raise UsageError(f"--shortlist {self.shortlist} cannot give -k {self.k} neighbours")
+
+    def _check_values(self) -> None:
+        for name, choices in (("method", METHODS), ("metric", METRICS), ("vote", VOTES)):
+            value = getattr(self, name)
+            if value is not None and value not in choices:
+                raise UsageError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+        for field in fields(self):
+            value, least = getattr(self, field.name), int(field.name != "seed")
+            if isinstance(value, int) and value < least:
+                raise UsageError(f"{flag(field.name)} must be at least {least}")
+        if self.compressor != "auto":
+            compressors.parse(self.compressor)
+        if self.combiner:
+            Combiner.parse(self.combiner)
+        if self.compressor == "phrase":
+            self.check_for_search()
+
+    def check_for_search(self) -> None:
+        """The further check for the jobs in which `auto` is `phrase`."""
+        if self.combiner and self.compressor in ("auto", "phrase"):
+            raise UsageError(
+                "--combiner does not apply to phrase, which sees items whole; add -c gzip"
+            )
