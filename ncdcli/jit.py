@@ -15,6 +15,7 @@ import numba
 import numpy as np
 from numba.core import types
 from numba.core.caching import FunctionCache
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
@@ -66,6 +67,12 @@ def _load8(context: Any, array: Any, position: Any) -> Any:
 
 
 load8: Any = intrinsic(_load8)
+trailing_zeros: Any = numbers.trailing_zeros
+
+# Casts for kernels. An unsigned index spares numba's check for a negative one, and a cast constant
+# keeps numba from compiling a helper again for that one value.
+u64: Any = np.uint64
+i64: Any = np.int64
 
 
 def offsets_of(lengths: Sequence[int] | Array) -> Array:

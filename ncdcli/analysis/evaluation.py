@@ -4,11 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ncdcli.classifiers.classifier import Classifier
+from ncdcli.records.batch import Records
+
 
 @dataclass
 class Evaluation:
     truth: Sequence[str]
     predicted: Sequence[str]
+
+    @classmethod
+    def of(cls, classifier: Classifier, test: Records) -> "Evaluation":
+        return cls(test.labels, [prediction.label for prediction in classifier.predict(test)])
 
     @property
     def correct(self) -> int:

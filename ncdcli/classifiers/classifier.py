@@ -19,6 +19,7 @@ from ncdcli.errors import DataError
 from ncdcli.items import Item
 from ncdcli.jit import Array
 from ncdcli.records.batch import Records
+from ncdcli.records.values import Value, given
 from ncdcli.settings import Settings
 
 UNKNOWN = "unknown"
@@ -61,6 +62,7 @@ class Classifier:
     row_labels: Array
     whole_files: bool
     settings: Settings
+    workers: Workers
 
     @classmethod
     def fit(cls, records: Records, settings: Settings, workers: Workers) -> "Classifier":
@@ -82,8 +84,8 @@ class Classifier:
         fit: Fit = getattr(import_module(f"ncdcli.classifiers.{module}"), function)
         fitted = fit(training)
         calibration = Calibration.fit(fitted, labels)
-        members = records.ids, labels
-        return cls(fitted.model, calibration, list(codes), *members, records.whole_files, settings)
+        rows = records.ids, labels, records.whole_files
+        return cls(fitted.model, calibration, list(codes), *rows, settings, workers)
 
     def identity(self) -> dict[str, str]:
         """The method, and the compressor where the method has a choice of one."""
@@ -97,16 +99,23 @@ class Classifier:
         return f"{identity}, {len(self.row_labels):,} rows in {len(self.labels):,} classes"
 
     def predict(
-        self, items: Sequence[Item], request: Request, workers: Workers
+        self,
+        items: Records | Iterable[Value],
+        *,
+        top: int = 0,
+        explain: bool = False,
+        unknown_below: float = 0.0,
     ) -> list[Prediction]:
-        [(_, predictions)] = self.stream([Records(items=list(items))], request, workers)
+        """A prediction for each item. `explain` fills in the neighbours and the phrases."""
+        request = Request(top, explain, explain, unknown_below)
+        [(_, predictions)] = self.stream([given(items)], request)
         return predictions
 
     def stream(
-        self, batches: Iterable[Records], request: Request, workers: Workers
+        self, batches: Iterable[Records], request: Request
     ) -> Iterator[tuple[Records, list[Prediction]]]:
         """Answer each batch before the next one is read."""
-        with workers.pool(partial(self._answer, request), threads=self.model.threads) as pool:
+        with self.workers.pool(partial(self._answer, request), threads=self.model.threads) as pool:
             for batch in batches:
                 items = batch.items
                 self.model.check(items)

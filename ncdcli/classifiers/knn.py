@@ -36,16 +36,15 @@ class CodecKnn(Model):
 
     def __post_init__(self) -> None:
         self.measure = Measure.settle(self.settings, "phrase", self.whole_files)
-        compressor, combiner, metric = self.measure
-        self.references = compressor.prepare(self.items, combiner, self.workers.map)
+        self.references = self.measure.prepare(self.items, self.workers)
         self.longest = longest(self.items)
         self.k = min(self.settings.k or _K, len(self.items))
-        length = self.settings.shortlist
+        length, metric = self.settings.shortlist, self.measure.metric
         self.search = self.shortlisted(length) if length else ExactSearch(self.references, metric)
 
     @cached_property
     def guide(self) -> PhraseReferences:
-        return Index.build(self.items, self.workers.map).by_rarity()
+        return Index.build(self.items, self.workers.map).by_rarity(self.measure.metric)
 
     def shortlisted(self, length: int) -> Search:
         return ShortlistSearch(self.references, self.measure.metric, self.guide, length)

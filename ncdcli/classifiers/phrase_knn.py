@@ -18,8 +18,8 @@ from ncdcli.items import Item
 from ncdcli.jit import Array
 
 # Constants were chosen by cross-validation on the training rows of the ten benchmark sets.
-_K = 48
-_CREDIT_POWER = 3
+_K = 40
+_CREDIT_POWER = 2
 _PLAIN_K = 15
 _SMOOTHING = 0.1  # pseudo-rows for each class, in what a phrase saves under a label
 

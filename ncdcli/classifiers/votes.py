@@ -1,11 +1,7 @@
 """Kernels of the weighted vote among `phrase` neighbours."""
 
-import numpy as np
-
 from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, kernel
-
-u64 = np.uint64
+from ncdcli.jit import Array, kernel, u64
 
 
 @kernel

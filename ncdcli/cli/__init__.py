@@ -1,1 +1,1 @@
-"""The command line. Only this package knows click, and commands import what is heavy as they run."""
+"""The command line. Only this package knows click. A command imports what is heavy as it runs."""

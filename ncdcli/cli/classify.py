@@ -57,5 +57,5 @@ def command(job: options.Job) -> None:
         batches = sources.queries(
             job.inputs, layout, classifier.labels, classifier.whole_files, job.run.skip
         )
-        for batch, predictions in classifier.stream(batches, request, workers):
+        for batch, predictions in classifier.stream(batches, request):
             writer.write(batch, predictions)

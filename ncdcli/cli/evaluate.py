@@ -23,14 +23,13 @@ def command(job: options.Job) -> None:
     settings, workers, layout = job.settings(), job.workers(), job.layout()
 
     from ncdcli.analysis.evaluation import Evaluation
-    from ncdcli.classifiers.classifier import Classifier, Request
+    from ncdcli.classifiers.classifier import Classifier
     from ncdcli.output.destination import destination
     from ncdcli.output.rows import RowWriter
     from ncdcli.records import sources
 
     train, test = (sources.labelled(path, layout, job.run.skip) for path in (job.train, job.test))
-    predictions = Classifier.fit(train, settings, workers).predict(test.items, Request(), workers)
-    result = Evaluation(test.labels, [prediction.label for prediction in predictions])
+    result = Evaluation.of(Classifier.fit(train, settings, workers), test)
     names = ["accuracy", "macro_f1", "correct"]
     with destination(job.output) as stream:
         writer = RowWriter(stream, ["metric", "value"], job.format, job.header)

@@ -85,7 +85,7 @@ seed = click.option(
 method = group(
     choice("-m", "--method", values=list(METHODS), default="knn", help="The classifier"),
     measure,
-    count("-k", help="How many neighbours vote.  [default: 48 for phrase, else 10]"),
+    count("-k", help="How many neighbours vote.  [default: 40 for phrase, else 10]"),
     choice("--vote", values=["weighted", "majority"], help="How they vote"),
     shortlist,
     seed,
@@ -206,9 +206,9 @@ def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
     @count("-j", "--jobs", help="Workers.  [default: the CPUs available]")
     @click.option("-q", "--quiet", is_flag=True, help="No progress and no warnings.")
     @click.option("-v", "--verbose", is_flag=True, help="Say what is being done.")
-    @click.pass_obj
     @functools.wraps(function)
-    def command(run: Run, quiet: bool, verbose: bool, **options: Any) -> None:
+    def command(quiet: bool, verbose: bool, **options: Any) -> None:
+        run: Run = click.get_current_context().obj
         run.start(quiet, verbose)
         try:
             function(Job(run, options))

@@ -68,5 +68,7 @@ class Compressor(ABC):
         self.window = window
 
     @abstractmethod
-    def prepare(self, items: Sequence[Item], combiner: Combiner, spread: Spread) -> References[Any]:
+    def prepare(
+        self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
+    ) -> References[Any]:
         """Do once whatever the comparisons with these items have in common."""

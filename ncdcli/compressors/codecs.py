@@ -44,7 +44,9 @@ class Codec(Compressor):
     def _joint_sizes(self, x: bytes, ys: Iterable[Item], combiner: Combiner) -> list[int]:
         return [self.size_of_parts(combiner.parts(x, content(y))) for y in ys]
 
-    def prepare(self, items: Sequence[Item], combiner: Combiner, spread: Spread) -> References[Any]:
+    def prepare(
+        self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
+    ) -> References[Any]:
         from ncdcli.compressors.pairwise import Pairwise
 
         return Pairwise(self, items, combiner, spread)
@@ -67,7 +69,9 @@ class Deflate(Codec):
             sizes.append(head + len(stream.compress(content(y))) + len(stream.flush()))
         return sizes
 
-    def prepare(self, items: Sequence[Item], combiner: Combiner, spread: Spread) -> References[Any]:
+    def prepare(
+        self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
+    ) -> References[Any]:
         from ncdcli.compressors.pairwise import KernelPairwise, Pairwise
 
         kind = KernelPairwise if KernelPairwise.suits(self, items, combiner) else Pairwise

@@ -19,10 +19,9 @@ would exceed its length limit.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ncdcli.compressors import DEFLATE_WINDOW
-from ncdcli.jit import Array, helper, kernel, load8
+from ncdcli.jit import Array, helper, i64, kernel, load8, trailing_zeros, u64
 
 BUCKETS = 1 << 15
 CHAIN_LIMIT = 1024  # the fewest candidates that zlib examines at level 9
@@ -44,8 +43,6 @@ _HEADER_ORDER = np.array([16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2,
 # Rows of the scratch array.
 _SAVED, _COUNTS, _HEADER, _USED, _HEAP, _PARENT, _BITS = range(7)
 WORK_ROWS, WORK_COLUMNS = 7, 640
-
-u64 = np.uint64  # an unsigned index spares numba's check for a negative one
 
 
 @helper
@@ -74,12 +71,12 @@ def _longest(
         while differ == 0 and same < most:
             same += 8
             differ = load8(window, position + same) ^ load8(window, source + same)
-        same = min(same + np.int64(trailing_zeros(differ) >> u64(3)), most)
+        same = min(same + i64(trailing_zeros(differ) >> u64(3)), most)
         distance = position - source if same > length else distance
         length = max(length, same)
         if length == most:
             break
-        source = np.int64(links[u64(source)])
+        source = i64(links[u64(source)])
     return length, distance
 
 
@@ -91,7 +88,7 @@ def _crowding(window: Array, start: int, end: int, tally: Array) -> int:
         for i in range(start, end - 2):
             bucket = u64((window[i] << 10 ^ window[i + 1] << 5 ^ window[i + 2]) & 0x7FFF)
             tally[bucket] += step
-            most = max(most, np.int64(tally[bucket]))
+            most = max(most, i64(tally[bucket]))
     return most
 
 
@@ -111,12 +108,12 @@ def match_within(
         shift, end = offsets[item] - 1, offsets[item + 1] - offsets[item] + 1
         for position in range(1, end):
             window[position] = data[shift + position]
-        crowding[item] = _crowding(window, np.int64(1), end, tally)
+        crowding[item] = _crowding(window, i64(1), end, tally)
         if crowding[item] >= CHAIN_LIMIT:
             continue
         for position in range(1, end - 2):
             _link(window, position, head, links)
-            source, none = np.int64(links[position]), np.int64(2)
+            source, none = i64(links[position]), i64(2)
             length, distance = _longest(window, position, end, source, links, none, none)
             best[shift + position] = length << 16 | distance if length > 2 else 0
         for position in range(1, end - 2):
@@ -143,12 +140,12 @@ def _parse(
     position, held, held_distance = state
     while position < end:
         if position >= joint:
-            own = np.int64(best[u64(position - joint)])
+            own = i64(best[u64(position - joint)])
             length, distance = max(own >> 16, 2), own & 0xFFFF
-            source = np.int64(head[_bucket(window, position)])
+            source = i64(head[_bucket(window, position)])
         else:
             length, distance = 2, 0
-            source = np.int64(links[u64(position)])
+            source = i64(links[u64(position)])
         if source:
             length, distance = _longest(window, position, end, source, links, length, distance)
         if partial and position + length >= end:
@@ -197,15 +194,15 @@ def _code_bits(counts: Array, limit: int, work: Array) -> tuple[int, int]:
         used[leaves] = symbol
         leaves += u64(counts[u64(symbol)] != 0)
     if leaves < 2:  # zlib adds symbols until there are two, and each gets one bit
-        only = np.int64(used[0]) if leaves else 0
+        only = i64(used[0]) if leaves else 0
         used[0], used[1] = (only, only + 1) if only < 2 else (0, only)
         bits[0] = bits[1] = 1
-        return np.int64(counts[only]), 2
+        return i64(counts[only]), 2
     for leaf in range(leaves):
         heap[leaf + u64(1)] = counts[used[leaf]] << 16 | leaf
     size = node = leaves
     heap[size + u64(1)] = 0xFFFFFFFF  # loses every comparison, so a lone left child needs no test
-    for top in range(np.int64(leaves) // 2, 0, -1):
+    for top in range(i64(leaves) // 2, 0, -1):
         _sift(heap, size, u64(top), heap[u64(top)])
     total = 0
     while size > 1:
@@ -218,12 +215,12 @@ def _code_bits(counts: Array, limit: int, work: Array) -> tuple[int, int]:
         weight = (first >> u64(16)) + (second >> u64(16))
         depth = max(first & u64(0xFC00), second & u64(0xFC00)) + u64(1024)
         _sift(heap, size, u64(1), np.uint32(weight << u64(16) | depth | node))
-        total += np.int64(weight)
+        total += i64(weight)
         node += u64(1)
     bits[node - u64(1)] = 0
-    for child in range(np.int64(node) - 2, -1, -1):
+    for child in range(i64(node) - 2, -1, -1):
         bits[u64(child)] = bits[parent[u64(child)]] + 1
-    return total if heap[1] >> 10 & 63 <= limit else -(1 << 40), np.int64(leaves)
+    return total if heap[1] >> 10 & 63 <= limit else -(1 << 40), i64(leaves)
 
 
 @helper
@@ -232,12 +229,12 @@ def _count_header(leaves: int, work: Array) -> None:
     used, bits, header = work[_USED], work[_BITS], work[_HEADER]
     leaf = expected = 0
     while leaf < leaves:
-        zeros = np.int64(used[u64(leaf)]) - expected
+        zeros = i64(used[u64(leaf)]) - expected
         if zeros >= 138:
             header[18] += zeros // 138
             zeros %= 138
         header[u64(0 if zeros < 3 else 17 if zeros < 11 else 18)] += zeros if zeros < 3 else 1
-        length, expected, run = bits[u64(leaf)], np.int64(used[u64(leaf)]) + 1, 1
+        length, expected, run = bits[u64(leaf)], i64(used[u64(leaf)]) + 1, 1
         leaf += 1
         while leaf < leaves and (used[u64(leaf)] == expected) & (bits[u64(leaf)] == length):
             leaf, expected, run = leaf + 1, expected + 1, run + 1
@@ -293,14 +290,14 @@ def deflated_sizes(
 ) -> None:
     """Size the prefix in `window[:joint]`, at least 3 bytes, with each listed reference."""
     data, offsets, best, crowding = references
-    room = CHAIN_LIMIT - 2 - _crowding(window, np.int64(0), joint, tally)
+    room = CHAIN_LIMIT - 2 - _crowding(window, i64(0), joint, tally)
     if room <= 0:
         return
     for position in range(joint - 2):
         _link(window, position, head, links)
     links[joint - 2] = links[joint - 1] = 0
     saved, counts = work[_SAVED], work[_COUNTS]
-    start = (np.int64(0), np.int64(0), np.int64(0))
+    start = (i64(0), i64(0), i64(0))
     state = _parse(window, joint, joint, head, links, best, start, saved, joint > 0)
     for slot in range(len(columns)):
         item = columns[slot]

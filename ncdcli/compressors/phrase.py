@@ -86,9 +86,13 @@ class Index:
         holders = np.append(np.diff(self.posting_ends), 1).astype(np.float32)
         return np.log2(1 + len(self.rows.levels) / holders)
 
-    def by_rarity(self) -> "PhraseReferences":
-        costs = np.rint(kernels.COST_UNIT * self.rarities()).astype(np.int32)
-        return PhraseReferences(self, costs)
+    def by_rarity(self, metric: str = "ncd") -> "PhraseReferences":
+        bits = self.rarities()
+        # Phrases that only the less sampled items keep look rarer than they are, which inflates
+        # those items. NCD uses only the larger size of a pair; other metrics get equal costs.
+        if metric != "ncd" and np.ptp(self.rows.levels):
+            bits[:] = 1
+        return PhraseReferences(self, np.rint(kernels.COST_UNIT * bits).astype(np.int32))
 
 
 @dataclass
@@ -158,6 +162,6 @@ class PhraseReferences(References[PhraseQueries]):
 
 class Phrase(Compressor):
     def prepare(
-        self, items: Sequence[Item], combiner: Combiner, spread: Spread
+        self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
     ) -> PhraseReferences:
-        return Index.build(items, spread).by_rarity()
+        return Index.build(items, spread).by_rarity(metric)

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from ncdcli.jit import Array, helper, kernel, load8
+from ncdcli.jit import Array, helper, i64, kernel, load8, u64
 
 Ragged = tuple[Array, Array]
 Rules = tuple[Array, int, int]  # lengths cut at every position, stem length, words in a row
@@ -22,7 +22,6 @@ LONG_WORD = 24  # bytes; a longer run of letters (a URL, Thai, DNA) is cut at ev
 _LONG_WORD_PHRASE = 12
 COST_UNIT = 256  # costs are whole 256ths of a bit, so that sums do not depend on their order
 
-u64 = np.uint64
 _ALL = u64(2**64 - 1)
 _GOLDEN = u64(0x9E3779B97F4A7C15)
 
@@ -165,7 +164,7 @@ def sketch(
         for slot in range(slots):
             seen[slot] = 0
         first = used = ends[item]
-        position, level, mask = np.int64(0), 0, u64(slots - 1)
+        position, level, mask = i64(0), 0, u64(slots - 1)
         while position < size:
             limit, stop = _ALL >> u64(level), min(position + CHUNK, size)
             count, position = cut(text, size, position, stop, rules, limit, found, spans)
@@ -201,7 +200,7 @@ def identify(table: Array, hashes: Array, known: int, keys: Array, ids: Array) -
             keys[known] = hashes[position]
             known += 1
             table[slot] = check | u64(known)
-        ids[position] = np.int64(table[slot] & u64(0xFFFFFFFF)) - 1
+        ids[position] = i64(table[slot] & u64(0xFFFFFFFF)) - 1
     return known
 
 

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ncdcli import compressors
-from ncdcli.compressors.base import Compressor
+from ncdcli.compressors.base import Compressor, References
 from ncdcli.compressors.combiners import Combiner
+from ncdcli.engine.workers import Workers
 from ncdcli.errors import NcdWarning
 from ncdcli.items import Item
 from ncdcli.limits import human
@@ -30,6 +31,9 @@ class Measure(NamedTuple):
             Combiner.parse(settings.combiner or ("concat" if whole_files else "space")),
             settings.metric,
         )
+
+    def prepare(self, items: Sequence[Item], workers: Workers) -> References[Any]:
+        return self.compressor.prepare(items, self.combiner, self.metric, workers.map)
 
     def check_window(self, x_bytes: int, y_bytes: int) -> None:
         """Warn if the compressor cannot see a pair of these lengths whole."""

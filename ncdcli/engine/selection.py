@@ -1,15 +1,12 @@
 """The k nearest of each row of shared sizes, without keeping the distances of the others."""
 
-import numpy as np
-
 from ncdcli.engine import metrics
-from ncdcli.jit import Array, helper, kernel
+from ncdcli.jit import Array, helper, kernel, u64
 
 # Compiled into the kernel below, whose cache does not notice edits to metrics.py.
 _formula = helper(metrics.formula)
 
 STRIP = 256  # distances are computed this many at a time, in a loop that the compiler vectorises
-u64 = np.uint64
 
 
 @helper

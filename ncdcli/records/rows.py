@@ -30,11 +30,8 @@ def choose_delimiter(data: bytes, usual: str) -> str:
     lines = [line[:4096].decode(errors="replace") for line in data[: 1 << 18].splitlines()[:200]]
 
     def evenness(delimiter: str) -> float:
-        quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-        quoted = delimiter == "\t" and _QUOTED_TSV.fullmatch(data[: 1 << 18])
-        rows = csv.reader(
-            lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else quoting
-        )
+        raw = delimiter == "\t" and not _QUOTED_TSV.fullmatch(data[: 1 << 18])
+        rows = csv.reader(lines, delimiter=delimiter, quotechar=None if raw else '"')
         widths = Counter(len(row) for row in islice(rows, 100) if row)
         total = max(widths.total(), 1)
         if delimiter == "\t":  # a text may hold tabs too, and they seldom occur by chance

@@ -1,0 +1,52 @@
+"""Paths and seeded data that the tests share."""
+
+import gzip
+import random
+import sys
+from pathlib import Path
+
+from ncdcli.engine.workers import Workers
+
+ROOT = Path(__file__).parent.parent
+NCD = str(Path(sys.executable).with_name("ncd"))
+TRAIN, TEST, QUERIES = (ROOT / "docs/examples" / n for n in ("train.tsv", "test.tsv", "test.txt"))
+ANSWERS = ["billing", "shipping", "account", "bug"]
+INLINE = Workers(1).map
+
+
+def words(rng, count):
+    letters = "eeettaaooiinnsshrdlucmfwypgb"
+    return ["".join(rng.choices(letters, k=rng.randint(3, 8))) for _ in range(count)]
+
+
+def corpus(rows, seed=0, classes=4, signal=0.3, length=14):
+    """Texts and labels. A word is one of its class's own with probability `signal`."""
+    fixed, rng = random.Random(99), random.Random(seed)
+    common, topics = words(fixed, 300), [words(fixed, 40) for _ in range(classes)]
+    codes = [row % classes for row in range(rows)]
+    texts = [
+        " ".join(rng.choice(topics[c] if rng.random() < signal else common) for _ in range(length))
+        for c in codes
+    ]
+    return texts, [f"c{code}" for code in codes]
+
+
+def tsv(texts, labels):
+    return "".join(f"{label}\t{text}\n" for text, label in zip(texts, labels, strict=True))
+
+
+def lines(texts):
+    return "".join(f"{text}\n" for text in texts)
+
+
+def edited(data, changes, seed=0):
+    rng, copy = random.Random(seed), bytearray(data)
+    for position in rng.sample(range(len(copy)), changes):
+        copy[position] ^= rng.randrange(1, 256)
+    return bytes(copy)
+
+
+def gzip_ncd(x, y, separator=b" "):
+    """The gzip paper's distance, as its authors compute it."""
+    cx, cy, cxy = (len(gzip.compress(data)) for data in (x, y, x + separator + y))
+    return (cxy - min(cx, cy)) / max(cx, cy)
