@@ -4,8 +4,14 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from ncdcli.analysis import clustering, spaces
 from ncdcli.analysis.evaluation import Evaluation
 from ncdcli.classifiers.classifier import Classifier, Neighbour, Prediction
+from ncdcli.engine.edges import Edges
+from ncdcli.engine.matrix import Array, distances
+from ncdcli.engine.measure import Measure
+from ncdcli.engine.nearest import Finder
+from ncdcli.engine.pairs import compare
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError, NcdError, NcdWarning, UsageError
 from ncdcli.records import sources
@@ -16,6 +22,7 @@ from ncdcli.settings import Settings
 __all__ = [
     "Classifier",
     "DataError",
+    "Edges",
     "Evaluation",
     "NcdError",
     "NcdWarning",
@@ -23,7 +30,11 @@ __all__ = [
     "Prediction",
     "Records",
     "UsageError",
+    "cluster",
+    "distance",
     "evaluate",
+    "matrix",
+    "nearest",
     "read",
     "train",
 ]
@@ -60,3 +71,50 @@ def evaluate(
 ) -> Evaluation:
     """Score a classifier on labelled items."""
     return Evaluation.of(classifier, given(items, labels, labelled=True))
+
+
+def distance(a: Value, b: Value, *, raw: bool = False, **options: Any) -> float:
+    """The distance between two items, as `ncd distance` gives it."""
+    settings, workers = _split(options)
+    pair = given([a, b])
+    return compare(pair.items[0], pair.items[1:], pair.whole_files, settings, raw, workers)[
+        0
+    ].distance
+
+
+def matrix(
+    items: Values, against: Values | None = None, *, raw: bool = False, **options: Any
+) -> Array:
+    """All distances within `items`, or from each of them to each of `against`."""
+    settings, workers = _split(options)
+    rows, columns = given(items), None if against is None else given(against).items
+    measure = Measure.for_pairs(settings, rows.items, columns, rows.whole_files)
+    return distances(measure, rows.items, columns, workers, raw)
+
+
+def nearest(
+    items: Values, against: Values | None = None, *, within: float | None = None, **options: Any
+) -> Edges:
+    """Each item's `k` nearest neighbours, or all `within` a distance, as arrays of positions."""
+    settings, workers = _split(options)
+    references = None if against is None else given(against)
+    return Edges.join(
+        Finder.create(given(items), references, within, settings, workers).edges(workers)
+    )
+
+
+def cluster(
+    items: Values,
+    k: int | None = None,
+    *,
+    threshold: float | None = None,
+    linkage: str = "auto",
+    **options: Any,
+) -> list[int]:
+    """Each item's cluster, numbered from 1, largest first."""
+    settings, workers = _split(options)
+    space, plan = (
+        spaces.Items(given(items), settings, workers),
+        clustering.Plan(linkage, k, threshold),
+    )
+    return clustering.cluster(space, plan, settings.seed).clusters.tolist()

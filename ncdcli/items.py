@@ -1,6 +1,7 @@
 """The things that are compared: bytes, files that are read on demand, and strands of DNA."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -47,6 +48,24 @@ def content(item: Item, most: int | None = None) -> bytes:
 
 def identical(x: Item, y: Item) -> bool:
     return len(x) == len(y) and content(x) == content(y)
+
+
+def fingerprint(item: Item) -> bytes:
+    """Equal for equal bytes, and for no others."""
+    import hashlib
+
+    return hashlib.sha256(content(item)).digest()
+
+
+def ranks(items: Sequence[Item]) -> list[int]:
+    """Each item's place, from 0, in an order that depends only on content: longest first.
+
+    Identical items share a place. A file is read only if another item is as long.
+    """
+    lengths = Counter(map(len, items))
+    keys = [(-len(x), fingerprint(x) if lengths[len(x)] > 1 else b"") for x in items]
+    places = {key: place for place, key in enumerate(sorted(set(keys)))}
+    return [places[key] for key in keys]
 
 
 def file_item(path: str) -> Item:

@@ -35,7 +35,7 @@ class Settings:
             changed = getattr(self, field.name) != field.default
             if changed and field.name not in ("method", "seed", *METHODS[self.method].options):
                 raise UsageError(f"{flag(field.name)} does not apply to -m {self.method}")
-        if self.shortlist and self.compressor in ("auto", "phrase"):
+        if self.shortlist and self.search_compressor == "phrase":
             raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
         if self.shortlist and self.k and self.shortlist < self.k:
             raise UsageError(f"--shortlist {self.shortlist} cannot give -k {self.k} neighbours")
@@ -56,9 +56,14 @@ class Settings:
         if self.compressor == "phrase":
             self.check_for_search()
 
+    @property
+    def search_compressor(self) -> str:
+        """The compressor of the jobs that search or group a collection."""
+        return "phrase" if self.compressor == "auto" else self.compressor
+
     def check_for_search(self) -> None:
         """The further check for the jobs in which `auto` is `phrase`."""
-        if self.combiner and self.compressor in ("auto", "phrase"):
+        if self.combiner and self.search_compressor == "phrase":
             raise UsageError(
                 "--combiner does not apply to phrase, which sees items whole; add -c gzip"
             )

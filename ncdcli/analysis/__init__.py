@@ -1,1 +1,3 @@
-"""What is done with distances and predictions: evaluation."""
+"""What is done with distances and predictions: clustering and evaluation."""
+
+LINKAGES = ("auto", "average", "single", "complete", "nj", "graph")

@@ -30,7 +30,9 @@ class Judgement(NamedTuple):
     @classmethod
     def join(cls, parts: Iterable["Judgement"]) -> "Judgement":
         """One judgement from several, without their neighbours."""
-        return cls(*map(np.concatenate, zip(*(part[:3] for part in parts), strict=True)))
+        columns = zip(*(part[:3] for part in parts), strict=True)
+        scores, cues, familiarity = map(np.concatenate, columns)
+        return cls(scores, cues, familiarity)
 
 
 class Model(ABC):

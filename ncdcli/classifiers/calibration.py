@@ -18,7 +18,10 @@ def softmax(scores: Array) -> Array:
 def blend(features: Array, weights: Array) -> Array:
     """The weighted sum of features. Unlike a matrix product's, its rounding is the same for a
     row in any batch."""
-    return sum(weight * feature for weight, feature in zip(weights, features, strict=True))
+    total = np.zeros(features.shape[1:])
+    for weight, feature in zip(weights, features, strict=True):
+        total += weight * feature
+    return total
 
 
 def fit_weights(features: Array, truth: Array, usual: Array, pull: Array | float) -> Array:

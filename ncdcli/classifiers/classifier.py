@@ -89,10 +89,10 @@ class Classifier:
 
     def identity(self) -> dict[str, str]:
         """The method, and the compressor where the method has a choice of one."""
-        method, compressor = self.settings.method, self.settings.compressor
+        method = self.settings.method
         if "compressor" not in METHODS[method].options:
             return {"method": method}
-        return {"method": method, "compressor": "phrase" if compressor == "auto" else compressor}
+        return {"method": method, "compressor": self.settings.search_compressor}
 
     def describe(self) -> str:
         identity = ", ".join(f"{name} {value}" for name, value in self.identity().items())
@@ -108,7 +108,7 @@ class Classifier:
     ) -> list[Prediction]:
         """A prediction for each item. `explain` fills in the neighbours and the phrases."""
         request = Request(top, explain, explain, unknown_below)
-        [(_, predictions)] = self.stream([given(items)], request)
+        [(_, predictions)] = self.stream([given(items, may_be_empty=True)], request)
         return predictions
 
     def stream(

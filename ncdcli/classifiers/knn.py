@@ -8,15 +8,22 @@ import numpy as np
 
 from ncdcli.classifiers import ballots, phrase_knn
 from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
-from ncdcli.compressors.phrase import Index, PhraseReferences
+from ncdcli.compressors.phrase import PhraseReferences
 from ncdcli.engine.measure import Measure, longest
-from ncdcli.engine.neighbours import ExactSearch, Neighbours, Search, ShortlistSearch, without_self
+from ncdcli.engine.neighbours import (
+    ExactSearch,
+    Neighbours,
+    Search,
+    ShortlistSearch,
+    guide_for,
+    without_self,
+)
 from ncdcli.engine.workers import Workers
 from ncdcli.items import Item, identical
 from ncdcli.jit import Array
 from ncdcli.settings import Settings
 
-_K, _POWER = 10, 4  # chosen on held-out training rows of the benchmark sets, with gzip
+_K, _POWER = 20, 8  # chosen on held-out training rows of the benchmark sets, with gzip
 
 # Searching held-out rows exactly could take far longer than the queries do.
 _CALIBRATION_SHORTLIST = 64
@@ -44,7 +51,7 @@ class CodecKnn(Model):
 
     @cached_property
     def guide(self) -> PhraseReferences:
-        return Index.build(self.items, self.workers.map).by_rarity(self.measure.metric)
+        return guide_for(self.items, self.measure.metric, self.workers.map)
 
     def shortlisted(self, length: int) -> Search:
         return ShortlistSearch(self.references, self.measure.metric, self.guide, length)
@@ -87,7 +94,7 @@ class CodecKnn(Model):
 
 
 def fit(training: Training) -> Fitted:
-    if training.settings.compressor in ("auto", "phrase"):
+    if training.settings.search_compressor == "phrase":
         return phrase_knn.fit(training)
     model = CodecKnn(**vars(training))
     search = model.shortlisted(_CALIBRATION_SHORTLIST)

@@ -7,7 +7,7 @@ from ncdcli.errors import UsageError
 
 
 @click.command("classify")
-@click.argument("inputs", nargs=-1, type=options.PATH, metavar="[INPUT]...")
+@options.inputs
 @options.training()
 @options.method
 @options.count("--top", help="Print the N likeliest labels, each with its confidence.")

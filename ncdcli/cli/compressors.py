@@ -7,7 +7,7 @@ from ncdcli.compressors import COMPRESSORS
 
 
 @click.command("compressors")
-@options.writing()
+@options.writing("table")
 @options.header
 @options.runs_job
 def command(job: options.Job) -> None:
@@ -21,7 +21,7 @@ def command(job: options.Job) -> None:
       ncd compressors --header
     """
     from ncdcli.output.destination import destination
-    from ncdcli.output.rows import RowWriter
+    from ncdcli.output.rows import write_table
 
     nothing = None if job.format == "json" else "-"
     rows = [
@@ -35,4 +35,4 @@ def command(job: options.Job) -> None:
         for name, entry in COMPRESSORS.items()
     ]
     with destination(job.output) as stream:
-        RowWriter(stream, list(rows[0]), job.format, job.header).write_rows(rows)
+        write_table(stream, list(rows[0]), rows, job.format, job.header)

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from ncdcli import __version__
-from ncdcli.cli import classify, compressors, evaluate
+from ncdcli.cli import classify, cluster, compressors, distance, evaluate, matrix, nearest
 from ncdcli.cli.run_state import Run, describe, say
 from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.errors import NcdError, UsageError
@@ -25,7 +25,7 @@ def ncd() -> None:
     """
 
 
-for _module in (classify, evaluate, compressors):
+for _module in (classify, evaluate, distance, matrix, nearest, cluster, compressors):
     ncd.add_command(_module.command)
 
 

@@ -21,7 +21,7 @@ from ncdcli.records import INPUTS
 
 if TYPE_CHECKING:
     from ncdcli.engine.workers import Workers
-    from ncdcli.records.batch import Layout
+    from ncdcli.records.batch import Layout, Records
     from ncdcli.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -85,7 +85,7 @@ seed = click.option(
 method = group(
     choice("-m", "--method", values=list(METHODS), default="knn", help="The classifier"),
     measure,
-    count("-k", help="How many neighbours vote.  [default: 40 for phrase, else 10]"),
+    count("-k", help="How many neighbours vote.  [default: 40 for phrase, else 20]"),
     choice("--vote", values=["weighted", "majority"], help="How they vote"),
     shortlist,
     seed,
@@ -104,6 +104,7 @@ def _known_encoding(context: click.Context, option: click.Parameter, name: str |
         raise click.BadParameter(f"no text encoding is called {name!r}") from None
 
 
+LAYOUT = ("input_format", "null", "label", "text", "id", "input_header")
 reading = group(
     choice("-i", "--input", "input_format", values=INPUTS, help="The input's format"),
     click.option("-0", "--null", is_flag=True, help="Read paths that end with NUL."),
@@ -133,6 +134,28 @@ def writing(*formats: str) -> Decorator:
     )
 
 
+def _drawable(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path is not None and not context.resilient_parsing:
+        from ncdcli.output import plots
+
+        plots.check(path)
+    return path
+
+
+def plot(what: str) -> Decorator:
+    help = f"Draw {what} into an SVG, PNG or PDF file."
+    return click.option("--plot", type=PATH, metavar="FILE", callback=_drawable, help=help)
+
+
+inputs = click.argument("inputs", nargs=-1, type=PATH, metavar="[INPUT]...")
+against = click.option(
+    "--against",
+    type=PATH,
+    multiple=True,
+    metavar="INPUT",
+    help="Compare with this collection instead; repeat for several files.",
+)
+raw = click.option("--raw", is_flag=True, help="The textbook value, first item first, uncorrected.")
 header = click.option("--header", is_flag=True, help="Start TSV with a row of column names.")
 
 
@@ -183,6 +206,15 @@ class Job:
         keep = "record" in (self.options.get("columns") or ())
         usual = {"format": self.input_format, "header": self.input_header, "keep": keep}
         return self._make(Layout, **usual | given)
+
+    def collections(self) -> tuple[Records, Records | None]:
+        """The inputs, and what --against names."""
+        from ncdcli.records import sources
+
+        against = self.options.get("against")
+        if against and "-" in against and "-" in (self.inputs or "-"):
+            raise UsageError("standard input cannot be both the input and --against")
+        return sources.collections(self.inputs, against or (), self.layout(), self.run.skip)
 
     def given(self, *names: str) -> list[str]:
         """The flags, among these options, that the user typed."""

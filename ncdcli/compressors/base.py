@@ -43,6 +43,9 @@ class References(ABC, Generic[Block]):
     sizes: Array  # C(y) of each reference, as float64
     threads = False  # whether the work releases the GIL, so that threads can share it
 
+    def recognise_copies(self) -> None:
+        """From now on, let identical items share all of their size."""
+
     @abstractmethod
     def encode(self, items: Sequence[Item]) -> Block:
         """Make a block of queries."""

@@ -14,7 +14,7 @@ from ncdcli.compressors import DEFLATE_WINDOW
 from ncdcli.compressors.base import References, Spread
 from ncdcli.compressors.codecs import Codec, Deflate
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.items import Item, Strand, blocks_of, content
+from ncdcli.items import Item, Strand, blocks_of, content, fingerprint
 
 if TYPE_CHECKING:
     from ncdcli.jit import Array
@@ -37,8 +37,13 @@ class Pairwise(References[Texts]):
         self.combiner = combiner
         self.nbytes = sum(map(len, items))
         self.ns_per_byte = codec.ns_per_byte
+        self._places: dict[bytes, list[int]] = {}
         sizes = spread(codec.sizes, blocks_of(items), "compressing", threads=False)
         self.sizes = np.fromiter(chain.from_iterable(sizes), np.float64)
+
+    def recognise_copies(self) -> None:
+        for row, item in enumerate(self.items):
+            self._places.setdefault(fingerprint(item), []).append(row)
 
     def encode(self, items: Sequence[Item]) -> Texts:
         return Texts(items, np.array(self.codec.sizes(items), np.float64))
@@ -50,7 +55,11 @@ class Pairwise(References[Texts]):
         if columns is None:
             columns = np.arange(len(self.items))
         joint = np.array([self._joint(content(x), columns) for x in queries.items[start:stop]])
-        return queries.sizes[start:stop, None] + self.sizes[columns] - joint
+        shared = queries.sizes[start:stop, None] + self.sizes[columns] - joint
+        for query in range(start, stop) if self._places else ():
+            copies = np.isin(columns, self._places.get(fingerprint(queries.items[query]), []))
+            shared[query - start, copies] = queries.sizes[query]
+        return shared
 
     def effort(self, nbytes: int) -> int:
         return self.ns_per_byte * (self.nbytes + len(self.items) * (nbytes + 200))

@@ -102,11 +102,11 @@ def cut(
             for inner in range(position, end - _LONG_WORD_PHRASE + 1):
                 found[u64(count)] = code = _digest(text, inner, _LONG_WORD_PHRASE, 3)
                 spans[u64(count)] = inner << 16 | _LONG_WORD_PHRASE
-                count += code <= limit
+                count += i64(code <= limit)
         if stem and position + stem <= size:
             found[u64(count)] = code = _digest(text, position, stem, 1)
             spans[u64(count)] = position << 16 | stem
-            count += code <= limit
+            count += i64(code <= limit)
         for word in range(words):
             if word:
                 end += end < size and text[u64(end)] == 32
@@ -115,7 +115,7 @@ def cut(
                 end = _token_end(text, end, min(size, end + CHUNK))
             found[u64(count)] = code = _digest(text, position, end - position, 2)
             spans[u64(count)] = position << 16 | end - position
-            count += code <= limit
+            count += i64(code <= limit)
         position = following
     for length in lengths:
         for inner in range(start, min(position, size - length + 1)):

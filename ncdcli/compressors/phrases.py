@@ -14,6 +14,10 @@ from ncdcli.jit import PADDING, Array, pack
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
+# A word, or up to two characters of a script that has no spaces, or a mark.
+_QUOTABLE = re.compile(
+    rb"(?:[a-z0-9]|\b'\b|[\xc2-\xe1][\x80-\xbf]+){1,24}|(?:[\xe2-\xf4][\x80-\xbf]+){1,2}|\S"
+)
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, within their own bounds
 
 
@@ -122,7 +126,7 @@ class Scheme:
     ) -> list[str]:
         """The stretches of a located text on which most weight lies, as whole words if any."""
         if self.words:
-            stretches = [match.span() for match in re.finditer(rb"[^ ]{1,40}", text)]
+            stretches = [match.span() for match in _QUOTABLE.finditer(text)]
         else:
             stretches = [(at, at + self.lengths[0]) for at in range(0, len(text), self.lengths[0])]
         steps = np.zeros(len(text) + 1)
@@ -135,4 +139,4 @@ class Scheme:
         best = [phrase for phrase, weight in totals.most_common(most) if weight > 1e-5]
         if not self.folded:
             return [phrase.decode() if phrase.isalnum() else phrase.hex(" ") for phrase in best]
-        return [phrase.decode(errors="ignore").strip(".,;:!?\"'()") or "." for phrase in best]
+        return [phrase.decode(errors="replace") for phrase in best]

@@ -32,6 +32,21 @@ class Measure(NamedTuple):
             settings.metric,
         )
 
+    @classmethod
+    def for_pairs(
+        cls, settings: Settings, xs: Sequence[Item], ys: Sequence[Item] | None, whole_files: bool
+    ) -> "Measure":
+        """The measure for each of xs against each of ys, or against each other.
+
+        `auto` is deflate while that sees every pair whole, and otherwise zstd.
+        """
+        two = [*sorted(map(len, xs))[-2:], 0, 0][:2] if ys is None else [longest(xs), longest(ys)]
+        measure = cls.settle(settings, "deflate", whole_files)
+        if sum(two) + len(measure.combiner.separator) > compressors.DEFLATE_WINDOW:
+            measure = cls.settle(settings, "zstd", whole_files)
+        measure.check_window(*two)
+        return measure
+
     def prepare(self, items: Sequence[Item], workers: Workers) -> References[Any]:
         return self.compressor.prepare(items, self.combiner, self.metric, workers.map)
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ncdcli.compressors.base import Queries, References
-from ncdcli.compressors.phrase import PhraseReferences
+from ncdcli.compressors.base import Queries, References, Spread
+from ncdcli.compressors.phrase import Index, PhraseReferences
 from ncdcli.engine import selection
 from ncdcli.engine.metrics import METRICS
 from ncdcli.items import Item, runs
@@ -43,6 +43,11 @@ class Search(Protocol):
 def tiles(efforts: Sequence[int]) -> list[tuple[int, int]]:
     """Cut queries, given the effort of each, into runs that are worth one task."""
     return list(runs(efforts, _TILE_NS))
+
+
+def guide_for(items: Sequence[Item], metric: str, spread: Spread) -> PhraseReferences:
+    """The index that picks a shortlist."""
+    return Index.build(items, spread).by_rarity(metric)
 
 
 def _select(metric: str, own: Array, sizes: Array, shared: Array, out: Neighbours) -> None:

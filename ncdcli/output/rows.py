@@ -10,6 +10,10 @@ _ON_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")  # these could move the cur
 _DECIMALS = {"distance": 6, "seconds": 2}
 
 
+def decimals_of(column: str) -> int:
+    return _DECIMALS.get(column, 4)
+
+
 def _escape(match: re.Match[str]) -> str:
     return _ESCAPES.get(match[0]) or f"\\x{ord(match[0]):02x}"
 
@@ -64,7 +68,7 @@ class RowWriter:
         self._stream.flush()
 
     def _cells(self, name: str, values: Sequence[Any]) -> Sequence[str]:
-        decimals, kinds = _DECIMALS.get(name, 4), set(map(type, values))
+        decimals, kinds = decimals_of(name), set(map(type, values))
         if kinds == {float}:
             return list(map(f"{{:.{decimals}f}}".format, values))
         if kinds == {Cells}:
@@ -89,6 +93,19 @@ class RowWriter:
         # JSON must be valid UTF-8, so a stray byte in a file's name is written as an escape.
         self._emit(line.encode(errors="backslashreplace").decode() for line in lines)
 
-    def write_rows(self, rows: Iterable[Mapping[str, Any]]) -> None:
-        rows = list(rows)
-        self.write_columns([[row.get(name) for row in rows] for name in self._names])
+
+def write_table(
+    stream: BinaryIO,
+    names: Sequence[str],
+    rows: Sequence[Mapping[str, Any]],
+    format: str,
+    header: bool,
+) -> None:
+    """Write finished rows as `tsv`, `json` or `table`."""
+    if format == "table":
+        from ncdcli.output import terminal
+
+        terminal.table(stream, names, rows)
+    else:
+        columns = [[row.get(name) for row in rows] for name in names]
+        RowWriter(stream, names, format, header).write_columns(columns)

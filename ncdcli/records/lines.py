@@ -46,3 +46,13 @@ def read_fasttext(name: str, blocks: Iterator[Block], layout: Layout) -> Iterato
         if layout.labelled:
             check_labelled(name, numbers, batch)
         yield batch
+
+
+def read_pairs(name: str, blocks: Iterator[Block]) -> Iterator[list[list[bytes]]]:
+    """Two texts from each line, or none from a blank one."""
+    for block in blocks:
+        pairs = [line.split(b"\t") if line.strip(b" ") else [] for line in block.lines()]
+        for number, pair in enumerate(pairs, block.line):
+            if len(pair) not in (0, 2):
+                raise DataError(f"{name}:{number}: {len(pair) - 1} tabs; put one between two texts")
+        yield pairs

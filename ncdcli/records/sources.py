@@ -62,9 +62,31 @@ def queries(
     return _batches(paths or ["-"], layout, whole and bool(paths), skip)
 
 
-def collection(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Records:
+def _is_lone(paths: Sequence[str]) -> bool:
+    return len(paths) <= 1 and not any(map(os.path.isdir, paths))
+
+
+def collection(
+    paths: Sequence[str], layout: Layout, skip: Skip = refuse, whole: bool = False
+) -> Records:
     """Items to compare: each of several files, or the records of a lone file or of stdin."""
     paths = paths or ["-"]
-    lone = len(paths) == 1 and not os.path.isdir(paths[0])
     source = name_of(paths[0]) if len(paths) == 1 else "the inputs"
-    return Records.join(source, _batches(paths, layout, not lone, skip))
+    records = Records.join(source, _batches(paths, layout, whole or not _is_lone(paths), skip))
+    if not records.items:
+        raise DataError(f"{source}: no items to compare")
+    return records
+
+
+def collections(
+    paths: Sequence[str], against: Sequence[str], layout: Layout, skip: Skip
+) -> tuple[Records, Records | None]:
+    """Two collections. Beside whole files, a lone file that is no record file is whole too."""
+    if not against:
+        return collection(paths, layout, skip), None
+
+    def read(own: Sequence[str], other: Sequence[str]) -> Records:
+        whole = bool(own) and not _is_lone(other) and formats.named_format(own[0]) is None
+        return collection(own, layout, skip, whole)
+
+    return read(paths, against), read(against, paths)

@@ -121,7 +121,8 @@ def _clean(data: bytes) -> bytes:
 
 def cut_at(end: bytes, name: str, pieces: Iterator[bytes]) -> Iterator[Block]:
     """Regroup pieces so that each block ends with `end`."""
-    line, held, held_bytes = 1, [], 0
+    held: list[bytes] = []
+    line, held_bytes = 1, 0
     for piece in pieces:
         complete, found, rest = piece.rpartition(end)
         if found:
@@ -140,7 +141,10 @@ def cut_at(end: bytes, name: str, pieces: Iterator[bytes]) -> Iterator[Block]:
         yield Block(line, (data.replace(b"\r", end) if old_mac else data).removesuffix(end) + end)
 
 
-def blocks(path: str, encoding: str | None) -> Iterator[Block]:
-    name = name_of(path)
-    for line, data in cut_at(b"\n", name, _recoded(name, chunks(path), encoding)):
+def decoded(name: str, pieces: Iterator[bytes], encoding: str | None) -> Iterator[Block]:
+    for line, data in cut_at(b"\n", name, _recoded(name, pieces, encoding)):
         yield Block(line, _clean(data))
+
+
+def blocks(path: str, encoding: str | None) -> Iterator[Block]:
+    return decoded(name_of(path), chunks(path), encoding)

@@ -25,6 +25,7 @@ def given(
     values: Records | Iterable[Value],
     labels: Iterable[object] | None = None,
     labelled: bool = False,
+    may_be_empty: bool = False,
 ) -> Records:
     """A string is text, and bytes or a path is a whole file. Ids count from 1."""
     if isinstance(values, str | bytes | os.PathLike):
@@ -36,6 +37,8 @@ def given(
         ids = list(map(str, range(1, len(values) + 1)))
         whole = not any(isinstance(value, str) for value in values)
         records = Records(ids, list(map(_item, values)), whole_files=whole)
+    if not records.items and not may_be_empty:
+        raise UsageError("no items were given")
     if labels is not None:
         records.labels = list(map(str, labels))
     if labelled and len(records.labels) != len(records.items):

@@ -52,6 +52,7 @@ def start_up(bench):
     click = bench.python("import click").seconds
     for job, run in (
         ("`ncd --help`", bench.ncd("--help")),
+        ("`ncd distance` on two small files", bench.ncd("distance", *example[2:])),
         ("the README's example", bench.ncd(*example)),
         ("the same, first run after install", bench.ncd(*example, env=cold, budget=0)),
     ):

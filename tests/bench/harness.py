@@ -1,6 +1,7 @@
 """Timing whole processes, and the table of results."""
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -63,7 +64,13 @@ class Bench:
         return Run(seconds, max(peak[0], kilobytes * 1024) / 1e6, output)
 
     def time(self, *command, stdin=None, env=None, budget=3):
-        """The median run of as many, up to 21, as fit in `budget` seconds."""
+        """The median run of as many, up to 21, as fit in `budget` seconds.
+
+        A first run warms the caches, and counts only if it took five times the budget.
+        """
+        first = self._once(command, stdin, env)
+        if first.seconds > 5 * budget:
+            return first
         started, runs = time.perf_counter(), []
         while not runs or (time.perf_counter() - started < budget and len(runs) < 21):
             runs.append(self._once(command, stdin, env))
@@ -94,6 +101,12 @@ class Bench:
         path.parent.mkdir(exist_ok=True, parents=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    def sample(self, name, part, count):
+        """The labels of some shuffled rows of a set, and a file of their texts."""
+        rows = list(zip(*read_labelled(self.data / name / f"{part}.tsv"), strict=True))
+        labels, texts = zip(*random.Random(0).sample(rows, min(count, len(rows))), strict=True)
+        return labels, self.write(f"{name}.txt", "".join(f"{text}\n" for text in texts))
 
     def scaled(self, peer, name, queries):
         """A slow peer's time on a whole test set, from runs on no query and on an even sample."""

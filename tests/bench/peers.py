@@ -2,7 +2,9 @@
 
 import sys
 import zlib
+from itertools import combinations, islice
 from multiprocessing import get_context
+from pathlib import Path
 
 shared = {}  # inherited by forked workers
 
@@ -55,8 +57,9 @@ def npc_gzip(train, test):
     from npc_gzip.knn_classifier import KnnClassifier
 
     (labels, texts), queries = labelled(train), labelled(test)[1]
-    classifier = KnnClassifier(GZipCompressor(), texts, labels)
-    return classifier.predict(queries, top_k=1)[1] if queries else []
+    names = sorted(set(labels))  # it takes only numbers as labels
+    classifier = KnnClassifier(GZipCompressor(), texts, list(map(names.index, labels)))
+    return [names[code] for code in classifier.predict(queries, top_k=1)[1]] if queries else []
 
 
 def svm(train, test, features="words"):
@@ -72,6 +75,49 @@ def svm(train, test, features="words"):
     vectoriser = TfidfVectorizer(sublinear_tf=True, **options[features])
     model = LinearSVC().fit(vectoriser.fit_transform(texts), labels)
     return model.predict(vectoriser.transform(labelled(test)[1]))
+
+
+def zlib_matrix(path):
+    items = set_references(Path(path).read_text().splitlines())
+    return [len(row) for row in on_all_cores(primed_row, items)]
+
+
+def zstd_size(paths):
+    import zstandard
+
+    data = b"".join(Path(path).read_bytes() for path in paths)
+    parameters = zstandard.ZstdCompressionParameters.from_level(3, window_log=31, enable_ldm=True)
+    return len(zstandard.ZstdCompressor(compression_params=parameters).compress(data))
+
+
+def zstd_pairs(folder, count):
+    """The sizes of the first `count` pairs of a folder's files."""
+    pairs = combinations(sorted(Path(folder).iterdir()), 2)
+    return on_all_cores(zstd_size, list(islice(pairs, int(count))))
+
+
+def zstd_distance(x, y):
+    cx, cy, cxy = map(zstd_size, ([x], [y], [x, y]))
+    return [(cxy - min(cx, cy)) / max(cx, cy)]
+
+
+def tfidf(path):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(sublinear_tf=True).fit_transform(Path(path).read_text().split("\n")[:-1])
+
+
+def tfidf_neighbours(path):
+    from sklearn.neighbors import NearestNeighbors
+
+    search = NearestNeighbors(n_neighbors=5, metric="cosine", algorithm="brute", n_jobs=-1)
+    return search.fit(tfidf(path)).kneighbors()[1][:, 0]
+
+
+def tfidf_k_means(path, clusters):
+    from sklearn.cluster import KMeans
+
+    return KMeans(int(clusters), n_init=10, random_state=0).fit_predict(tfidf(path))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ def main():
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("names", nargs="*", help=f"some of: {', '.join(tables)}")
     arguments = parser.parse_args()
+    os.environ["TQDM_DISABLE"] = "1"
     for name in arguments.names or tables:
         print(f"\n<!-- {name} -->")
         with tempfile.TemporaryDirectory() as scratch:

@@ -1,0 +1,90 @@
+"""The neighbours of every item of a collection: the k nearest, or all within a distance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ncdcli.engine.edges import Edges
+from ncdcli.engine.measure import Measure, longest
+from ncdcli.engine.neighbours import (
+    ExactSearch,
+    Neighbours,
+    Search,
+    ShortlistSearch,
+    guide_for,
+    tiles,
+    without_self,
+)
+from ncdcli.engine.workers import Workers
+from ncdcli.items import Item
+from ncdcli.records.batch import Records
+from ncdcli.settings import Settings
+
+_FIRST_K = 16  # for --within, which asks again for more where all of these are near enough
+_CHEAP_NS = 200  # a pair that costs more is not worth computing twice
+
+
+@dataclass
+class Finder:
+    search: Search
+    queries: Sequence[Item]
+    inward: bool  # the queries are the references, and none is its own neighbour
+    most: int
+    first_k: int
+    within: float
+
+    @classmethod
+    def create(
+        cls,
+        queries: Records,
+        against: Records | None,
+        within: float | None,
+        settings: Settings,
+        workers: Workers,
+    ) -> "Finder":
+        settings.check_for_search()
+        items = (against or queries).items
+        measure = Measure.settle(settings, "phrase", (against or queries).whole_files)
+        measure.check_window(longest(queries.items), longest(items))
+        references = measure.prepare(items, workers)
+        references.recognise_copies()
+        search: Search = ExactSearch(references, measure.metric)
+        inward = against is None
+        if settings.shortlist:
+            guide = guide_for(items, measure.metric, workers.map)
+            search = ShortlistSearch(references, measure.metric, guide, settings.shortlist + inward)
+        wanted = settings.k or (1 if within is None else settings.shortlist or len(items))
+        most = min(wanted, len(items) - inward)
+        cheap = within is not None and references.effort(0) < _CHEAP_NS * len(items)
+        first_k = min(most, _FIRST_K) if cheap else most
+        return cls(search, queries.items, inward, most, first_k, 1 if within is None else within)
+
+    def _find(self, start: int, stop: int, k: int) -> Neighbours:
+        if self.inward and isinstance(self.search, ExactSearch):
+            found = self.search.find_encoded(self.search.references.own(start, stop), k + 1)
+        else:
+            found = self.search.find(self.queries[start:stop], k + self.inward)
+        return without_self(found, np.arange(start, stop)) if self.inward else found
+
+    def _edges(self, start: int, stop: int, k: int) -> Edges:
+        rows, distances = self._find(start, stop, k)
+        distances = np.clip(distances, 0, 1)
+        near = distances.round(6) <= self.within  # as they are printed
+        if k < self.most and near[:, -1].any():
+            # Halving the tile as k grows spares most queries that are done, and bounds memory.
+            middle, more = (start + stop + 1) // 2, min(8 * k, self.most)
+            halves = [(a, b) for a, b in ((start, middle), (middle, stop)) if a < b]
+            again = [more if near[a - start : b - start, -1].any() else k for a, b in halves]
+            return Edges.join(
+                [self._edges(*half, n) for half, n in zip(halves, again, strict=True)]
+            )
+        return Edges(near.nonzero()[0] + start, rows[near], distances[near])
+
+    def __call__(self, tile: tuple[int, int]) -> Edges:
+        return self._edges(*tile, self.first_k)
+
+    def edges(self, workers: Workers) -> Iterator[Edges]:
+        efforts = [self.search.effort(len(item)) + 50 * self.first_k for item in self.queries]
+        parts = tiles(efforts) if self.most else []
+        return workers.map(self, parts, "searching", threads=self.search.threads)
