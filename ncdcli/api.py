@@ -6,6 +6,7 @@ from typing import Any
 
 from ncdcli.analysis import clustering, spaces
 from ncdcli.analysis.evaluation import Evaluation
+from ncdcli.classifiers import store
 from ncdcli.classifiers.classifier import Classifier, Neighbour, Prediction
 from ncdcli.engine.edges import Edges
 from ncdcli.engine.matrix import Array, distances
@@ -33,6 +34,7 @@ __all__ = [
     "cluster",
     "distance",
     "evaluate",
+    "load",
     "matrix",
     "nearest",
     "read",
@@ -64,6 +66,11 @@ def read(path: str | os.PathLike[str], *, labelled: bool = True, **layout: Any) 
 def train(items: Values, labels: Iterable[object] | None = None, **options: Any) -> Classifier:
     """A classifier of labelled items. `options` are those of `ncd classify`, as `k=5`."""
     return Classifier.fit(given(items, labels, labelled=True), *_split(options))
+
+
+def load(path: str | os.PathLike[str], **workers: Any) -> Classifier:
+    """A saved classifier, or the built-in `"languages"`."""
+    return store.load(os.fspath(path), Workers(**workers))
 
 
 def evaluate(

@@ -9,6 +9,14 @@ from ncdcli.engine.metrics import METRICS
 from ncdcli.errors import UsageError
 
 VOTES = ("weighted", "majority")
+_RANGES = {
+    "seed": (0, 2**32 - 1),
+    "order": (0, 6),  # a byte, its context and a marker fill 64 bits
+    "level": (1, 22),
+    "dict_size": (256, 1 << 30),
+    "dictionaries": (1, 1000),
+    "trees": (1, 10_000),
+}
 
 
 def flag(name: str) -> str:
@@ -27,6 +35,13 @@ class Settings:
     k: int | None = None
     vote: str | None = None
     shortlist: int | None = None
+    order: int | None = None
+    dictionaries: int | None = None
+    dict_size: int | None = None
+    level: int | None = None
+    trees: int | None = None
+    depth: int | None = None
+    min_leaf: int | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -46,9 +61,9 @@ class Settings:
             if value is not None and value not in choices:
                 raise UsageError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
         for field in fields(self):
-            value, least = getattr(self, field.name), int(field.name != "seed")
-            if isinstance(value, int) and value < least:
-                raise UsageError(f"{flag(field.name)} must be at least {least}")
+            value, (least, most) = getattr(self, field.name), _RANGES.get(field.name, (1, 1 << 30))
+            if isinstance(value, int) and not least <= value <= most:
+                raise UsageError(f"{flag(field.name)} must be from {least} to {most:,}")
         if self.compressor != "auto":
             compressors.parse(self.compressor)
         if self.combiner:

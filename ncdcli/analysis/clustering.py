@@ -132,10 +132,8 @@ def _by_sample(space: Space, plan: Plan, order: Array) -> Clustering:
             plan = Plan(threshold=heights[part.clusters.max() - 1 :][:2].mean())
         edges = space.nearest(order, sample)
         near = edges.distances <= (np.inf if plan.threshold is None else plan.threshold)
-        groups[order[near]], centrality[order[near]] = (
-            groups[sample[edges.references[near]]],
-            -np.inf,
-        )
+        groups[order[near]] = groups[sample[edges.references[near]]]
+        centrality[order[near]] = -np.inf
         order = order[~near]
     return Clustering(_numbered(groups), centrality, "average")
 

@@ -13,7 +13,7 @@ _QUOTED_MEMBERS, _QUOTED_BYTES = 40, 4096  # where the phrases are looked up as 
 
 
 def telling_phrases(
-    items: Sequence[Item], clusters: Sequence[Array], spread: Spread, most: int = 5
+    items: Sequence[Item], clusters: Sequence[Array], spread: Spread
 ) -> list[list[str]]:
     """A phrase counts by how much likelier it is in the cluster than outside, in bits."""
     index = Index.build(items, spread)
@@ -31,5 +31,5 @@ def telling_phrases(
         found = vocabulary.ids(hashes)
         at = np.minimum(np.searchsorted(ids, found), len(ids) - 1)
         weights = np.where(ids[at] == found, bits[at] ** 2, 0)
-        phrases.append(vocabulary.scheme.quote(text, starts, ends, weights, most))
+        phrases.append(vocabulary.scheme.quote(text, starts, ends, weights))
     return phrases

@@ -10,4 +10,10 @@ class Method(NamedTuple):
 
 METHODS = {
     "knn": Method("knn:fit", ("compressor", "metric", "combiner", "k", "vote", "shortlist")),
+    "dict": Method("dictionaries:fit", ("dictionaries", "dict_size", "level")),
+    "ppm": Method("ppm:fit", ("order",)),
+    "tree": Method("trees:fit_tree", ("depth", "min_leaf")),
+    "forest": Method("trees:fit_forest", ("depth", "min_leaf", "trees")),
+    "bow": Method("bag_of_words:fit", ()),
+    "mix": Method("mix:fit", ("k", "order")),
 }

@@ -1,15 +1,17 @@
 """The interface of every method: fit a model, and let it judge blocks of queries."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ncdcli.compressors.base import Result
+from ncdcli.engine import memory
 from ncdcli.engine.neighbours import Neighbours, tiles
 from ncdcli.engine.workers import Workers
+from ncdcli.errors import UsageError
 from ncdcli.items import Item
 from ncdcli.jit import Array
 from ncdcli.settings import Settings
@@ -56,6 +58,10 @@ class Model(ABC):
     def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
         """What in the item spoke for a label, weightiest first."""
 
+    def rules(self, labels: Sequence[str]) -> Iterator[str]:
+        """The model as lines for people to read."""
+        raise UsageError("only -m tree and -m forest have rules")
+
 
 @dataclass
 class Training:
@@ -79,11 +85,21 @@ class Training:
         count = max(len(spare) // size, len(spare) > 0)
         return [np.sort(spare[fold * size : (fold + 1) * size]) for fold in range(count)]
 
-    def labels_without(self, held: Array) -> Array:
-        """The labels, with -1 for the rows held out."""
-        labels = self.labels.copy()
-        labels[held] = -1
-        return labels
+    def labellings(self, folds: list[Array]) -> list[Array]:
+        """All the labels, then for each fold the labels with -1 for its rows."""
+        rows = np.arange(len(self.labels))
+        return [self.labels, *(np.where(np.isin(rows, held), -1, self.labels) for held in folds)]
+
+    def by_class(self, labels: Array) -> list[list[Item]]:
+        """The items of each class under one of the labellings."""
+        order = np.argsort(labels, kind="stable")
+        parts = np.split(order, np.searchsorted(labels[order], np.arange(self.classes)))
+        return [self.pick(rows) for rows in parts[1:]]
+
+    def check_memory(self, per_byte: float) -> None:
+        """Refuse early if the method needs more than there is, at this much for each byte."""
+        what = f"-m {self.settings.method} on this much data"
+        memory.check(per_byte * sum(map(len, self.items)), what, "try -m knn, or fewer rows")
 
     def pick(self, rows: Array) -> list[Item]:
         return [self.items[row] for row in rows.tolist()]

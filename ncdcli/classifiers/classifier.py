@@ -1,5 +1,6 @@
 """The classifier that commands and programs use: any method, with labels and confidence."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ncdcli import limits
-from ncdcli.classifiers import METHODS
+from ncdcli.classifiers import METHODS, store
 from ncdcli.classifiers.base import Fit, Model, Training
 from ncdcli.classifiers.calibration import Calibration
 from ncdcli.engine.neighbours import tiles
 from ncdcli.engine.workers import Workers
-from ncdcli.errors import DataError
+from ncdcli.errors import DataError, UsageError
 from ncdcli.items import Item
 from ncdcli.jit import Array
 from ncdcli.records.batch import Records
@@ -48,6 +49,7 @@ class Request(NamedTuple):
     neighbours: bool = False
     phrases: bool = False
     unknown_below: float = 0.0
+    only: tuple[int, ...] = ()  # the classes to choose among, if not all
 
 
 _BLANK = Prediction("", 0.0)
@@ -84,8 +86,31 @@ class Classifier:
         fit: Fit = getattr(import_module(f"ncdcli.classifiers.{module}"), function)
         fitted = fit(training)
         calibration = Calibration.fit(fitted, labels)
-        rows = records.ids, labels, records.whole_files
+        named = len(labels) if "k" in METHODS[settings.method].options else 0
+        rows = records.ids[:named], labels[:named], records.whole_files
         return cls(fitted.model, calibration, list(codes), *rows, settings, workers)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, atomically."""
+        from ncdcli.output.destination import destination
+
+        with destination(os.fspath(path)) as stream:
+            store.save(self, stream)
+
+    @property
+    def has_neighbours(self) -> bool:
+        return bool(self.row_ids)
+
+    def codes_of(self, labels: Iterable[str]) -> tuple[int, ...]:
+        wanted = {label.strip() for label in labels}
+        if missing := wanted.difference(self.labels):
+            known = ", ".join(self.labels[:200])
+            raise UsageError(f"the classifier has no label {min(missing)!r}; it has {known}")
+        return tuple(code for code, label in enumerate(self.labels) if label in wanted)
+
+    def rules(self) -> Iterator[str]:
+        """The lines of a tree or forest as nested if, elif and else."""
+        return self.model.rules(self.labels)
 
     def identity(self) -> dict[str, str]:
         """The method, and the compressor where the method has a choice of one."""
@@ -96,7 +121,7 @@ class Classifier:
 
     def describe(self) -> str:
         identity = ", ".join(f"{name} {value}" for name, value in self.identity().items())
-        return f"{identity}, {len(self.row_labels):,} rows in {len(self.labels):,} classes"
+        return f"{identity}, {len(self.labels):,} classes"
 
     def predict(
         self,
@@ -105,9 +130,11 @@ class Classifier:
         top: int = 0,
         explain: bool = False,
         unknown_below: float = 0.0,
+        only: Iterable[str] = (),
     ) -> list[Prediction]:
         """A prediction for each item. `explain` fills in the neighbours and the phrases."""
-        request = Request(top, explain, explain, unknown_below)
+        codes = self.codes_of(only)
+        request = Request(min(top, len(codes) or top), explain, explain, unknown_below, codes)
         [(_, predictions)] = self.stream([given(items, may_be_empty=True)], request)
         return predictions
 
@@ -132,6 +159,9 @@ class Classifier:
 
     def _predictions(self, request: Request, items: list[Item]) -> Iterator[Prediction]:
         judgement = self.model.judge(items)
+        if request.only:
+            barred = np.isin(np.arange(len(self.labels)), request.only, invert=True)
+            judgement.scores[:, barred] = -np.inf
         chances = self.calibration.confidences(judgement).round(4)
         best, found, names = judgement.scores.argmax(axis=1), judgement.neighbours, self.labels
         confidences = chances[np.arange(len(items)), best].tolist()

@@ -9,7 +9,8 @@ import numpy as np
 
 from ncdcli.classifiers import ballots, votes
 from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
-from ncdcli.classifiers.calibration import blend, fit_weights
+from ncdcli.classifiers.blend import Blend, Poll
+from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.compressors import phrase_kernels
 from ncdcli.compressors.phrase import Index, PhraseQueries, PhraseReferences
 from ncdcli.engine.metrics import floor_of
@@ -24,32 +25,23 @@ _PLAIN_K = 15
 _SMOOTHING = 0.1  # pseudo-rows for each class, in what a phrase saves under a label
 
 # The weights of the terms of the vote, in the order of `Poll.terms`, and how firmly they hold.
-_USUAL_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])
-_PULL = np.array([10.0, 10.0, 10.0, 100.0, 10.0])
-
-
-class Poll(NamedTuple):
-    """What the neighbours of some queries say, before it is weighed."""
-
-    terms: Array  # (terms, queries, classes)
-    voted: Array  # whether each class has a neighbour with a say
-    familiarity: Array
-    neighbours: Neighbours
+USUAL_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])
+PULL = np.array([10.0, 10.0, 10.0, 100.0, 10.0])
 
 
 @dataclass
-class PhraseKnn(Model):
+class PhraseKnn(Blend):
     references: PhraseReferences
     labels: Array
     priors: Array
-    tally_ends: Array  # ragged, for each phrase: its classes, and what it saves under each
-    tally_classes: Array
-    savings: Array
+    savings: ClassTable  # what each phrase saves under each label
     rarities: Array
     metric: str
     k: int
     weighted: bool
     weights: Array
+
+    pull = PULL
 
     @classmethod
     def price(cls, index: Index, training: Training, labels: Array) -> "PhraseKnn":
@@ -76,26 +68,25 @@ class PhraseKnn(Model):
         settings = training.settings
         weighted = settings.vote != "majority"
         k = min(settings.k or (_K if weighted else _PLAIN_K), total)
-        tallies = ends, members[: ends[-1]], savings, rarities
-        return cls(
-            references, labels, priors, *tallies, settings.metric, k, weighted, _USUAL_WEIGHTS
-        )
+        table = ClassTable.padded(ends, members[: ends[-1]], savings, classes)
+        vote = settings.metric, k, weighted, USUAL_WEIGHTS if weighted else np.ones(1)
+        return cls(references, labels, priors, table, rarities, *vote)
 
     def effort(self, nbytes: int) -> int:
         return self.references.effort(nbytes) + 200 * self.k + 50 * len(self.priors)
 
     def poll(self, items: Sequence[Item]) -> Poll:
-        queries = self.references.encode(items)
+        return self.poll_encoded(self.references.encode(items))
+
+    def poll_encoded(self, queries: PhraseQueries) -> Poll:
         found = ExactSearch(self.references, self.metric).find_encoded(queries, self.k)
         classes, labels = len(self.priors), self.labels[found.rows]
-        saved, familiarity = np.zeros((len(items), classes)), np.empty(len(items))
-        tallies = self.tally_ends, self.tally_classes
-        votes.add_savings(
-            queries.phrases.rows, tallies, self.savings, self.rarities, saved, familiarity
-        )
+        saved, familiarity = self.savings.add_up(queries.phrases.rows), np.empty(len(labels))
+        votes.known_share(queries.phrases.rows, self.rarities, familiarity)
+        cues = np.column_stack([1 - found.distances[:, 0], familiarity])
         if not self.weighted:
             terms = ballots.counted(labels, np.ones(labels.shape), classes)[None]
-            return Poll(terms, np.ones(saved.shape, bool), familiarity, found)
+            return Poll(terms, cues, familiarity, found)
         exact = found.distances <= floor_of(self.metric)
         weights = ballots.closeness(found.distances, exact, _CREDIT_POWER)
         credit = ballots.shares(labels, self._credit(queries, found.rows, weights), classes)
@@ -108,7 +99,7 @@ class PhraseKnn(Model):
                 np.broadcast_to(np.log(self.priors), saved.shape),
             ]
         )
-        return Poll(terms, credit > 0, familiarity, found)
+        return Poll(terms, cues, familiarity, found, eligible=credit > 0)
 
     def _credit(self, queries: PhraseQueries, neighbours: Array, weights: Array) -> Array:
         most = int(np.diff(queries.phrases.ends).max())
@@ -126,36 +117,18 @@ class PhraseKnn(Model):
         )
         return credit
 
-    def decide(self, poll: Poll) -> Judgement:
-        scores = blend(poll.terms, self.weights) if self.weighted else poll.terms[0]
-        # Only a label that some neighbour holds can win.
-        ceiling = np.where(poll.voted, scores, -np.inf).max(axis=1, keepdims=True) - 0.1
-        scores = np.where(poll.voted | np.isinf(ceiling), scores, np.minimum(scores, ceiling))
-        cues = np.column_stack([1 - poll.neighbours.distances[:, 0], poll.familiarity])
-        return Judgement(scores, cues, poll.familiarity, poll.neighbours)
-
-    def judge(self, items: Sequence[Item]) -> Judgement:
-        return self.decide(self.poll(items))
-
     def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
         assert neighbours is not None
         return self.references.quote_shared(item, neighbours, self.labels[neighbours] == label)
 
 
-def fit(training: Training) -> Fitted:
-    index = Index.build(training.items, training.workers.map)
-    folds = training.folds()
-    # Costs leak the labels that they were fitted to, so each fold is polled with costs of its own.
-    labellings = [training.labels, *map(training.labels_without, folds)]
+def price_all(training: Training, index: Index, folds: list[Array]) -> list[PhraseKnn]:
+    """The model of all rows, then one without each fold: costs leak the labels that they saw."""
     price = partial(PhraseKnn.price, index, training)
-    model, *blind = training.workers.map(price, labellings, "pricing", threads=True)
-    polls = [
-        poll
-        for other, held in zip(blind, folds, strict=True)
-        for poll in training.apply(other.poll, other, held)
-    ]
-    if model.weighted and folds:
-        terms = np.concatenate([poll.terms for poll in polls], axis=1)
-        truth = training.labels[np.concatenate(folds)]
-        model.weights = fit_weights(terms, truth, _USUAL_WEIGHTS, _PULL)
-    return Fitted(model, folds, [model.decide(poll) for poll in polls])
+    return list(training.workers.map(price, training.labellings(folds), "pricing", threads=True))
+
+
+def fit(training: Training) -> Fitted:
+    folds = training.folds()
+    model, *blind = price_all(training, Index.build(training.items, training.workers.map), folds)
+    return model.tuned(training, folds, blind)

@@ -56,25 +56,15 @@ def share_credit(
 
 
 @kernel
-def add_savings(
-    queries: Ragged,
-    tallies: Ragged,
-    savings: Array,
-    rarities: Array,
-    saved: Array,
-    familiarity: Array,
-) -> None:
-    """Add up what each label saves on each query, and the share of its rarity that is known.
+def known_share(queries: Ragged, rarities: Array, shares: Array) -> None:
+    """The share of each query's rarity that lies in phrases which some training row holds.
 
-    A phrase that no training row holds has a negative rarity; id -1 reads the last one.
+    Any other phrase has a negative rarity; id -1 reads the last one.
     """
-    (query_ends, ids), (ends, classes) = queries, tallies
-    for query in range(len(saved)):
-        known, everything, sums = 0.0, 1e-9, saved[query]
-        for phrase in ids[query_ends[query] : query_ends[query + 1]]:
+    ends, ids = queries
+    for query in range(len(shares)):
+        known, everything = 0.0, 1e-9
+        for phrase in ids[ends[query] : ends[query + 1]]:
             known += max(rarities[phrase], 0.0)
             everything += abs(rarities[phrase])
-            if phrase >= 0:
-                for entry in range(u64(ends[phrase]), u64(ends[phrase + 1])):
-                    sums[u64(classes[entry])] += savings[entry]
-        familiarity[query] = known / everything
+        shares[query] = known / everything

@@ -1,14 +1,48 @@
 """`ncd classify`"""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
 from ncdcli.cli import options
 from ncdcli.errors import UsageError
 
+if TYPE_CHECKING:
+    from ncdcli.classifiers.classifier import Classifier
+
+
+def _check(job: options.Job) -> None:
+    from ncdcli.settings import Settings
+
+    if bool(job.train) == bool(job.model):
+        raise UsageError("give either --train FILE or --model FILE")
+    if job.model:
+        job.refuse("to --model, which is already trained", *Settings.__annotations__)
+    if job.train == "-" and "-" in (job.inputs or "-") and not job.rules:
+        raise UsageError("--train - takes standard input; name a file of queries")
+
+
+def _classifier(job: options.Job) -> Classifier:
+    settings, workers = job.settings(), job.workers()
+
+    from ncdcli.classifiers import store
+    from ncdcli.classifiers.classifier import Classifier
+    from ncdcli.records import sources
+
+    if job.model:
+        return store.load(job.model, workers)
+    training = sources.labelled(job.train, job.layout(format=None, null=False, keep=False), job.run.skip)
+    return Classifier.fit(training, settings, workers)
+
 
 @click.command("classify")
 @options.inputs
-@options.training()
+@options.training(required=False)
+@click.option(
+    "--model", type=options.PATH, metavar="FILE", help="A model from 'ncd train', or 'languages'."
+)
 @options.method
 @options.count("--top", help="Print the N likeliest labels, each with its confidence.")
 @click.option("--explain", is_flag=True, help="Add the neighbours and the phrases that decided.")
@@ -19,6 +53,8 @@ from ncdcli.errors import UsageError
     metavar="X",
     help="Print the label 'unknown' where confidence is below X.",
 )
+@click.option("--only", metavar="LIST", help="Choose among just these labels, with commas between.")
+@options.rules
 @options.reading
 @options.writing()
 @options.columns("label", "confidence", "distance", "id", "text", "neighbours", "phrases", "record")
@@ -34,26 +70,33 @@ def command(job: options.Job) -> None:
       ncd classify --train train.tsv < test.txt
       tail -f app.log | ncd classify --train train.tsv --columns label,text
       ncd classify --train train.tsv -c gzip -k 1 test.txt
+      ncd classify --model languages --only en,de,fr < comments.txt
     """
-    settings, workers, layout = job.settings(), job.workers(), job.layout()
-    if job.train == "-" and (not job.inputs or "-" in job.inputs):
-        raise UsageError("--train - takes standard input; name a file of queries")
+    _check(job)
+    layout, names = job.layout(), job.columns or ["label", "confidence", "id"]
 
-    from ncdcli.classifiers.classifier import Classifier, Request
     from ncdcli.output.destination import destination
-    from ncdcli.output.predictions import PredictionWriter
-    from ncdcli.records import sources
 
-    names = job.columns or ["label", "confidence", "id"]
-    if job.explain:
-        names += [name for name in ("neighbours", "phrases") if name not in names]
-    request = Request(job.top or 0, "neighbours" in names, "phrases" in names, job.unknown_below)
     with destination(job.output) as stream:
-        training = sources.labelled(job.train, job.layout(format=None, keep=False), job.run.skip)
-        classifier = Classifier.fit(training, settings, workers)
-        del training
+        classifier = _classifier(job)
         job.run.note(classifier.describe())
-        writer = PredictionWriter(stream, names, job.format, job.header, classifier, request.top)
+
+        from ncdcli.classifiers.classifier import Request
+        from ncdcli.output.predictions import PredictionWriter
+        from ncdcli.output.rows import write_lines
+        from ncdcli.records import sources
+
+        if job.rules:
+            write_lines(stream, classifier.rules())
+            return
+        if not classifier.has_neighbours and {"distance", "neighbours"}.intersection(names):
+            raise UsageError(f"-m {classifier.settings.method} has no neighbours or distances")
+        explaining = ["neighbours"] * classifier.has_neighbours + ["phrases"]
+        names += [name for name in explaining if job.explain and name not in names]
+        only = classifier.codes_of(job.only.split(",")) if job.only is not None else ()
+        top = min(job.top or 0, len(only or classifier.labels))
+        request = Request(top, "neighbours" in names, "phrases" in names, job.unknown_below, only)
+        writer = PredictionWriter(stream, names, job.format, job.header, classifier.identity(), top)
         batches = sources.queries(
             job.inputs, layout, classifier.labels, classifier.whole_files, job.run.skip
         )

@@ -8,10 +8,12 @@ from typing import NoReturn
 import click
 
 from ncdcli import __version__
-from ncdcli.cli import classify, cluster, compressors, distance, evaluate, matrix, nearest
+from ncdcli.cli import classify, cluster, compressors, distance, evaluate, matrix, nearest, train
 from ncdcli.cli.run_state import Run, describe, say
 from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.errors import NcdError, UsageError
+
+_HEAP_BYTES = 16 << 20
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -25,7 +27,7 @@ def ncd() -> None:
     """
 
 
-for _module in (classify, evaluate, distance, matrix, nearest, cluster, compressors):
+for _module in (classify, train, evaluate, distance, matrix, nearest, cluster, compressors):
     ncd.add_command(_module.command)
 
 
@@ -63,6 +65,9 @@ def run() -> NoReturn:
     # A run makes many objects and almost no cycles, so collecting and finalising only cost time.
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # -j alone decides how many cores are used
+    # Once it has freed a block this large, glibc keeps freed memory instead of returning it to the
+    # kernel. Otherwise each call of a compressor faults in its work area again, at 3 times the cost.
+    bytes(_HEAP_BYTES)
     stop_on_signals()
     status = _status(Run())
     if "multiprocessing.resource_tracker" in sys.modules or "coverage" in sys.modules:

@@ -21,6 +21,20 @@ from ncdcli.jit import Array, offsets_of
 _NO_ROOM = np.empty(0, np.uint64)
 
 
+def table_of(keys: Array, room: int) -> Array:
+    """A table in which each key's id is its position, for up to `room` keys in all."""
+    table = np.zeros(2 << (room * 4 // 3).bit_length() - 1, np.uint64)
+    kernels.identify(table, keys, 0, np.empty_like(keys), np.empty(len(keys), np.int32))
+    return table
+
+
+def look_up(table: Array, hashes: Array) -> Array:
+    """The id of each hash, or -1."""
+    ids = np.empty(len(hashes), np.int32)
+    kernels.identify(table, hashes, 0, _NO_ROOM, ids)
+    return ids
+
+
 @dataclass
 class Vocabulary:
     """Gives an id to each phrase of a collection."""
@@ -41,9 +55,8 @@ class Vocabulary:
             if needed > len(keys):
                 if needed >= 1 << 30:
                     raise DataError("more than the limit of a billion distinct phrases; use fewer")
-                old, keys = keys[:known], np.empty(3 << needed.bit_length() - 1, np.uint64)
-                table = np.zeros(len(keys) // 3 * 4, np.uint64)
-                kernels.identify(table, old, 0, keys, np.empty(known, np.int32))
+                table = table_of(keys[:known], needed)
+                keys = np.r_[keys[:known], np.empty(len(table) * 3 // 4 - known + 1, np.uint64)]
             ids = np.empty(len(block.values), np.int32)
             known = kernels.identify(table, block.values, known, keys, ids)
             blocks.append((np.diff(block.ends), ids, block.levels))
@@ -51,10 +64,7 @@ class Vocabulary:
         return cls(scheme, table, known), Sketches(offsets_of(counts), ids, levels)
 
     def ids(self, hashes: Array) -> Array:
-        """The id of each phrase, or -1."""
-        ids = np.empty(len(hashes), np.int32)
-        kernels.identify(self.table, hashes, 0, _NO_ROOM, ids)
-        return ids
+        return look_up(self.table, hashes)
 
     def sketch(self, items: Sequence[Item]) -> Sketches:
         hashed = self.scheme.sketch(items)
@@ -149,7 +159,7 @@ class PhraseReferences(References[PhraseQueries]):
     def effort(self, nbytes: int) -> int:
         return 2000 + 30 * nbytes + 4 * len(self.sizes)
 
-    def quote_shared(self, item: Item, rows: Array, allies: Array, most: int = 5) -> list[str]:
+    def quote_shared(self, item: Item, rows: Array, allies: Array) -> list[str]:
         """The words of an item that it shares with the `allies` among `rows`, and not the rest."""
         vocabulary = self.index.vocabulary
         text, hashes, starts, ends = vocabulary.scheme.locate(item)
@@ -157,7 +167,7 @@ class PhraseReferences(References[PhraseQueries]):
         holding = np.array([np.isin(ids, self.index.rows.row(row)) for row in rows])
         lead = holding[allies].sum(axis=0) - holding[~allies].sum(axis=0) / 2
         weights = self.costs[ids] * np.sqrt(np.maximum(lead, 0))
-        return vocabulary.scheme.quote(text, starts, ends, weights, most)
+        return vocabulary.scheme.quote(text, starts, ends, weights)
 
 
 def for_topics(items: Sequence[Item], spread: Spread) -> PhraseReferences:

@@ -76,6 +76,14 @@ def fold(raw: Array, text: Array) -> int:
 
 
 @kernel
+def fold_each(items: Ragged, out: Ragged) -> None:
+    (offsets, raw), (ends, text) = items, out
+    for item in range(len(offsets) - 1):
+        size = fold(raw[offsets[item] : offsets[item + 1]], text[ends[item] :])
+        ends[item + 1] = ends[item] + size
+
+
+@kernel
 def cut(
     text: Array,
     size: int,

@@ -18,6 +18,7 @@ _WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
 _QUOTABLE = re.compile(
     rb"(?:[a-z0-9]|\b'\b|[\xc2-\xe1][\x80-\xbf]+){1,24}|(?:[\xe2-\xf4][\x80-\xbf]+){1,2}|\S"
 )
+QUOTED_BYTES = 1 << 20  # an explanation looks at this much of an item
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, within their own bounds
 
 
@@ -41,6 +42,52 @@ def _is_binary(head: bytes) -> bool:
     return len(head) - len(head.translate(None, _CONTROLS)) > len(head) // 50
 
 
+def is_text(items: Sequence[Item]) -> bool:
+    heads = _heads(items)
+    return sum(map(_is_binary, heads)) <= len(heads) / 10
+
+
+def _heads(items: Sequence[Item]) -> list[bytes]:
+    return [content(item, 2048) for item in items[:: len(items) // 200 + 1]]
+
+
+def _raw(item: Item, folded: bool) -> bytes:
+    """An item's bytes, ready for the kernels, which fold only ASCII."""
+    data = content(item)
+    if isinstance(data, Strand):
+        return b"\n".join(sorted([data, data.opposite()]))
+    if folded and not data.isascii():
+        return data.decode(errors="surrogateescape").lower().encode(errors="surrogateescape")
+    return data
+
+
+def normalised(items: Sequence[Item], folded: bool) -> kernels.Ragged:
+    """Items as methods see them. Folded text is in lower case, with single spaces around words."""
+    raw, offsets = pack([_raw(item, folded) for item in items])
+    if not folded:
+        return offsets, raw
+    out = np.zeros_like(offsets), np.zeros(len(raw) + 2 * len(items), np.uint8)
+    kernels.fold_each((offsets, raw), out)
+    return out
+
+
+def quote(text: bytes, weights: Array, span: int, most: int = 5) -> list[str]:
+    """The words on which most weight lies, given a weight for each byte of a text.
+
+    Data without words is quoted in pieces of `span` bytes instead.
+    """
+    if span:
+        stretches = [(at, min(at + span, len(text))) for at in range(0, len(text), span)]
+    else:
+        stretches = [match.span() for match in _QUOTABLE.finditer(text)]
+    running = np.r_[0, np.cumsum(weights)].round(6).tolist()
+    totals: Counter[bytes] = Counter()
+    for start, end in stretches:
+        totals[text[start:end]] += running[end] - running[start]
+    best = [phrase for phrase, weight in totals.most_common(most) if weight > 1e-5]
+    return [p.hex(" ") if span and not p.isalnum() else p.decode(errors="replace") for p in best]
+
+
 @dataclass
 class Scheme:
     """The rules that cut items into phrases."""
@@ -54,11 +101,10 @@ class Scheme:
     @classmethod
     def choose(cls, items: Sequence[Item]) -> "Scheme":
         """The scheme for a collection, from the heads of up to 200 evenly spaced items."""
-        heads = [content(item, 2048) for item in items[:: len(items) // 200 + 1]]
-        nbytes = sum(map(len, items))
+        heads, nbytes = _heads(items), sum(map(len, items))
         mean = nbytes / len(items)
         cap = min(max(_INDEX_PHRASES // len(items), 1 << 11), 1 << 16)
-        if sum(map(_is_binary, heads)) > len(heads) / 10:
+        if not is_text(items):
             return cls([8] if mean > 256 else [4], folded=False, cap=cap)
         sample = b"".join(heads)[:: len(heads) // 8 | 1]
         if mean > 30 and len(_WORD_BREAK.findall(sample)) < len(sample) / 30:
@@ -79,17 +125,9 @@ class Scheme:
         """The most phrases that can start at one byte."""
         return len(self.lengths) + self.words + 2
 
-    def _text(self, item: Item) -> bytes:
-        data = content(item)
-        if isinstance(data, Strand):
-            return b"\n".join(sorted([data, data.opposite()]))
-        if self.folded and not data.isascii():  # the kernel folds only ASCII
-            return data.decode(errors="surrogateescape").lower().encode(errors="surrogateescape")
-        return data
-
     def sketch(self, items: Sequence[Item]) -> Sketches:
         """The hashes of each item's distinct phrases."""
-        raw, offsets = pack([self._text(item) for item in items])
+        raw, offsets = pack([_raw(item, self.folded) for item in items])
         sizes = np.diff(offsets) + 2
         chunk = 2 * kernels.CHUNK * self._per_byte  # the most phrases from one cut
         most = np.minimum(sizes * self._per_byte, self.cap + chunk) + 1
@@ -109,11 +147,7 @@ class Scheme:
 
     def locate(self, item: Item) -> tuple[bytes, Array, Array, Array]:
         """An item's first megabyte as it is cut, and each phrase's hash, start and end in it."""
-        text, _ = pack([self._text(content(item, 1 << 20))])
-        size = len(text) - PADDING
-        if self.folded:
-            raw, text = text[:size], np.empty(size + 2 + PADDING, np.uint8)
-            size = kernels.fold(raw, text)
+        (_, size), text = normalised([content(item, QUOTED_BYTES)], self.folded)
         hashes = np.empty(size * self._per_byte + 1, np.uint64)
         spans = np.empty(len(hashes), np.int64)
         everything = np.uint64(2**64 - 1)
@@ -121,22 +155,9 @@ class Scheme:
         starts = spans[:count] >> 16
         return text[:size].tobytes(), hashes[:count], starts, starts + (spans[:count] & 0xFFFF)
 
-    def quote(
-        self, text: bytes, starts: Array, ends: Array, weights: Array, most: int
-    ) -> list[str]:
-        """The stretches of a located text on which most weight lies, as whole words if any."""
-        if self.words:
-            stretches = [match.span() for match in _QUOTABLE.finditer(text)]
-        else:
-            stretches = [(at, at + self.lengths[0]) for at in range(0, len(text), self.lengths[0])]
+    def quote(self, text: bytes, starts: Array, ends: Array, weights: Array) -> list[str]:
+        """The words of a located text on which its phrases put most weight."""
         steps = np.zeros(len(text) + 1)
         np.add.at(steps, starts, weights / (ends - starts))
         np.subtract.at(steps, ends, weights / (ends - starts))
-        running = np.r_[0, np.cumsum(np.cumsum(steps))].round(6)
-        totals: Counter[bytes] = Counter()
-        for start, end in stretches:
-            totals[text[start:end]] += running[min(end, len(text))] - running[start]
-        best = [phrase for phrase, weight in totals.most_common(most) if weight > 1e-5]
-        if not self.folded:
-            return [phrase.decode() if phrase.isalnum() else phrase.hex(" ") for phrase in best]
-        return [phrase.decode(errors="replace") for phrase in best]
+        return quote(text, np.cumsum(steps[:-1]), 0 if self.words else self.lengths[0])

@@ -1,4 +1,4 @@
-"""Refuses a matrix that cannot fit in memory, before any work is done on it."""
+"""Refuses a job that cannot fit in memory, before any work is done on it."""
 
 import os
 import resource
@@ -17,10 +17,12 @@ def available_bytes() -> int:
     return min(bound for bound in bounds if bound > 0)
 
 
-def check_matrix(rows: int, columns: int, copies: float = 1) -> None:
-    needed, room = 8 * rows * columns * copies, available_bytes() * 2 / 3
+def check(needed: float, what: str, advice: str) -> None:
+    room = available_bytes() * 2 / 3
     if needed > room:
-        raise DataError(
-            f"a matrix of {rows:,} by {columns:,} needs {human(needed)}, past the limit of "
-            f"{human(room)} here; 'ncd nearest' finds neighbours without one"
-        )
+        raise DataError(f"{what} needs {human(needed)}, past the limit of {human(room)} here; {advice}")
+
+
+def check_matrix(rows: int, columns: int, copies: float = 1) -> None:
+    what = f"a matrix of {rows:,} by {columns:,}"
+    check(8 * rows * columns * copies, what, "'ncd nearest' finds neighbours without one")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from ncdcli.classifiers.classifier import Classifier, Prediction
+from ncdcli.classifiers.classifier import Prediction
 from ncdcli.output.records import record_column
 from ncdcli.output.rows import RowWriter
 from ncdcli.records.batch import Records
@@ -18,16 +18,16 @@ class PredictionWriter:
         names: Sequence[str],
         format: str,
         header: bool,
-        classifier: Classifier,
+        identity: dict[str, str],
         top: int,
     ) -> None:
         self._json, self._names = format == "json", list(names)
-        self._constants = classifier.identity() if self._json else {}
+        self._constants = identity if self._json else {}
         if self._json:
             self._names += ["top"] * bool(top) + list(self._constants)
         elif ranked := [name for name in names if name in ("label", "confidence")]:
             after = names.index(ranked[-1]) + 1
-            ranks = range(2, min(top, len(classifier.labels)) + 1)
+            ranks = range(2, top + 1)
             self._names[after:after] = [f"{name}_{rank}" for rank in ranks for name in ranked]
         self._rows = RowWriter(stream, self._names, format, header)
 

@@ -94,6 +94,10 @@ class RowWriter:
         self._emit(line.encode(errors="backslashreplace").decode() for line in lines)
 
 
+def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:
+    stream.writelines(encoded(printable(line) + "\n") for line in lines)
+
+
 def write_table(
     stream: BinaryIO,
     names: Sequence[str],

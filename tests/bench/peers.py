@@ -121,4 +121,5 @@ def tfidf_k_means(path, clusters):
 
 
 if __name__ == "__main__":
+    bytes(16 << 20)  # as ncd does, so that glibc stops returning zlib's state to the kernel
     sys.stdout.writelines(f"{line}\n" for line in globals()[sys.argv[1]](*sys.argv[2:]))
