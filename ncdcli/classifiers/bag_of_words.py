@@ -82,10 +82,14 @@ def fit(training: Training) -> Fitted:
     def build(labels: Array) -> BagOfWords:
         kept = np.flatnonzero(labels >= 0)
         with warnings.catch_warnings(action="ignore"):  # of classes with few rows
-            svm: Any = LinearSVC(random_state=training.settings.seed).fit(vectors[kept], labels[kept])
+            svm: Any = LinearSVC(random_state=training.settings.seed).fit(
+                vectors[kept], labels[kept]
+            )
         signs = np.array([-1, 1]) if training.classes == 2 else 1  # two classes share one margin
         coefficients = np.ascontiguousarray(svm.coef_.T * signs, np.float32)
-        return BagOfWords(words, vectoriser.idf_, coefficients, svm.intercept_ * signs, np.full(1, 3.0))
+        return BagOfWords(
+            words, vectoriser.idf_, coefficients, svm.intercept_ * signs, np.full(1, 3.0)
+        )
 
     folds = training.folds()
     models = map(build, training.labellings(folds))

@@ -34,7 +34,9 @@ class Blend(Model):
         scores = blend(poll.terms, self.weights)
         if poll.eligible is not None:
             ceiling = np.where(poll.eligible, scores, -np.inf).max(axis=1, keepdims=True) - 0.1
-            scores = np.where(poll.eligible | np.isinf(ceiling), scores, np.minimum(scores, ceiling))
+            scores = np.where(
+                poll.eligible | np.isinf(ceiling), scores, np.minimum(scores, ceiling)
+            )
         return Judgement(scores, poll.cues, poll.familiarity, poll.neighbours)
 
     def judge(self, items: Sequence[Item]) -> Judgement:

@@ -42,7 +42,9 @@ def _unpacked(data: memoryview, dtype: np.dtype[Any]) -> Array:
     return np.stack(list(planes), axis=1).view(dtype)
 
 
-def write(stream: BinaryIO, description: dict[str, Any], arrays: Sequence[Array], pack: bool) -> None:
+def write(
+    stream: BinaryIO, description: dict[str, Any], arrays: Sequence[Array], pack: bool
+) -> None:
     """`pack` compresses the arrays, which makes a file smaller and slower to open."""
     pieces: list[Any] = []
     table, offset = [], 0
@@ -51,7 +53,9 @@ def write(stream: BinaryIO, description: dict[str, Any], arrays: Sequence[Array]
         table.append([array.dtype.str, array.shape, offset, len(data)])
         pieces += [data, _padding(len(data))]
         offset += len(data) + len(pieces[-1])
-    text = json.dumps(description | {"packed": pack, "arrays": table}, separators=(",", ":")).encode()
+    text = json.dumps(
+        description | {"packed": pack, "arrays": table}, separators=(",", ":")
+    ).encode()
     pieces[:0] = [text, _padding(_HEADER.size + len(text))]
     checksum = 0
     for piece in pieces:

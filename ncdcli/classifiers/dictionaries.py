@@ -1,8 +1,8 @@
 """`dict`: zstd dictionaries for each class. The class whose dictionaries compress best wins.
 
 Every class has the same number of dictionaries and is scored by their mean, so a small class
-gains nothing from having fewer. The weight of a class's size, which is chosen on held-out rows,
-makes up for its dictionaries being shorter.
+gains nothing from having fewer. Its dictionaries are shorter, though, and some classes compress
+any text well; terms for both, weighted on held-out rows, make up for that.
 """
 
 from collections.abc import Sequence
@@ -21,10 +21,11 @@ from ncdcli.items import Item, content
 from ncdcli.jit import Array
 
 # Chosen on held-out training rows of r8, ohsumed, 20news and banking77.
-_DICTIONARIES, _LEVEL, _MIN_MATCH = 3, 9, 6
-_FINALISTS = 5  # classes that meet every dictionary; the rest are judged on their first
-_USUAL_WEIGHTS = np.array([1.8, 0.4, -0.4])
-_EXPLAINED_BYTES = 2000
+_DICTIONARIES, _LEVEL, _MIN_MATCH = 2, 6, 6
+_FINALISTS = 5  # classes, or half of them, that meet every dictionary; the rest, only their first
+_USUAL_WEIGHTS = np.array([1.9, 0.0, -0.4, 0.0])
+_HELD_ROWS, _STRANGERS = 800, 100
+_SAMPLE_BYTES = 2000  # of an item that is explained, or that measures strangeness
 
 
 def _texts(items: Sequence[Item], folded: bool) -> list[bytes]:
@@ -38,7 +39,8 @@ def _compressor(dictionary: bytes, level: int, trained: bool) -> Any:
     parameters = zstandard.ZstdCompressionParameters.from_level(
         level,
         window_log=max(reach + 1, 20),
-        hash_log=reach + 1,
+        hash_log=reach,
+        search_log=max(zstandard.ZstdCompressionParameters.from_level(level).search_log, 5),
         chain_log=reach,
         min_match=_MIN_MATCH,
         write_content_size=False,
@@ -55,10 +57,10 @@ class Dictionaries(Blend):
     trained: list[bool]  # whether each is in zstd's format, or raw text
     level: int
     folded: bool
-    priors: Array  # logarithms, of each class's share of the rows and of the bytes
+    priors: Array  # `log_shares`, then how badly each class compresses the rows of others
     weights: Array
 
-    pull = np.array([3.0, 3.0, 3.0])
+    pull = np.array([3.0, 3.0, 3.0, 0.3])
 
     def __post_init__(self) -> None:
         self._ready: dict[int, Any] = {}
@@ -84,11 +86,25 @@ class Dictionaries(Blend):
         rest = range(label, len(self.contents), self.priors.shape[1])[len(known) :]
         return np.mean([*known, *(np.array(self._sizes(at, texts)) for at in rest)], axis=0)
 
+    def strangeness(self, items: Sequence[Item], labels: Array) -> Array:
+        """For each class, the bytes per ten that the rows of other classes cost above the mean."""
+        texts, classes = (
+            _texts([content(x, _SAMPLE_BYTES) for x in items], self.folded),
+            self.priors.shape[1],
+        )
+        sizes = np.array([self._sizes(label, texts) for label in range(classes)])
+        others = labels != np.arange(classes)[:, None]
+        excess = (sizes - (sizes * others).sum(axis=0) / (classes - 1)) / [
+            len(t) + 1 for t in texts
+        ]
+        return 10 * (excess * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
+
     def poll(self, items: Sequence[Item]) -> Poll:
         texts, classes = _texts(items, self.folded), self.priors.shape[1]
         sizes = np.array([self._sizes(label, texts) for label in range(classes)], float).T
         finalists = np.zeros(sizes.shape, bool)
-        np.put_along_axis(finalists, np.argsort(sizes, kind="stable")[:, :_FINALISTS], True, 1)
+        ahead = np.argsort(sizes, kind="stable")[:, : max(_FINALISTS, classes // 2)]
+        np.put_along_axis(finalists, ahead, True, axis=1)
         for label, rows in enumerate(map(np.flatnonzero, finalists.T)):
             some = [texts[row] for row in rows]
             sizes[rows, label] = self._mean_sizes(label, some, [sizes[rows, label]]) if some else 0
@@ -100,7 +116,7 @@ class Dictionaries(Blend):
         """The words whose removal most narrows the label's lead over its nearest rival."""
         scores = self.judge([item]).scores[0]
         scores[label] = -np.inf
-        [text] = _texts([content(item, _EXPLAINED_BYTES)], self.folded)
+        [text] = _texts([content(item, _SAMPLE_BYTES)], self.folded)
         cuts = [at for at, byte in enumerate(text) if byte == 32] if self.folded else []
         worded = 0 < len(text) < 20 * (len(cuts) - 1)
         spans = list(pairwise(cuts if worded else [*range(0, len(text), 8), len(text)]))
@@ -117,22 +133,32 @@ def _dictionary(texts: list[bytes], size: int | None) -> tuple[bytes, bool]:
     if size is None or len(raw) <= size:
         return raw, False
     try:
-        return zstandard.train_dictionary(size, texts, k=200, d=8).as_bytes(), True
+        return zstandard.train_dictionary(size, list(texts), k=200, d=8).as_bytes(), True
     except zstandard.ZstdError:  # too few texts to train on
         return raw[:size], False
 
 
 def _build(training: Training, labels: Array) -> Dictionaries:
-    settings, classes, folded = training.settings, training.by_class(labels), is_text(training.items)
+    settings, classes, folded = (
+        training.settings,
+        training.by_class(labels),
+        is_text(training.items),
+    )
     count = settings.dictionaries or _DICTIONARIES
     texts = [_texts(items, folded) for items in classes]
     parts = [rows[at % len(rows) :: count] for at in range(count) for rows in texts]
     contents, trained = zip(*(_dictionary(part, settings.dict_size) for part in parts), strict=True)
-    return Dictionaries(list(contents), list(trained), settings.level or _LEVEL, folded, log_shares(classes), _USUAL_WEIGHTS)
+    level, priors = settings.level or _LEVEL, log_shares(classes)
+    model = Dictionaries(list(contents), list(trained), level, folded, priors, _USUAL_WEIGHTS)
+    some = np.random.default_rng(settings.seed).permutation(np.flatnonzero(labels >= 0))[
+        :_STRANGERS
+    ]
+    model.priors = np.vstack([priors, model.strangeness(training.pick(some), labels[some])])
+    return model
 
 
 def fit(training: Training) -> Fitted:
     training.check_memory(30)
-    folds = training.folds(1000)
+    folds = training.folds(_HELD_ROWS)
     models = (_build(training, labels) for labels in training.labellings(folds))
     return next(models).tuned(training, folds, models)

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from ncdcli.classifiers import ballots, votes
-from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
+from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.compressors import phrase_kernels
 from ncdcli.compressors.phrase import Index, PhraseQueries, PhraseReferences
 from ncdcli.engine.metrics import floor_of
-from ncdcli.engine.neighbours import ExactSearch, Neighbours
+from ncdcli.engine.neighbours import ExactSearch
 from ncdcli.items import Item
 from ncdcli.jit import Array
 

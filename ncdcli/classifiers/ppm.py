@@ -30,11 +30,14 @@ def texts_of(items: Sequence[Item], alphabet: str) -> Ragged:
 
 
 def poll_of_lengths(codes: Array, lengths: Array, familiarity: Array, priors: Array) -> Poll:
-    """The evidence in each class's code length for each text, and in `log_shares`."""
+    """The evidence in each class's code length for each text, and in facts about the classes.
+
+    The first row of `priors` counts the same for any text, and the others grow with its length.
+    """
     # Bytes are far from independent, so the evidence grows only as the root of the length.
     roots = np.sqrt(lengths)[:, None]
     lead = codes.min(axis=1, keepdims=True) - codes
-    terms = np.broadcast_arrays(2 * lead / roots, priors[0], priors[1] * roots / 10)
+    terms = np.broadcast_arrays(2 * lead / roots, priors[0], *priors[1:, None] * roots / 10)
     return Poll(np.array(terms), np.column_stack([np.log(lengths) / 5, familiarity]), familiarity)
 
 
@@ -60,7 +63,9 @@ class Ppm(Blend):
         by_key = np.argsort(merged, kind="stable")
         merged = merged[by_key]
         ends = np.flatnonzero(np.r_[True, merged[1:] != merged[:-1], True])
-        table = ClassTable.padded(ends, owners[by_key], np.concatenate(values)[by_key], len(classes))
+        table = ClassTable.padded(
+            ends, owners[by_key], np.concatenate(values)[by_key], len(classes)
+        )
         constants = np.array(per_byte), np.array(per_text), priors, USUAL_WEIGHTS
         return cls(order, alphabet, merged[ends[:-1]], table, *constants)
 

@@ -25,7 +25,12 @@ _PERIODIC = 64
 
 @kernel
 def _grow(
-    text: Array, spots: Array, least: int, scratch: tuple[Array, Array, Array], spans: Array, holders: Array
+    text: Array,
+    spots: Array,
+    least: int,
+    scratch: tuple[Array, Array, Array],
+    spans: Array,
+    holders: Array,
 ) -> int:
     """List the substrings that start at `spots`, which share a first byte, or return -1 if the
     output is too small. A spot is row << 32 | position; a span is (start, length, rows)."""

@@ -72,7 +72,9 @@ def _count(members: Array, step: int, rows: Ragged, labels: Array, counts: _Coun
 
 
 @helper
-def _best(size: int, listed: int, limits: Limits, cells: Ragged, counts: _Counts, xlogx: Array) -> tuple[int, int]:
+def _best(
+    size: int, listed: int, limits: Limits, cells: Ragged, counts: _Counts, xlogx: Array
+) -> tuple[int, int]:
     """The best substring or -1, the first of equals, and how many are still live."""
     (ends, classes), least = cells, limits.rows
     best, most, kept = -1, limits.gain, 0
@@ -110,7 +112,10 @@ def _grow(
         node = stack[pending]
         first, last = nodes[node, FIRST], nodes[node, LAST]
         listed = _count(members[first:last], i64(1), rows, labels, counts)
-        while nodes[node, DEPTH] < limits.depth and counts.classes[labels[members[first]]] < last - first:
+        while (
+            nodes[node, DEPTH] < limits.depth
+            and counts.classes[labels[members[first]]] < last - first
+        ):
             best, listed = _best(last - first, listed, limits, cells, counts, xlogx)
             if best < 0:
                 break
@@ -128,7 +133,12 @@ def _grow(
             small = made + (middle - first > last - middle)
             _count(members[nodes[small, FIRST] : nodes[small, LAST]], i64(-1), rows, labels, counts)
             stack[pending], node = small, 2 * made + 1 - small
-            first, last, pending, made = nodes[node, FIRST], nodes[node, LAST], pending + 1, made + 2
+            first, last, pending, made = (
+                nodes[node, FIRST],
+                nodes[node, LAST],
+                pending + 1,
+                made + 2,
+            )
         _count(members[first:last], i64(-1), rows, labels, counts)
     return made
 
@@ -142,7 +152,9 @@ def grow(
     """
     places, sizes = np.full(classes, -1), np.zeros(len(labels) + 1, np.int64)
     cell_ends, nothing = np.zeros(len(chosen) + 1, np.int64), np.empty(0, np.int64)
-    _list_cells(postings, chosen, labels, places, (cell_ends, np.empty(0, np.int32)), (sizes, nothing))
+    _list_cells(
+        postings, chosen, labels, places, (cell_ends, np.empty(0, np.int32)), (sizes, nothing)
+    )
     row_ends = np.r_[0, offsets_of(sizes[1:])]  # each entry moves on to its row's end as it fills
     cells = cell_ends, np.empty(row_ends[-1], np.int32)
     rows = row_ends[:-1], np.empty(row_ends[-1], np.int64)

@@ -36,7 +36,13 @@ def _first_above(tests: Ragged, low: int, high: int, depth: int, byte: int) -> i
 
 @kernel
 def _descend(
-    texts: Ragged, tests: Ragged, nodes: Array, roots: Array, marks: Array, leaves: Array, known: Array
+    texts: Ragged,
+    tests: Ragged,
+    nodes: Array,
+    roots: Array,
+    marks: Array,
+    leaves: Array,
+    known: Array,
 ) -> None:
     """Find each text's leaf in each tree, and count the tests that it passes.
 
@@ -174,7 +180,7 @@ class _Grower:
         return nodes, homes * classes + labels[members]
 
     def forest(self, plans: list[tuple[Array, int | None]]) -> Forest:
-        """A tree for each labelling; one with a number sees only its own share of the substrings."""
+        """A tree for each labelling. One with a number sees its own share of the substrings."""
         classes = self.training.classes
         grown = list(self.training.workers.map(self._tree, plans, "growing trees", threads=True))
         starts = offsets_of([len(nodes) for nodes, _ in grown])
@@ -194,7 +200,9 @@ class _Grower:
         return Forest(tests, links, starts[:-1], leaves, sizes.astype(np.int32), self.folded)
 
 
-def _judged(training: Training, model: Forest, folds: list[Array], roots: list[Array]) -> list[Judgement]:
+def _judged(
+    training: Training, model: Forest, folds: list[Array], roots: list[Array]
+) -> list[Judgement]:
     blind = (replace(model, roots=np.ascontiguousarray(some)) for some in roots)
     pairs = zip(blind, folds, strict=True)
     return [part for other, held in pairs for part in training.apply(other.judge, other, held)]

@@ -33,7 +33,9 @@ def _classifier(job: options.Job) -> Classifier:
 
     if job.model:
         return store.load(job.model, workers)
-    training = sources.labelled(job.train, job.layout(format=None, null=False, keep=False), job.run.skip)
+    training = sources.labelled(
+        job.train, job.layout(format=None, null=False, keep=False), job.run.skip
+    )
     return Classifier.fit(training, settings, workers)
 
 

@@ -66,7 +66,8 @@ def run() -> NoReturn:
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # -j alone decides how many cores are used
     # Once it has freed a block this large, glibc keeps freed memory instead of returning it to the
-    # kernel. Otherwise each call of a compressor faults in its work area again, at 3 times the cost.
+    # kernel. Otherwise each call of a compressor faults its work area in again, which costs more
+    # than compressing a short text.
     bytes(_HEAP_BYTES)
     stop_on_signals()
     status = _status(Run())

@@ -88,10 +88,12 @@ method = group(
     count("-k", help="How many neighbours vote.  [default: 40 for phrase, else 20]"),
     choice("--vote", values=["weighted", "majority"], help="How they vote"),
     shortlist,
-    click.option("--order", type=int, metavar="N", help="Bytes of PPM context, 0 to 6.  [default: 4]"),
-    count("--dictionaries", help="Dictionaries for each class, for dict.  [default: 3]"),
+    click.option(
+        "--order", type=int, metavar="N", help="Bytes of PPM context, 0 to 6.  [default: 4]"
+    ),
+    count("--dictionaries", help="Dictionaries for each class, for dict.  [default: 2]"),
     count("--dict-size", help="Train each dictionary down to N bytes.  [default: raw text]"),
-    count("--level", help="The zstd level, for dict.  [default: 9]"),
+    count("--level", help="The zstd level, for dict.  [default: 6]"),
     count("--trees", help="Trees in a forest.  [default: 100]"),
     count("--depth", help="The most tests on a path through a tree."),
     count("--min-leaf", help="The fewest rows in a tree's leaf.  [default: by the number of rows]"),

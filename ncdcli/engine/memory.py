@@ -20,7 +20,9 @@ def available_bytes() -> int:
 def check(needed: float, what: str, advice: str) -> None:
     room = available_bytes() * 2 / 3
     if needed > room:
-        raise DataError(f"{what} needs {human(needed)}, past the limit of {human(room)} here; {advice}")
+        raise DataError(
+            f"{what} needs {human(needed)}, past the limit of {human(room)} here; {advice}"
+        )
 
 
 def check_matrix(rows: int, columns: int, copies: float = 1) -> None:

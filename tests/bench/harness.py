@@ -88,9 +88,9 @@ class Bench:
     def split(self, name):
         return self.data / name / "train.tsv", self.data / name / "test.tsv"
 
-    def classify(self, name, *options):
+    def classify(self, name, *options, budget=3):
         train, test = self.split(name)
-        return self.ncd("classify", "--train", train, *options, stdin=test)
+        return self.ncd("classify", "--train", train, *options, stdin=test, budget=budget)
 
     def accuracy(self, run, name):
         truth = read_labelled(self.split(name)[1])[0]

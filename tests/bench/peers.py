@@ -77,6 +77,35 @@ def svm(train, test, features="words"):
     return model.predict(vectoriser.transform(labelled(test)[1]))
 
 
+def dictionary_label(text):
+    sizes = [sum(len(c.compress(text)) for c in five) for five in shared["compressors"]]
+    return sizes.index(min(sizes))
+
+
+def zstd_dictionaries(train, test):
+    """Five level 9 dictionaries for each class; the least sum of sizes wins."""
+    import zstandard
+
+    def compressor(texts):
+        raw = zstandard.DICT_TYPE_RAWCONTENT
+        dictionary = zstandard.ZstdCompressionDict("\n".join(texts).encode(), dict_type=raw)
+        dictionary.precompute_compress(level=9)
+        return zstandard.ZstdCompressor(dict_data=dictionary)
+
+    classes = {}
+    for label, text in zip(*labelled(train), strict=True):
+        classes.setdefault(label, []).append(text)
+    shared["compressors"] = [[compressor(t[i::5]) for i in range(5)] for t in classes.values()]
+    queries = [text.encode() for text in labelled(test)[1]]
+    return map(list(classes).__getitem__, on_all_cores(dictionary_label, queries))
+
+
+def langid(test):
+    import py3langid
+
+    return [py3langid.classify(text)[0] for text in labelled(test)[1]]
+
+
 def zlib_matrix(path):
     items = set_references(Path(path).read_text().splitlines())
     return [len(row) for row in on_all_cores(primed_row, items)]

@@ -1,0 +1,108 @@
+"""Model files, and the built-in model of languages."""
+
+import os
+import random
+
+import pytest
+from support import QUERIES, ROOT, TEST, TRAIN
+
+import ncdcli
+from ncdcli.classifiers import METHODS, container, store
+
+FIXTURES = sorted((ROOT / "tests/fixtures/models").glob("*/*.ncd"))
+SENTENCES = {
+    "en": "The children walked home from school through the heavy rain.",
+    "de": "Die Kinder gingen nach der Schule durch den Regen nach Hause.",
+    "fr": "Les enfants sont rentrés de l'école sous une forte pluie.",
+    "es": "Los niños volvieron a casa desde la escuela bajo la lluvia.",
+    "ru": "Дети шли домой из школы под сильным дождём.",
+    "ja": "子どもたちは雨の中を学校から歩いて帰りました。",
+    "zh": "孩子们冒着大雨从学校走回家。",
+}
+
+
+@pytest.mark.parametrize(
+    "options", [*(f"-m {name}" for name in METHODS), "-c gzip --shortlist 9 -k 3"]
+)
+def test_a_saved_model_answers_as_training_does(ncd, options):
+    for jobs in (1, 2):
+        env = os.environ | {"PYTHONHASHSEED": str(jobs)}
+        ncd("train", "--train", TRAIN, *options.split(), "-o", f"{jobs}.ncd", "-j", jobs, env=env)
+    assert (ncd.folder / "1.ncd").read_bytes() == (ncd.folder / "2.ncd").read_bytes()
+    asked = (TEST, "--top", 3, "--explain")
+    expected = ncd("classify", "--train", TRAIN, *options.split(), *asked).out
+    assert ncd("classify", "--model", "1.ncd", *asked).out == expected
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_models_of_every_format_version_still_open(ncd, path):
+    """Never rewrite these files: they stand for the models that users have stored."""
+    expected = [line.split("\t") for line in path.with_suffix(".tsv").read_text().splitlines()]
+    rows = ncd(
+        "classify",
+        "--model",
+        path,
+        path.parent / f"queries.{'csv' if 'table' in path.stem else 'txt'}",
+    ).rows
+    assert [row[0] for row in rows] == [row[0] for row in expected]
+    if path.stem not in ("dict", "knn-gzip"):  # those depend on the installed compressors
+        assert [float(r[1]) for r in rows] == pytest.approx(
+            [float(r[1]) for r in expected], abs=1e-3
+        )
+
+
+def test_there_is_a_fixture_for_each_method():
+    assert {path.stem for path in FIXTURES} >= set(METHODS)
+
+
+def test_a_mapped_model_answers_the_same(tmp_path, monkeypatch):
+    monkeypatch.setattr(container, "_MAPPED_BYTES", 0)
+    classifier, queries = ncdcli.train(ncdcli.read(TRAIN), method="mix"), ncdcli.read(TEST)
+    classifier.save(tmp_path / "m")
+    assert ncdcli.load(tmp_path / "m").predict(queries) == classifier.predict(queries)
+
+
+def test_any_damage_is_noticed(tmp_path):
+    path, rng = tmp_path / "m", random.Random(0)
+    ncdcli.train(ncdcli.read(TRAIN)).save(path)
+    good = path.read_bytes()
+    for at in [*range(40), *rng.sample(range(len(good)), 60)]:
+        for bad in (
+            good[:at],
+            good[:at] + bytes([good[at] ^ 1 << rng.randrange(8)]) + good[at + 1 :],
+        ):
+            path.write_bytes(bad)
+            with pytest.raises(ncdcli.DataError):
+                ncdcli.load(path)
+
+
+def test_each_kind_of_bad_model_has_its_message(ncd, write):
+    ncd("train", "--train", TRAIN, "-o", "m")
+    good = (ncd.folder / "m").read_bytes()
+    for data, message in [
+        (good[:-9], "cut short"),
+        (good[:-9] + b"different", "damaged"),
+        (good[:8] + b"\x63" + good[9:], "newer"),
+        (TRAIN.read_bytes(), "not an ncd model"),
+    ]:
+        assert message in ncd.fails("classify", "--model", write("bad", data), QUERIES)
+    ncd.fails("classify", "--model", "m", "-k", 3, status=2)
+
+
+def test_a_failed_training_leaves_the_earlier_model(ncd, write):
+    write("m", "earlier")
+    ncd.fails("train", "--train", write("t.tsv", "a\tone class\n"), "-o", "m")
+    assert (ncd.folder / "m").read_text() == "earlier"
+    assert sorted(os.listdir(ncd.folder)) == ["m", "t.tsv"]
+
+
+def test_languages(ncd):
+    job, text = ("classify", "--model", "languages"), "\n".join(SENTENCES.values())
+    result = ncd(*job, input=text)
+    assert result.column(0) == list(SENTENCES) and min(map(float, result.column(1))) > 0.7
+    narrowed = ncd(*job, "--only", "en,de", "--top", 5, input=text)
+    assert narrowed.column(0)[:2] == ["en", "de"]
+    assert all({row[0], row[2]} == {"en", "de"} and len(row) == 5 for row in narrowed.rows)
+    assert "'xx'" in ncd.fails(*job, "--only", "en,xx", status=2)
+    assert len(ncdcli.load("languages").labels) >= 100
+    assert store.BUILT_IN["languages"].stat().st_size < 5_000_000
