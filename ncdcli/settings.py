@@ -1,6 +1,7 @@
 """What to compute, checked before any input is touched."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 from ncdcli import compressors
 from ncdcli.classifiers import METHODS
@@ -8,7 +9,7 @@ from ncdcli.compressors.combiners import Combiner
 from ncdcli.engine.metrics import METRICS
 from ncdcli.errors import UsageError
 
-VOTES = ("weighted", "majority")
+_CHOICES = {"method": tuple(METHODS), "metric": METRICS, "vote": ("weighted", "majority")}
 _RANGES = {
     "seed": (0, 2**32 - 1),
     "order": (0, 6),  # a byte, its context and a marker fill 64 bits
@@ -44,8 +45,25 @@ class Settings:
     min_leaf: int | None = None
     seed: int = 0
 
+    @staticmethod
+    def check_each(options: dict[str, Any]) -> None:
+        """Refuse a value that is wrong whatever the other options are."""
+        for name, value in options.items():
+            choices = _CHOICES.get(name)
+            least, most = _RANGES.get(name, (1, 1 << 30))
+            if value is not None and choices and value not in choices:
+                raise UsageError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+            if isinstance(value, int) and not least <= value <= most:
+                raise UsageError(f"{flag(name)} must be from {least} to {most:,}")
+        if options.get("compressor", "auto") != "auto":
+            compressors.parse(options["compressor"])
+        if options.get("combiner"):
+            Combiner.parse(options["combiner"])
+
     def __post_init__(self) -> None:
-        self._check_values()
+        self.check_each(vars(self))
+        if self.compressor == "phrase":
+            self.check_for_search()
         for field in fields(self):
             changed = getattr(self, field.name) != field.default
             if changed and field.name not in ("method", "seed", *METHODS[self.method].options):
@@ -54,22 +72,6 @@ class Settings:
             raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
         if self.shortlist and self.k and self.shortlist < self.k:
             raise UsageError(f"--shortlist {self.shortlist} cannot give -k {self.k} neighbours")
-
-    def _check_values(self) -> None:
-        for name, choices in (("method", METHODS), ("metric", METRICS), ("vote", VOTES)):
-            value = getattr(self, name)
-            if value is not None and value not in choices:
-                raise UsageError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
-        for field in fields(self):
-            value, (least, most) = getattr(self, field.name), _RANGES.get(field.name, (1, 1 << 30))
-            if isinstance(value, int) and not least <= value <= most:
-                raise UsageError(f"{flag(field.name)} must be from {least} to {most:,}")
-        if self.compressor != "auto":
-            compressors.parse(self.compressor)
-        if self.combiner:
-            Combiner.parse(self.combiner)
-        if self.compressor == "phrase":
-            self.check_for_search()
 
     @property
     def search_compressor(self) -> str:

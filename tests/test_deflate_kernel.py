@@ -10,8 +10,7 @@ from support import INLINE, corpus, words
 
 from ncdcli import compressors
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.compressors.deflate_lengths import Matches
-from ncdcli.compressors.pairwise import KernelPairwise
+from ncdcli.compressors.lz77 import Matches
 
 pytestmark = pytest.mark.skipif("ng" in zlib.ZLIB_RUNTIME_VERSION, reason="zlib-ng has no kernel")
 
@@ -58,7 +57,7 @@ def test_every_pair_equals_gzip(kind, combiner):
     rng, joiner = random.Random(f"{combiner}{kind and kind.__name__}"), Combiner.parse(combiner)
     items = [(kind or rng.choice(KINDS))(rng) for _ in range(14 if kind is window_edge else 40)]
     items.append(b"")
-    references = KernelPairwise(compressors.create("gzip"), items, joiner, INLINE)
+    references = compressors.create("gzip").with_kernel(items, joiner, INLINE)
     queries = references.encode(items)
     joint = queries.sizes[:, None] + references.sizes - references.shared(queries, 0, len(items))
     expected = [[len(gzip.compress(x + joiner.separator + y)) for y in items] for x in items]

@@ -65,6 +65,8 @@ def test_label_costs_and_the_vote_follow_their_formulas():
     sets, priors = [phrases(item, scheme) for item in items], np.bincount(labels) / len(items)
     mass = np.bincount(labels, [len(s) for s in sets]) / sum(map(len, sets))
 
+    scarcity = 4 / len(items)
+
     def tally(phrase):
         return np.bincount(labels[[phrase in s for s in sets]], minlength=4)
 
@@ -77,7 +79,10 @@ def test_label_costs_and_the_vote_follow_their_formulas():
             math.log2((counts[c] - 1 + 3 * priors[c]) / (counts.sum() + 2) / priors[c])
             for c in np.repeat(range(4), counts)
         ]
-        return round(256 * (max(np.mean(bits or [0]), 0) + 0.02) * root(phrase))
+        information = max(np.mean(bits or [0]), 0)
+        return round(
+            256 * ((information + 0.02) * root(phrase) + scarcity / 10 * root(phrase) ** 4)
+        )
 
     query = corpus(1, seed=5)[0][0].encode()
     own, poll = phrases(query, scheme), model.poll([query])
@@ -87,9 +92,10 @@ def test_label_costs_and_the_vote_follow_their_formulas():
     credit = np.zeros(4)
     for phrase in own:
         weights = (1 - distances) ** 2 * [phrase in sets[row] for row in rows]
-        credit += np.bincount(labels[rows], cost(phrase) * weights / (weights.sum() or 1), 4)
+        shares = cost(phrase) * weights / (weights.sum() or 1) / model.references.sizes[rows]
+        credit += np.bincount(labels[rows], shares, 4)
     assert poll.terms[1, 0] == pytest.approx(credit / credit.sum())
-    saved = sum(root(p) * np.log1p(tally(p) / (0.4 * mass)) for p in own)
+    saved = sum(root(p) * np.log1p(tally(p) / (4 * (0.1 + 4.5 * scarcity) * mass)) for p in own)
     assert poll.terms[3, 0] == pytest.approx(saved / 3 / math.sqrt(len(own)), rel=1e-4)
 
 

@@ -1,3 +1,3 @@
-"""What is done with distances and predictions: clustering and evaluation."""
+"""What is done with distances and predictions: clustering, evaluation and ablation."""
 
 LINKAGES = ("auto", "average", "single", "complete", "nj", "graph")

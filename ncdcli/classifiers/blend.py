@@ -52,5 +52,7 @@ class Blend(Model):
         if folds and len(self.weights) > 1:
             terms = np.concatenate([poll.terms for poll in polls], axis=1)
             truth = training.labels[np.concatenate(folds)]
-            self.weights = fit_weights(terms, truth, self.weights, self.pull)
+            weights = fit_weights(terms, truth, self.weights, self.pull)
+            if weights[0] > self.weights[0] / 10:  # a few odd rows must not overturn the method
+                self.weights = weights
         return Fitted(self, folds, [self.decide(poll) for poll in polls])

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli import limits
 from ncdcli.classifiers import METHODS, store
 from ncdcli.classifiers.base import Fit, Model, Training
 from ncdcli.classifiers.calibration import Calibration
 from ncdcli.engine.neighbours import tiles
 from ncdcli.engine.workers import Workers
-from ncdcli.errors import DataError, UsageError
+from ncdcli.errors import UsageError
 from ncdcli.items import Item
 from ncdcli.jit import Array
 from ncdcli.records.batch import Records
@@ -69,15 +68,8 @@ class Classifier:
     @classmethod
     def fit(cls, records: Records, settings: Settings, workers: Workers) -> "Classifier":
         settings.check_for_search()
+        records.check_classes()
         codes = {label: code for code, label in enumerate(dict.fromkeys(records.labels))}
-        if len(codes) < 2:
-            found = f"only one class, {records.labels[0]!r}" if codes else "no rows"
-            raise DataError(f"{records.source}: has {found}; training needs at least two classes")
-        if len(codes) > limits.CLASSES:
-            raise DataError(
-                f"{records.source}: {len(codes):,} classes, past the limit of {limits.CLASSES:,}; "
-                "check that --label names the right column"
-            )
         labels = np.fromiter(map(codes.__getitem__, records.labels), np.int32)
         training = Training(
             records.items, labels, len(codes), records.whole_files, settings, workers

@@ -21,8 +21,9 @@ from ncdcli.items import Item, content
 from ncdcli.jit import Array
 
 # Chosen on held-out training rows of r8, ohsumed, 20news and banking77.
-_DICTIONARIES, _LEVEL, _MIN_MATCH = 2, 6, 6
-_FINALISTS = 5  # classes, or half of them, that meet every dictionary; the rest, only their first
+_LEVEL, _MIN_MATCH, _SEARCH_LOG = 6, 5, 6
+_LONG = 1500  # bytes; shorter texts get 3 dictionaries a class, not 2, as their sizes are coarser
+_FINALISTS = 4  # classes, or half of them, that meet every dictionary; the rest, only their first
 _USUAL_WEIGHTS = np.array([1.9, 0.0, -0.4, 0.0])
 _HELD_ROWS, _STRANGERS = 800, 100
 _SAMPLE_BYTES = 2000  # of an item that is explained, or that measures strangeness
@@ -40,7 +41,9 @@ def _compressor(dictionary: bytes, level: int, trained: bool) -> Any:
         level,
         window_log=max(reach + 1, 20),
         hash_log=reach,
-        search_log=max(zstandard.ZstdCompressionParameters.from_level(level).search_log, 5),
+        search_log=max(
+            zstandard.ZstdCompressionParameters.from_level(level).search_log, _SEARCH_LOG
+        ),
         chain_log=reach,
         min_match=_MIN_MATCH,
         write_content_size=False,
@@ -144,7 +147,8 @@ def _build(training: Training, labels: Array) -> Dictionaries:
         training.by_class(labels),
         is_text(training.items),
     )
-    count = settings.dictionaries or _DICTIONARIES
+    short = sum(map(len, training.items)) < _LONG * len(training.items)
+    count = settings.dictionaries or 2 + short
     texts = [_texts(items, folded) for items in classes]
     parts = [rows[at % len(rows) :: count] for at in range(count) for rows in texts]
     contents, trained = zip(*(_dictionary(part, settings.dict_size) for part in parts), strict=True)

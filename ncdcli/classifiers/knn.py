@@ -23,11 +23,39 @@ from ncdcli.items import Item, identical
 from ncdcli.jit import Array
 from ncdcli.settings import Settings
 
-_K, _POWER = 20, 8  # chosen on held-out training rows of the benchmark sets, with gzip
+_MOST_K, _POWER = 20, 8  # chosen on held-out training rows of the benchmark sets, with gzip
 
 # Searching held-out rows exactly could take far longer than the queries do.
 _CALIBRATION_SHORTLIST = 64
 _CALIBRATION_NS = 1_000_000_000
+
+
+def k_for(settings: Settings, rows: int) -> int:
+    """By default a quarter of the root of the number of rows, up to a limit."""
+    usual = min(max(round(rows**0.5 / 4), 1), _MOST_K, settings.shortlist or rows)
+    return min(settings.k or usual, rows)
+
+
+def vote(
+    items: Sequence[Item],
+    found: Neighbours,
+    references: Sequence[Item],
+    labels: Array,
+    classes: int,
+    settings: Settings,
+) -> Judgement:
+    weights = np.ones(found.rows.shape)
+    if settings.vote != "majority":
+        # No real compressor puts a copy at distance 0, so copies are told by their bytes.
+        copies = [
+            [identical(item, references[row]) for row in rows]
+            for item, rows in zip(items, found.rows.tolist(), strict=True)
+        ]
+        weights = ballots.closeness(found.distances, np.array(copies), _POWER)
+    scores = ballots.counted(labels[found.rows], weights + 1e-6, classes)
+    similarity = np.clip(1 - found.distances, 0, 1)
+    cues = np.column_stack([similarity[:, 0], similarity[:, 0] - similarity[:, -1]])
+    return Judgement(scores, 4 * cues, similarity[:, 0], found)
 
 
 @dataclass
@@ -45,7 +73,7 @@ class CodecKnn(Model):
         self.measure = Measure.settle(self.settings, "phrase", self.whole_files)
         self.references = self.measure.prepare(self.items, self.workers)
         self.longest = longest(self.items)
-        self.k = min(self.settings.k or _K, len(self.items))
+        self.k = k_for(self.settings, len(self.items))
         length, metric = self.settings.shortlist, self.measure.metric
         self.search = self.shortlisted(length) if length else ExactSearch(self.references, metric)
 
@@ -70,18 +98,7 @@ class CodecKnn(Model):
         return self.vote(items, self.search.find(items, self.k))
 
     def vote(self, items: Sequence[Item], found: Neighbours) -> Judgement:
-        weights = np.ones(found.rows.shape)
-        if self.settings.vote != "majority":
-            # No real compressor puts a copy at distance 0, so copies are told by their bytes.
-            copies = [
-                [identical(item, self.items[row]) for row in rows]
-                for item, rows in zip(items, found.rows.tolist(), strict=True)
-            ]
-            weights = ballots.closeness(found.distances, np.array(copies), _POWER)
-        scores = ballots.counted(self.labels[found.rows], weights + 1e-6, self.classes)
-        similarity = np.clip(1 - found.distances, 0, 1)
-        cues = np.column_stack([similarity[:, 0], similarity[:, 0] - similarity[:, -1]])
-        return Judgement(scores, 4 * cues, similarity[:, 0], found)
+        return vote(items, found, self.items, self.labels, self.classes, self.settings)
 
     def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
         assert neighbours is not None

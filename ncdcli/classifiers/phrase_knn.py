@@ -56,19 +56,19 @@ class PhraseKnn(Blend):
         priors = np.bincount(labels[kept], minlength=classes) / total
         mass = np.bincount(labels[kept], np.diff(index.rows.ends)[kept], classes)
         costs, rarities = np.empty(phrases + 1, np.int32), np.empty(phrases + 1, np.float32)
-        savings, smoothing = (
-            np.empty(ends[-1], np.float32),
-            _SMOOTHING * classes * mass / mass.sum(),
-        )
+        # With few rows in each class, counts say little and rarity must say more.
+        scarcity, savings = classes / total, np.empty(ends[-1], np.float32)
+        smoothing = (_SMOOTHING + 4.5 * scarcity) * classes * mass / mass.sum()
         out = costs, rarities, savings
-        phrase_kernels.price((ends, members), rows, total, priors, smoothing, out)
+        phrase_kernels.price((ends, members), rows, total, priors, smoothing, scarcity / 10, out)
         references = PhraseReferences(index, costs)
         references.sizes[~kept] = np.nan
         settings = training.settings
         weighted = settings.vote != "majority"
         k = min(settings.k or (_K if weighted else _PLAIN_K), total)
         table = ClassTable.padded(ends, members[: ends[-1]], savings, classes)
-        vote = settings.metric, k, weighted, USUAL_WEIGHTS if weighted else np.ones(1)
+        usual = USUAL_WEIGHTS + np.array([0, 0, 0, 2 * scarcity, 0])
+        vote = settings.metric, k, weighted, usual if weighted else np.ones(1)
         return cls(references, labels, priors, table, rarities, *vote)
 
     def effort(self, nbytes: int) -> int:
@@ -114,7 +114,9 @@ class PhraseKnn(Blend):
         votes.share_credit(
             queries.phrases.rows, index.rows.rows, costs, neighbours, weights, scratch, credit
         )
-        return credit
+        return credit / self.references.sizes[neighbours].clip(
+            1
+        )  # a long row holds many phrases by chance
 
     def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
         assert neighbours is not None

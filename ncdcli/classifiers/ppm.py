@@ -18,7 +18,7 @@ from ncdcli.jit import Array
 
 _ORDER = 4
 USUAL_WEIGHTS = np.array([0.5, 0.3, -0.3])  # in the order of the terms of `poll_of_lengths`
-PULL = np.array([10.0, 10.0, 10.0])
+PULL = np.array([150.0, 30.0, 30.0])
 _LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256))
 
 

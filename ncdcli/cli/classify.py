@@ -45,7 +45,7 @@ def _classifier(job: options.Job) -> Classifier:
 @click.option(
     "--model", type=options.PATH, metavar="FILE", help="A model from 'ncd train', or 'languages'."
 )
-@options.method
+@options.method()
 @options.count("--top", help="Print the N likeliest labels, each with its confidence.")
 @click.option("--explain", is_flag=True, help="Add the neighbours and the phrases that decided.")
 @click.option(

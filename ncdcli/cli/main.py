@@ -8,7 +8,17 @@ from typing import NoReturn
 import click
 
 from ncdcli import __version__
-from ncdcli.cli import classify, cluster, compressors, distance, evaluate, matrix, nearest, train
+from ncdcli.cli import (
+    ablate,
+    classify,
+    cluster,
+    compressors,
+    distance,
+    evaluate,
+    matrix,
+    nearest,
+    train,
+)
 from ncdcli.cli.run_state import Run, describe, say
 from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.errors import NcdError, UsageError
@@ -27,7 +37,7 @@ def ncd() -> None:
     """
 
 
-for _module in (classify, train, evaluate, distance, matrix, nearest, cluster, compressors):
+for _module in (classify, train, evaluate, ablate, distance, matrix, nearest, cluster, compressors):
     ncd.add_command(_module.command)
 
 

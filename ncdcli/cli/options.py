@@ -20,6 +20,7 @@ from ncdcli.errors import UsageError
 from ncdcli.records import INPUTS
 
 if TYPE_CHECKING:
+    from ncdcli.analysis.splits import Pool
     from ncdcli.engine.workers import Workers
     from ncdcli.records.batch import Layout, Records
     from ncdcli.settings import Settings
@@ -82,29 +83,50 @@ shortlist = count("--shortlist", help="Rank only the N best phrase candidates wi
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of all random choices."
 )
-method = group(
-    choice("-m", "--method", values=list(METHODS), default="knn", help="The classifier"),
-    measure,
-    count("-k", help="How many neighbours vote.  [default: 40 for phrase, else 20]"),
-    choice("--vote", values=["weighted", "majority"], help="How they vote"),
-    shortlist,
-    click.option(
-        "--order", type=int, metavar="N", help="Bytes of PPM context, 0 to 6.  [default: 4]"
-    ),
-    count("--dictionaries", help="Dictionaries for each class, for dict.  [default: 2]"),
-    count("--dict-size", help="Train each dictionary down to N bytes.  [default: raw text]"),
-    count("--level", help="The zstd level, for dict.  [default: 6]"),
-    count("--trees", help="Trees in a forest.  [default: 100]"),
-    count("--depth", help="The most tests on a path through a tree."),
-    count("--min-leaf", help="The fewest rows in a tree's leaf.  [default: by the number of rows]"),
-    seed,
-)
+
+
+def method(k: Decorator | None = None) -> Decorator:
+    return group(
+        choice("-m", "--method", values=list(METHODS), default="knn", help="The classifier"),
+        measure,
+        k or count("-k", help="How many neighbours vote.  [default: 40 for phrase, else up to 20]"),
+        choice("--vote", values=["weighted", "majority"], help="How they vote"),
+        shortlist,
+        click.option(
+            "--order", type=int, metavar="N", help="Bytes of PPM context, 0 to 6.  [default: 4]"
+        ),
+        count(
+            "--dictionaries",
+            help="Dictionaries for each class, for dict.  [default: 3, or 2 for long texts]",
+        ),
+        count("--dict-size", help="Train each dictionary down to N bytes.  [default: raw text]"),
+        count("--level", help="The zstd level, for dict.  [default: 6]"),
+        count("--trees", help="Trees in a forest.  [default: 100]"),
+        count("--depth", help="The most tests on a path through a tree."),
+        count(
+            "--min-leaf", help="The fewest rows in a tree's leaf.  [default: by the number of rows]"
+        ),
+        seed,
+    )
+
+
 rules = click.option("--rules", is_flag=True, help="Print a tree or forest as rules.")
 
 
 def training(required: bool = True) -> Decorator:
     help = "Labelled rows, such as label<TAB>text, or a folder with a subfolder for each class."
     return click.option("--train", type=PATH, required=required, metavar="FILE|DIR", help=help)
+
+
+testing = click.option("--test", type=PATH, metavar="FILE|DIR", help="Labelled rows to score.")
+trials = count("--trials", default=10, show_default=True, help="Random draws of the shots.")
+
+
+def counts(*names: str, help: str) -> Decorator:
+    def parse(context: click.Context, option: click.Parameter, value: str | None) -> Any:
+        return value and [COUNT(part, option, context) for part in value.split(",")]
+
+    return click.option(*names, metavar="N[,N...]", callback=parse, help=help)
 
 
 def _known_encoding(context: click.Context, option: click.Parameter, name: str | None) -> Any:
@@ -225,6 +247,17 @@ class Job:
         if against and "-" in against and "-" in (self.inputs or "-"):
             raise UsageError("standard input cannot be both the input and --against")
         return sources.collections(self.inputs, against or (), self.layout(), self.run.skip)
+
+    def pool(self) -> Pool:
+        """The rows of --train and --test."""
+        from ncdcli.analysis.splits import Pool
+        from ncdcli.records import sources
+
+        if self.train == self.test == "-":
+            raise UsageError("standard input cannot be both --train and --test")
+        train = sources.labelled(self.train, self.layout(), self.run.skip)
+        test = sources.labelled(self.test, self.layout(), self.run.skip) if self.test else None
+        return Pool.of(train, test, self.seed)
 
     def given(self, *names: str) -> list[str]:
         """The flags, among these options, that the user typed."""

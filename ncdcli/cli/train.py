@@ -12,7 +12,7 @@ from ncdcli.errors import UsageError
 @options.training()
 @click.option("-o", "--output", type=options.PATH, metavar="MODEL", help="Write the model here.")
 @options.rules
-@options.method
+@options.method()
 @options.reading
 @options.runs_job
 def command(job: options.Job) -> None:

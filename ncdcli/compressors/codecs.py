@@ -9,8 +9,10 @@ import threading
 import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ncdcli.compressors import DEFLATE_WINDOW
 from ncdcli.compressors.base import Compressor, References, Spread
 from ncdcli.items import Item, Strand, content
 
@@ -72,10 +74,22 @@ class Deflate(Codec):
     def prepare(
         self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
     ) -> References[Any]:
-        from ncdcli.compressors.pairwise import KernelPairwise, Pairwise
+        classic = "ng" not in zlib.ZLIB_RUNTIME_VERSION and not hasattr(zlib, "ZLIBNG_VERSION")
+        short = [len(item) for item in items if len(item) < DEFLATE_WINDOW]
+        # With fewer bytes than this, even all their pairs take zlib less time than loading numba.
+        worthwhile = len(short) * (sum(short) + 200 * len(short)) > 2_000_000
+        if classic and self.level == 9 and not combiner.block and worthwhile:
+            return self.with_kernel(items, combiner, spread)
+        return super().prepare(items, combiner, metric, spread)
 
-        kind = KernelPairwise if KernelPairwise.suits(self, items, combiner) else Pairwise
-        return kind(self, items, combiner, spread)
+    def with_kernel(
+        self, items: Sequence[Item], combiner: Combiner, spread: Spread
+    ) -> References[Any]:
+        from ncdcli.compressors.lz77 import Matches
+        from ncdcli.compressors.pairwise import KernelPairwise
+
+        kernel = partial(Matches.within(items, spread).deflated, wrapper=self.wrapper)
+        return KernelPairwise(self, items, combiner, spread, kernel)
 
 
 class Gzip(Deflate):
@@ -88,7 +102,7 @@ _per_thread = threading.local()  # sharing a ZstdCompressor between threads cras
 class Zstd(Codec):
     """zstd with a window over all of its input, and one set of parameters for every size."""
 
-    ns_per_byte = 4
+    ns_per_byte = 7
     _FAR = 1 << 16  # from here on, only long-distance matching is sure to find a far copy
     _PIECE = 1 << 24  # longer input is fed in pieces, so it is neither joined nor kept compressed
 
@@ -136,7 +150,7 @@ class Lz4(Codec):
 
 
 class Bz2(Codec):
-    ns_per_byte = 100
+    ns_per_byte = 90
 
     def __init__(self, name: str, level: int, window: int | None) -> None:
         super().__init__(name, level, level * 100_000 - 19)
@@ -148,7 +162,7 @@ class Bz2(Codec):
 
 
 class Lzma(Codec):
-    ns_per_byte = 150
+    ns_per_byte = 90
 
     def size(self, data: bytes) -> int:
         import lzma
@@ -160,7 +174,7 @@ class Lzma(Codec):
 
 
 class Ppmd(Codec):
-    ns_per_byte = 50
+    ns_per_byte = 75
 
     def size(self, data: bytes) -> int:
         import pyppmd

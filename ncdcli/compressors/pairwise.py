@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ncdcli.compressors import DEFLATE_WINDOW
 from ncdcli.compressors.base import References, Spread
-from ncdcli.compressors.codecs import Codec, Deflate
+from ncdcli.compressors.codecs import Codec
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.items import Item, Strand, blocks_of, content, fingerprint
 
 if TYPE_CHECKING:
     from ncdcli.jit import Array
+
+
+Kernel = Callable[[bytes, "Array"], "Array"]  # sizes of a prefix with some references, or -1
+_KERNEL_COLUMNS = 1024  # at a time, so that their counts of symbols stay in the cache
 
 
 @dataclass
@@ -70,34 +72,29 @@ class Pairwise(References[Texts]):
 
 
 class KernelPairwise(Pairwise):
-    """Level 9 deflate through the length-only kernel. zlib gets the pairs that it declines."""
+    """A kernel sizes a prefix with many references. The codec gets the pairs that it declines."""
 
-    codec: Deflate
     threads = True
 
-    @staticmethod
-    def suits(codec: Deflate, items: Sequence[Item], combiner: Combiner) -> bool:
-        classic = "ng" not in zlib.ZLIB_RUNTIME_VERSION and not hasattr(zlib, "ZLIBNG_VERSION")
-        short = [len(item) for item in items if len(item) < DEFLATE_WINDOW]
-        # With fewer bytes than this, even all their pairs take zlib less time than loading numba.
-        worthwhile = len(short) * (sum(short) + 200 * len(short)) > 2_000_000
-        return classic and codec.level == 9 and not combiner.block and worthwhile
-
     def __init__(
-        self, codec: Deflate, items: Sequence[Item], combiner: Combiner, spread: Spread
+        self,
+        codec: Codec,
+        items: Sequence[Item],
+        combiner: Combiner,
+        spread: Spread,
+        kernel: Kernel,
     ) -> None:
-        from ncdcli.compressors.deflate_lengths import Matches
-
         super().__init__(codec, items, combiner, spread)
-        self.matches = Matches.within(items, spread)
+        self.kernel = kernel
         self.ns_per_byte //= 4
 
     def _joint(self, x: bytes, columns: Array) -> Array:
         if isinstance(x, Strand):
             return np.minimum(*(self._joint(bytes(s), columns) for s in (x, x.opposite())))
-        sizes = self.matches.deflated(x + self.combiner.separator, columns)
-        declined = np.flatnonzero(sizes < 0)
-        sizes += self.codec.wrapper
-        if len(declined):
+        prefix, starts = x + self.combiner.separator, range(0, len(columns), _KERNEL_COLUMNS)
+        sizes = np.concatenate(
+            [self.kernel(prefix, columns[at : at + _KERNEL_COLUMNS]) for at in starts]
+        )
+        if len(declined := np.flatnonzero(sizes < 0)):
             sizes[declined] = super()._joint(x, columns[declined])
         return sizes

@@ -253,12 +253,14 @@ def price(
     total: int,
     priors: Array,
     smoothing: Array,
+    scarcity: float,
     out: tuple[Array, Array, Array],
 ) -> None:
     """Each phrase's cost and rarity, and the bits that it saves under each of its labels.
 
     A phrase's *information* is the mean, over its rows, of log2(P(label | phrase) / P(label)),
-    with the row itself left out of the count and three pseudo-counts towards the prior.
+    with the row itself left out of the count and three pseudo-counts towards the prior. Its cost
+    is (information + 0.02) sqrt(rarity) + scarcity rarity^2.
     """
     (ends, classes), (costs, rarities, savings) = tallies, out
     single = math.log2(1 + total)
@@ -280,7 +282,8 @@ def price(
             savings[u64(entry)] = root * math.log(np.float32(1 + rows[u64(entry)] / pseudo))
         # A common phrase that says little would cost most of the search's time, so it is free.
         idle = holders > 100 and information + 0.02 < holders / total
-        costs[phrase] = 0 if idle else round(COST_UNIT * (information + 0.02) * root)
+        cost = (information + 0.02) * root + scarcity * rarity**2
+        costs[phrase] = 0 if idle else round(COST_UNIT * cost)
         rarities[phrase] = rarity if holders else -rarity
 
 

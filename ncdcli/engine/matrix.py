@@ -26,7 +26,7 @@ class _Cells:
 
     references: References[Any]
     queries: Queries
-    metric: str
+    metric: str | None  # None for the shared sizes themselves
     partners: Sequence[Array]
     sides: Array
 
@@ -49,6 +49,8 @@ class _Cells:
     def _values(self, span: Span) -> Array:
         query, columns = span[0], self.columns(span)
         shared = self.references.shared(self.queries, query, query + 1, columns)[0]
+        if self.metric is None:
+            return shared
         own, sizes = (
             max(self.queries.sizes[query], 1),
             np.maximum(self.references.sizes[columns], 1),
@@ -70,18 +72,28 @@ class _Cells:
                 yield span[0], self.columns(span), row
 
 
-def _every_cell(
-    measure: Measure, rows: Sequence[Item], columns: Sequence[Item] | None, workers: Workers
+def every_cell(
+    references: References[Any],
+    queries: Queries,
+    rows: Sequence[Item],
+    metric: str | None,
+    workers: Workers,
 ) -> Array:
-    """The textbook value of each cell, row item first."""
-    references = measure.prepare(columns or rows, workers)
-    queries = references.encode(rows) if columns else references.own(0, len(rows))
+    """The textbook value of each cell, row item first; without a metric, the shared sizes."""
     everything = np.arange(len(references.sizes))
-    cells = _Cells(references, queries, measure.metric, [everything], np.zeros(len(rows), int))
+    cells = _Cells(references, queries, metric, [everything], np.zeros(len(rows), int))
     out = np.empty((len(rows), len(everything)))
     for query, some, values in cells.compute(rows, [0] * len(rows), workers):
         out[query, some[0] : some[-1] + 1] = values
     return out
+
+
+def _textbook(
+    measure: Measure, rows: Sequence[Item], columns: Sequence[Item] | None, workers: Workers
+) -> Array:
+    references = measure.prepare(columns or rows, workers)
+    queries = references.encode(rows) if columns else references.own(0, len(rows))
+    return every_cell(references, queries, rows, measure.metric, workers)
 
 
 def _each_pair_once(
@@ -116,13 +128,13 @@ def distances(
     """Unless `raw`: symmetric, from 0 to 1, and exactly 0 for identical bytes."""
     check_matrix(len(rows), len(columns or rows))
     if raw:
-        return _every_cell(measure, rows, columns, workers)
+        return _textbook(measure, rows, columns, workers)
     items = [*rows, *(columns or ())]
     places = np.array(ranks(items))
     if isinstance(measure.compressor, Codec):
         out = _each_pair_once(measure, items, places, len(rows), workers)
     else:  # an index is symmetric already, and gives a whole row for the price of a part
-        out = _every_cell(measure, rows, columns, workers)
+        out = _textbook(measure, rows, columns, workers)
     others = places[len(rows) :] if columns else places
     for row, place in zip(out, places, strict=False):
         row[others == place] = 0

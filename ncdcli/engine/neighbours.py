@@ -50,9 +50,11 @@ def guide_for(items: Sequence[Item], metric: str, spread: Spread) -> PhraseRefer
     return Index.build(items, spread).by_rarity(metric)
 
 
-def _select(metric: str, own: Array, sizes: Array, shared: Array, out: Neighbours) -> None:
-    strip = np.empty(selection.STRIP)
-    selection.select(METRICS.index(metric), own, sizes, shared, strip, out.distances, out.rows)
+def nearest_of(metric: str, own: Array, sizes: Array, shared: Array, k: int) -> Neighbours:
+    """The k nearest columns in each row of shared sizes. A column of size NaN is passed over."""
+    found, strip = Neighbours.empty(len(shared), k), np.empty(selection.STRIP)
+    selection.select(METRICS.index(metric), own, sizes, shared, strip, found.distances, found.rows)
+    return found
 
 
 @dataclass
@@ -79,8 +81,8 @@ class ExactSearch:
         for start in range(0, count, step):
             part = slice(start, min(start + step, count))
             shared = self.references.shared(queries, part.start, part.stop)
-            out = Neighbours(found.rows[part], found.distances[part])
-            _select(self.metric, queries.sizes[part], sizes, shared, out)
+            near = nearest_of(self.metric, queries.sizes[part], sizes, shared, k)
+            found.rows[part], found.distances[part] = near
         return found
 
 
@@ -108,9 +110,9 @@ class ShortlistSearch:
         for query, columns in enumerate(np.sort(listed)):
             one = slice(query, query + 1)
             shared = self.references.shared(queries, query, query + 1, columns)
-            out = Neighbours(found.rows[one], found.distances[one])
-            _select(self.metric, queries.sizes[one], self.references.sizes[columns], shared, out)
-            found.rows[query] = columns[found.rows[query]]
+            sizes = self.references.sizes[columns]
+            near = nearest_of(self.metric, queries.sizes[one], sizes, shared, k)
+            found.rows[one], found.distances[one] = columns[near.rows], near.distances
         return found
 
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\"}
 _IN_TSV = re.compile(r"[\t\n\r\\]")
 _ON_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")  # these could move the cursor, or worse
-_DECIMALS = {"distance": 6, "seconds": 2}
+_DECIMALS = {"distance": 6, "seconds": 2, "ratio": 2}
 
 
 def decimals_of(column: str) -> int:

@@ -53,6 +53,20 @@ class Records:
                 raise DataError(f"{source}: past the limit of 4 GiB of records; use a sample")
         return joined
 
+    def check_classes(self) -> None:
+        """Refuse labelled data that no classifier could learn from."""
+        count = len(set(self.labels))
+        if count < 2:
+            raise DataError(
+                f"{self.source}: has only one class, {self.labels[0][:40]!r}, from its first row "
+                "to its last; training needs at least two"
+            )
+        if count > limits.CLASSES:
+            raise DataError(
+                f"{self.source}: {count:,} classes, past the limit of {limits.CLASSES:,}; "
+                "check that --label names the right column"
+            )
+
     def pick(self, rows: Iterable[int]) -> "Records":
         rows = list(rows)
         columns: tuple[list[Any], ...] = self.ids, self.items, self.labels, self.wholes
