@@ -52,11 +52,12 @@ def _split(options: dict[str, Any]) -> tuple[Settings, Workers]:
 def read(path: str | os.PathLike[str], *, labelled: bool = True, **layout: Any) -> Records:
     """The records of a file or folder, as the commands read it.
 
-    `layout` takes `format`, `label`, `text`, `id`, `header` and `encoding`.
+    `layout` takes `format`, `label`, `text`, `id`, `header` and `encoding`; and for a table of
+    attributes `table=True` and `ignore`.
     """
-    if isinstance(layout.get("text"), str | int):
-        layout["text"] = [layout["text"]]
-    layout["text"] = tuple(map(str, layout.get("text", ())))
+    for name in ("text", "ignore"):
+        columns = layout.get(name, ())
+        layout[name] = tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
     layout |= {name: str(layout[name]) for name in ("label", "id") if layout.get(name)}
     if labelled:
         return sources.labelled(os.fspath(path), Layout(**layout))

@@ -4,7 +4,8 @@ A kernel releases the GIL and never allocates: its caller passes every array, sc
 included. That frees it from numba's runtime, so it counts no references, compiles sooner and
 loads from the cache without the 0.2 s that numba otherwise spends on its registries.
 
-numba checks only a kernel's own file for changes, so kernels that call each other share a file.
+numba checks only a kernel's own file for changes. After editing a helper or a constant that another
+file's kernels use, delete the `__pycache__` folders; an installation always starts afresh.
 """
 
 from collections.abc import Callable, Sequence
@@ -66,7 +67,13 @@ def _load8(context: Any, array: Any, position: Any) -> Any:
     return types.uint64(array, types.intp), generate
 
 
+def _population(context: Any, value: Any) -> Any:
+    """The number of bits set in an integer."""
+    return value(value), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
 load8: Any = intrinsic(_load8)
+population: Any = intrinsic(_population)
 trailing_zeros: Any = numbers.trailing_zeros
 
 # Casts for kernels. An unsigned index spares numba's check for a negative one, and a cast constant

@@ -1,15 +1,21 @@
 """What to compute, checked before any input is touched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 from ncdcli import compressors
 from ncdcli.classifiers import METHODS
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.engine.metrics import METRICS
+from ncdcli.engine.metrics import METRICS, TABLE_METRICS
 from ncdcli.errors import UsageError
 
-_CHOICES = {"method": tuple(METHODS), "metric": METRICS, "vote": ("weighted", "majority")}
+_CHOICES = {
+    "method": tuple(METHODS),
+    "metric": METRICS + TABLE_METRICS,
+    "vote": ("weighted", "majority"),
+    "search": ("linear", "cover-tree"),
+}
 _RANGES = {
     "seed": (0, 2**32 - 1),
     "order": (0, 6),  # a byte, its context and a marker fill 64 bits
@@ -36,6 +42,8 @@ class Settings:
     k: int | None = None
     vote: str | None = None
     shortlist: int | None = None
+    search: str | None = None
+    categorical: Sequence[str | int] | None = None
     order: int | None = None
     dictionaries: int | None = None
     dict_size: int | None = None
@@ -68,15 +76,31 @@ class Settings:
             changed = getattr(self, field.name) != field.default
             if changed and field.name not in ("method", "seed", *METHODS[self.method].options):
                 raise UsageError(f"{flag(field.name)} does not apply to -m {self.method}")
+        barred = (
+            ("compressor", "combiner", "shortlist") if self.on_table else ("search", "categorical")
+        )
+        for name in barred:
+            if getattr(self, name) not in (None, "auto"):
+                raise UsageError(f"{flag(name)} does not apply to --metric {self.metric}")
         if self.shortlist and self.search_compressor == "phrase":
             raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
         if self.shortlist and self.k and self.shortlist < self.k:
             raise UsageError(f"--shortlist {self.shortlist} cannot give -k {self.k} neighbours")
 
     @property
+    def on_table(self) -> bool:
+        return self.metric in TABLE_METRICS
+
+    @property
     def search_compressor(self) -> str:
         """The compressor of the jobs that search or group a collection."""
-        return "phrase" if self.compressor == "auto" else self.compressor
+        return (
+            "bit-packing"
+            if self.on_table
+            else "phrase"
+            if self.compressor == "auto"
+            else self.compressor
+        )
 
     def check_for_search(self) -> None:
         """The further check for the jobs in which `auto` is `phrase`."""

@@ -136,7 +136,7 @@ def build(texts: Texts, checks: Texts) -> Classifier:
     model = model_of([*texts[label], *dict.fromkeys(checks.get(label, []))] for label in labels)
     settings = Settings(method="ppm", order=ORDER)
     return Classifier(
-        model, calibration, labels, [], np.empty(0, np.int32), False, settings, Workers()
+        model, calibration, labels, [], np.empty(0, np.int32), False, None, settings, Workers()
     )
 
 

@@ -15,6 +15,7 @@ from ncdcli.compressors.phrase import Index
 from ncdcli.compressors.phrases import Scheme
 from ncdcli.engine.neighbours import ExactSearch
 from ncdcli.engine.workers import Workers
+from ncdcli.records.batch import Records
 from ncdcli.settings import Settings
 
 SCHEMES = [Scheme([3, 5], words=3), Scheme([], stem=5, words=2), Scheme([9], folded=False)]
@@ -60,7 +61,7 @@ def test_sizes_are_the_costs_of_sets(scheme):
 def test_label_costs_and_the_vote_follow_their_formulas():
     items, names = sample()
     scheme, labels = SCHEMES[0], np.array([int(name[1]) for name in names], np.int32)
-    training = Training(items, labels, 4, False, Settings(k=6), Workers(1))
+    training = Training(Records(items=items), labels, 4, Settings(k=6), Workers(1))
     model = PhraseKnn.price(Index.build(items, INLINE, scheme), training, labels)
     sets, priors = [phrases(item, scheme) for item in items], np.bincount(labels) / len(items)
     mass = np.bincount(labels, [len(s) for s in sets]) / sum(map(len, sets))

@@ -11,7 +11,7 @@ from ncdcli import compressors
 from ncdcli.analysis.evaluation import Evaluation, evaluate
 from ncdcli.analysis.splits import Pool, Split
 from ncdcli.analysis.variants import Variant
-from ncdcli.classifiers import knn
+from ncdcli.classifiers import ballots, knn
 from ncdcli.classifiers.classifier import Neighbour, Prediction
 from ncdcli.engine.matrix import every_cell
 from ncdcli.engine.measure import Measure, longest
@@ -33,7 +33,7 @@ _NS_PER_BYTE = {"mix": 300, "dict": 400, "tree": 600, "forest": 600}  # for one 
 
 
 def _is_pairwise(settings: Settings) -> bool:
-    named = settings.method == "knn" and settings.search_compressor != "phrase"
+    named = settings.method == "knn" and settings.compressor not in ("auto", "phrase")
     return named and not settings.shortlist
 
 
@@ -102,7 +102,7 @@ class Ablation:
     def _voted(self, split: Split, pairs: _Pairs, settings: Settings) -> list[Prediction]:
         rows, inward = split.test - self.scored[0], int(split.test[0] in split.train)
         shared = pairs.shared[np.ix_(rows, split.train)]
-        k = knn.k_for(settings, len(split.train) - inward)
+        k = ballots.k_for(settings, len(split.train) - inward)
         near = nearest_of(
             settings.metric, pairs.own[rows], pairs.sizes[split.train], shared, k + inward
         )

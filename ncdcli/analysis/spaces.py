@@ -60,6 +60,7 @@ class Saved:
 class Items:
     def __init__(self, records: Records, settings: Settings, workers: Workers) -> None:
         settings.check_for_search()
+        Measure.settle(settings, "phrase", records.whole_files)  # refuses the metrics of tables
         self.records, self.settings, self.workers = records, settings, workers
         self.count = len(records.items)
 
@@ -92,5 +93,5 @@ class Items:
         if k and settings.compressor == "auto" and settings.metric == "ncd":
             search = ExactSearch(for_topics(records.items, workers.map), "cosine")
             most = min(k, len(rows) - 1)
-            return Finder(search, records.items, True, most, most, 1).edges(workers)
+            return Finder(search, records.items, True, most, most).edges(workers)
         return Finder.create(records, None, within, settings, workers).edges(workers)

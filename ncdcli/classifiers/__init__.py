@@ -9,7 +9,10 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "knn": Method("knn:fit", ("compressor", "metric", "combiner", "k", "vote", "shortlist")),
+    "knn": Method(
+        "knn:fit",
+        ("compressor", "metric", "combiner", "k", "vote", "shortlist", "search", "categorical"),
+    ),
     "dict": Method("dictionaries:fit", ("dictionaries", "dict_size", "level")),
     "ppm": Method("ppm:fit", ("order",)),
     "tree": Method("trees:fit_tree", ("depth", "min_leaf")),

@@ -3,6 +3,15 @@
 import numpy as np
 
 from ncdcli.jit import Array
+from ncdcli.settings import Settings
+
+_MOST_K = 20  # best on held-out rows of the benchmark sets, with gzip
+
+
+def k_for(settings: Settings, rows: int) -> int:
+    """By default a quarter of the root of the number of rows, up to a limit."""
+    usual = min(max(round(rows**0.5 / 4), 1), _MOST_K, settings.shortlist or rows)
+    return min(settings.k or usual, rows)
 
 
 def shares(labels: Array, weights: Array, classes: int) -> Array:

@@ -14,6 +14,7 @@ from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import Item
 from ncdcli.jit import Array
+from ncdcli.records.batch import Records
 from ncdcli.settings import Settings
 
 _HELD_ROWS = 1500  # enough to fit a few weights; more bought no accuracy
@@ -65,12 +66,15 @@ class Model(ABC):
 
 @dataclass
 class Training:
-    items: Sequence[Item]
+    records: Records
     labels: Array  # int32, each below `classes`
     classes: int
-    whole_files: bool
     settings: Settings
     workers: Workers
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.records.items
 
     def folds(self, most: int = _HELD_ROWS) -> list[Array]:
         """Sets of rows to hold out, one set at a time, for choosing weights and confidence.
@@ -111,6 +115,13 @@ class Training:
         items = self.pick(rows)
         parts = [items[a:b] for a, b in tiles([model.effort(len(item)) for item in items])]
         return list(self.workers.map(task, parts, "calibrating", threads=model.threads))
+
+    def apply_to_rows(
+        self, task: Callable[[Array], Result], folds: list[Array], threads: bool
+    ) -> list[Result]:
+        """Run a task on the row numbers of the folds, a few at a time."""
+        parts = [rows[at : at + 32] for rows in folds for at in range(0, len(rows), 32)]
+        return list(self.workers.map(task, parts, "calibrating", threads=threads))
 
 
 class Fitted(NamedTuple):

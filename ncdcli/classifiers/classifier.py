@@ -18,7 +18,7 @@ from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import Item
 from ncdcli.jit import Array
-from ncdcli.records.batch import Records
+from ncdcli.records.batch import Records, Shape
 from ncdcli.records.values import Value, given
 from ncdcli.settings import Settings
 
@@ -62,6 +62,7 @@ class Classifier:
     row_ids: list[str]  # of the training rows, to name neighbours by
     row_labels: Array
     whole_files: bool
+    shape: Shape | None  # of the training table, whose columns queries must have
     settings: Settings
     workers: Workers
 
@@ -71,15 +72,13 @@ class Classifier:
         records.check_classes()
         codes = {label: code for code, label in enumerate(dict.fromkeys(records.labels))}
         labels = np.fromiter(map(codes.__getitem__, records.labels), np.int32)
-        training = Training(
-            records.items, labels, len(codes), records.whole_files, settings, workers
-        )
+        training = Training(records, labels, len(codes), settings, workers)
         module, _, function = METHODS[settings.method].source.partition(":")
         fit: Fit = getattr(import_module(f"ncdcli.classifiers.{module}"), function)
         fitted = fit(training)
         calibration = Calibration.fit(fitted, labels)
         named = len(labels) if "k" in METHODS[settings.method].options else 0
-        rows = records.ids[:named], labels[:named], records.whole_files
+        rows = records.ids[:named], labels[:named], records.whole_files, records.shape
         return cls(fitted.model, calibration, list(codes), *rows, settings, workers)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -23,17 +23,11 @@ from ncdcli.items import Item, identical
 from ncdcli.jit import Array
 from ncdcli.settings import Settings
 
-_MOST_K, _POWER = 20, 8  # chosen on held-out training rows of the benchmark sets, with gzip
+_POWER = 8  # chosen on held-out training rows of the benchmark sets, with gzip
 
 # Searching held-out rows exactly could take far longer than the queries do.
 _CALIBRATION_SHORTLIST = 64
 _CALIBRATION_NS = 1_000_000_000
-
-
-def k_for(settings: Settings, rows: int) -> int:
-    """By default a quarter of the root of the number of rows, up to a limit."""
-    usual = min(max(round(rows**0.5 / 4), 1), _MOST_K, settings.shortlist or rows)
-    return min(settings.k or usual, rows)
 
 
 def vote(
@@ -73,7 +67,7 @@ class CodecKnn(Model):
         self.measure = Measure.settle(self.settings, "phrase", self.whole_files)
         self.references = self.measure.prepare(self.items, self.workers)
         self.longest = longest(self.items)
-        self.k = k_for(self.settings, len(self.items))
+        self.k = ballots.k_for(self.settings, len(self.items))
         length, metric = self.settings.shortlist, self.measure.metric
         self.search = self.shortlisted(length) if length else ExactSearch(self.references, metric)
 
@@ -111,13 +105,17 @@ class CodecKnn(Model):
 
 
 def fit(training: Training) -> Fitted:
+    if training.settings.on_table:
+        from ncdcli.classifiers import table_knn
+
+        return table_knn.fit(training)
     if training.settings.search_compressor == "phrase":
         return phrase_knn.fit(training)
-    model = CodecKnn(**vars(training))
+    records = training.records
+    rows = records.items, training.labels, training.classes, records.whole_files
+    model = CodecKnn(*rows, training.settings, training.workers)
     search = model.shortlisted(_CALIBRATION_SHORTLIST)
     effort = search.effort(sum(map(len, training.items)) // len(training.items))
     folds = training.folds(max(_CALIBRATION_NS // effort, 10))
-    parts = [rows[at : at + 16] for rows in folds for at in range(0, len(rows), 16)]
     judge = partial(model.judge_own, search)
-    held = training.workers.map(judge, parts, "calibrating", threads=search.threads)
-    return Fitted(model, folds, list(held))
+    return Fitted(model, folds, training.apply_to_rows(judge, folds, search.threads))

@@ -30,17 +30,22 @@ _MODULES = {
     "ClassTable": "classifiers.class_table",
     "Classifier": "classifiers.classifier",
     "CodecKnn": "classifiers.knn",
+    "Column": "tables.packing",
     "Dictionaries": "classifiers.dictionaries",
     "Forest": "classifiers.trees",
     "Index": "compressors.phrase",
     "Margins": "classifiers.margins",
     "Mix": "classifiers.mix",
+    "Packing": "tables.packing",
     "PhraseKnn": "classifiers.phrase_knn",
     "PhraseReferences": "compressors.phrase",
     "Ppm": "classifiers.ppm",
     "Scheme": "compressors.phrases",
     "Settings": "settings",
+    "Shape": "records.batch",
     "Sketches": "compressors.phrases",
+    "TableKnn": "classifiers.table_knn",
+    "TableSearch": "tables.search",
     "Vocabulary": "compressors.phrase",
 }
 
@@ -58,6 +63,8 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
         data, ends = pack(list(map(content, value)))
         strands = np.array([isinstance(item, Strand) for item in value])
         return {"type": "items", "parts": [_encode(part, arrays) for part in (data, ends, strands)]}
+    if isinstance(value, list) and value and is_dataclass(value[0]):
+        return {"type": "list", "parts": [_encode(part, arrays) for part in value]}
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -69,6 +76,8 @@ def _decode(value: Any, arrays: list[Array], workers: Workers) -> Any:
         return arrays[value["index"]]
     if kind == "workers":
         return workers
+    if kind == "list":
+        return [_decode(part, arrays, workers) for part in value["parts"]]
     if kind == "items":
         data, ends, strands = (_decode(part, arrays, workers) for part in value["parts"])
         spans = zip(pairwise(ends.tolist()), strands, strict=True)

@@ -19,7 +19,8 @@ def _check(job: options.Job) -> None:
     if bool(job.train) == bool(job.model):
         raise UsageError("give either --train FILE or --model FILE")
     if job.model:
-        job.refuse("to --model, which is already trained", *Settings.__annotations__)
+        job.refuse("to --model, which is already trained", "ignore", *Settings.__annotations__)
+    job.layout()
     if job.train == "-" and "-" in (job.inputs or "-") and not job.rules:
         raise UsageError("--train - takes standard input; name a file of queries")
 
@@ -75,7 +76,7 @@ def command(job: options.Job) -> None:
       ncd classify --model languages --only en,de,fr < comments.txt
     """
     _check(job)
-    layout, names = job.layout(), job.columns or ["label", "confidence", "id"]
+    names = job.columns or ["label", "confidence", "id"]
 
     from ncdcli.output.destination import destination
 
@@ -99,6 +100,7 @@ def command(job: options.Job) -> None:
         top = min(job.top or 0, len(only or classifier.labels))
         request = Request(top, "neighbours" in names, "phrases" in names, job.unknown_below, only)
         writer = PredictionWriter(stream, names, job.format, job.header, classifier.identity(), top)
+        layout = job.layout(table=classifier.settings.on_table, shape=classifier.shape)
         batches = sources.queries(
             job.inputs, layout, classifier.labels, classifier.whole_files, job.run.skip
         )

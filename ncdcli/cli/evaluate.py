@@ -12,6 +12,8 @@ from ncdcli.errors import UsageError
 
 if TYPE_CHECKING:
     from ncdcli.analysis.evaluation import Evaluation
+    from ncdcli.analysis.splits import Pool
+    from ncdcli.settings import Settings
 
     Results = list[tuple[dict[str, int], Evaluation]]  # each with its shots and k, where listed
 
@@ -55,6 +57,17 @@ def _write_summary(
     write_table(stream, ["metric", "value", *listed], rows, job.format, job.header)
 
 
+def _footprint(pool: Pool, settings: Settings) -> dict[str, int]:
+    if not settings.on_table:
+        return {}
+    from dataclasses import replace
+
+    from ncdcli.tables.search import TableSearch
+
+    training = pool.records.pick(range(pool.training))
+    return TableSearch.build(training, replace(settings, search=None)).footprint()
+
+
 def _plot(path: str, results: Results) -> None:
     from ncdcli.output import charts
 
@@ -73,6 +86,9 @@ def _plot(path: str, results: Results) -> None:
 @options.testing
 @click.option(
     "--folds", type=click.IntRange(min=2), metavar="N", help="Cross-validate.  [default: 5]"
+)
+@click.option(
+    "--protocol", is_flag=True, help="As in the compressed kNN paper: --folds 10 -k 5,10,15,20."
 )
 @options.counts("--shots", help="Train on only this many rows of each class, as in 5,10,50.")
 @options.trials
@@ -101,6 +117,9 @@ def command(job: options.Job) -> None:
       ncd evaluate --train train.tsv --folds 10 --confusion -f table
       ncd evaluate --train train.tsv --shots 5,10,50 --trials 10 --plot shots.svg
     """
+    if job.protocol:
+        job.refuse("to --protocol, which sets it", "ks", "folds", "test", "shots")
+        job.options |= {"ks": [5, 10, 15, 20], "folds": 10}
     ks = job.ks or [None]
     _check(job, ks)
     settings, workers = {k: job.settings(k=k) for k in ks}, job.workers()
@@ -124,7 +143,7 @@ def command(job: options.Job) -> None:
             _plot(job.plot, results)
         views = [name for name in _VIEWS if job.options[name]]
         if not views or job.format == "table":
-            _write_summary(job, stream, results, {})
+            _write_summary(job, stream, results, _footprint(pool, settings[ks[0]]))
         for name in views:
             stream.write(b"\n" * (job.format == "table"))
             header = job.header or name == "confusion"

@@ -14,6 +14,7 @@ from ncdcli.cli import options
 )
 @options.measure
 @options.shortlist
+@options.tables
 @options.reading
 @options.writing()
 @options.columns("id", "neighbour", "distance", "text", "neighbour_text", "record")

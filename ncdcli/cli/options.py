@@ -15,7 +15,7 @@ from ncdcli.cli.run_state import Run
 from ncdcli.cli.signals import Stopped
 from ncdcli.compressors import COMPRESSORS
 from ncdcli.compressors.combiners import COMBINERS
-from ncdcli.engine.metrics import METRICS
+from ncdcli.engine.metrics import METRICS, TABLE_METRICS
 from ncdcli.errors import UsageError
 from ncdcli.records import INPUTS
 
@@ -70,7 +70,7 @@ measure = group(
         metavar="NAME[:LEVEL]",
         help="The compressor; 'ncd compressors' lists them.",
     ),
-    choice("--metric", values=METRICS, default="ncd", help="The distance formula"),
+    choice("--metric", values=METRICS + TABLE_METRICS, default="ncd", help="The distance formula"),
     click.option(
         "--combiner",
         type=Suggested(COMBINERS),
@@ -80,6 +80,33 @@ measure = group(
     ),
 )
 shortlist = count("--shortlist", help="Rank only the N best phrase candidates with the compressor.")
+
+
+def _listed(context: click.Context, option: click.Parameter, values: Sequence[str]) -> Any:
+    return tuple(name.strip() for value in values for name in value.split(",")) or None
+
+
+tables = group(
+    click.option(
+        "--ignore",
+        metavar="COLUMNS",
+        multiple=True,
+        callback=_listed,
+        help="Columns of a table to leave out.",
+    ),
+    click.option(
+        "--categorical",
+        metavar="COLUMNS",
+        multiple=True,
+        callback=_listed,
+        help="Columns whose numbers are only names.",
+    ),
+    choice(
+        "--search",
+        values=["linear", "cover-tree"],
+        help="How a table is searched; the first is faster",
+    ),
+)
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of all random choices."
 )
@@ -92,6 +119,7 @@ def method(k: Decorator | None = None) -> Decorator:
         k or count("-k", help="How many neighbours vote.  [default: 40 for phrase, else up to 20]"),
         choice("--vote", values=["weighted", "majority"], help="How they vote"),
         shortlist,
+        tables,
         click.option(
             "--order", type=int, metavar="N", help="Bytes of PPM context, 0 to 6.  [default: 4]"
         ),
@@ -237,7 +265,13 @@ class Job:
             raise UsageError(f"-0 does not apply to -i {self.input_format}; use -i paths")
         keep = "record" in (self.options.get("columns") or ())
         usual = {"format": self.input_format, "header": self.input_header, "keep": keep}
-        return self._make(Layout, **usual | given)
+        usual |= {"table": self.metric in TABLE_METRICS, "ignore": self.options.get("ignore") or ()}
+        layout = self._make(Layout, **usual | given)
+        self.refuse(
+            "to a table; use --ignore" if layout.table else "to text",
+            "text" if layout.table else "ignore",
+        )
+        return layout
 
     def collections(self) -> tuple[Records, Records | None]:
         """The inputs, and what --against names."""
@@ -256,7 +290,8 @@ class Job:
         if self.train == self.test == "-":
             raise UsageError("standard input cannot be both --train and --test")
         train = sources.labelled(self.train, self.layout(), self.run.skip)
-        test = sources.labelled(self.test, self.layout(), self.run.skip) if self.test else None
+        layout = self.layout(shape=train.shape)
+        test = sources.labelled(self.test, layout, self.run.skip) if self.test else None
         return Pool.of(train, test, self.seed)
 
     def given(self, *names: str) -> list[str]:

@@ -8,7 +8,7 @@ from ncdcli import compressors
 from ncdcli.compressors.base import Compressor, References
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.engine.workers import Workers
-from ncdcli.errors import NcdWarning
+from ncdcli.errors import NcdWarning, UsageError
 from ncdcli.items import Item
 from ncdcli.limits import human
 from ncdcli.settings import Settings
@@ -26,6 +26,10 @@ class Measure(NamedTuple):
     @classmethod
     def settle(cls, settings: Settings, auto: str, whole_files: bool) -> "Measure":
         """The measure that the settings ask for, given what `auto` stands for."""
+        if settings.on_table:
+            raise UsageError(
+                f"--metric {settings.metric} is for classify, evaluate, train and nearest"
+            )
         return cls(
             compressors.create(auto if settings.compressor == "auto" else settings.compressor),
             Combiner.parse(settings.combiner or ("concat" if whole_files else "space")),

@@ -3,6 +3,7 @@
 from typing import Any
 
 METRICS = ("ncd", "cdm", "clm", "cosine", "containment")
+TABLE_METRICS = ("hamming", "heom")  # not formulas over sizes: see `ncdcli.tables`
 
 
 def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:

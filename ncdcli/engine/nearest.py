@@ -25,6 +25,19 @@ _FIRST_K = 16  # for --within, which asks again for more where all of these are 
 _CHEAP_NS = 200  # a pair that costs more is not worth computing twice
 
 
+def _by_compression(
+    queries: Records, against: Records, inward: bool, settings: Settings, workers: Workers
+) -> Search:
+    measure = Measure.settle(settings, "phrase", against.whole_files)
+    measure.check_window(longest(queries.items), longest(against.items))
+    references = measure.prepare(against.items, workers)
+    references.recognise_copies()
+    if not settings.shortlist:
+        return ExactSearch(references, measure.metric)
+    guide = guide_for(against.items, measure.metric, workers.map)
+    return ShortlistSearch(references, measure.metric, guide, settings.shortlist + inward)
+
+
 @dataclass
 class Finder:
     search: Search
@@ -32,7 +45,8 @@ class Finder:
     inward: bool  # the queries are the references, and none is its own neighbour
     most: int
     first_k: int
-    within: float
+    within: float | None = None
+    ceiling: float = 1  # a real compressor can overshoot it
 
     @classmethod
     def create(
@@ -44,21 +58,21 @@ class Finder:
         workers: Workers,
     ) -> "Finder":
         settings.check_for_search()
-        items = (against or queries).items
-        measure = Measure.settle(settings, "phrase", (against or queries).whole_files)
-        measure.check_window(longest(queries.items), longest(items))
-        references = measure.prepare(items, workers)
-        references.recognise_copies()
-        search: Search = ExactSearch(references, measure.metric)
-        inward = against is None
-        if settings.shortlist:
-            guide = guide_for(items, measure.metric, workers.map)
-            search = ShortlistSearch(references, measure.metric, guide, settings.shortlist + inward)
-        wanted = settings.k or (1 if within is None else settings.shortlist or len(items))
-        most = min(wanted, len(items) - inward)
-        cheap = within is not None and references.effort(0) < _CHEAP_NS * len(items)
+        references, inward = against or queries, against is None
+        if settings.on_table:
+            from ncdcli.tables.search import TableSearch
+
+            search: Search = TableSearch.build(references, settings)
+        else:
+            search = _by_compression(queries, references, inward, settings, workers)
+        count = len(references.items)
+        most = min(
+            settings.k or (1 if within is None else settings.shortlist or count), count - inward
+        )
+        cheap = within is not None and search.effort(0) < _CHEAP_NS * count
         first_k = min(most, _FIRST_K) if cheap else most
-        return cls(search, queries.items, inward, most, first_k, 1 if within is None else within)
+        ceiling = np.inf if settings.on_table else 1
+        return cls(search, queries.items, inward, most, first_k, within, ceiling)
 
     def _find(self, start: int, stop: int, k: int) -> Neighbours:
         if self.inward and isinstance(self.search, ExactSearch):
@@ -69,8 +83,8 @@ class Finder:
 
     def _edges(self, start: int, stop: int, k: int) -> Edges:
         rows, distances = self._find(start, stop, k)
-        distances = np.clip(distances, 0, 1)
-        near = distances.round(6) <= self.within  # as they are printed
+        distances = np.clip(distances, 0, self.ceiling)
+        near = distances.round(6) <= (np.inf if self.within is None else self.within)  # as printed
         if k < self.most and near[:, -1].any():
             # Halving the tile as k grows spares most queries that are done, and bounds memory.
             middle, more = (start + stop + 1) // 2, min(8 * k, self.most)

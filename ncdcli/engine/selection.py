@@ -3,14 +3,13 @@
 from ncdcli.engine import metrics
 from ncdcli.jit import Array, helper, kernel, u64
 
-# Compiled into the kernel below, whose cache does not notice edits to metrics.py.
 _formula = helper(metrics.formula)
 
 STRIP = 256  # distances are computed this many at a time, in a loop that the compiler vectorises
 
 
 @helper
-def _sink(distances: Array, rows: Array, size: int, distance: float, row: int) -> None:
+def sink(distances: Array, rows: Array, size: int, distance: float, row: int) -> None:
     """Replace the root of a heap that keeps its worst entry, by distance and then row, on top."""
     node, child = 0, 1
     while child < size:
@@ -53,8 +52,8 @@ def select(
                 hopeful += distance < worst
             for i in range(len(others) if hopeful else 0):
                 if strip[u64(i)] < best[0]:
-                    _sink(best, chosen, k, strip[u64(i)], start + i)
+                    sink(best, chosen, k, strip[u64(i)], start + i)
         for size in range(k - 1, 0, -1):
             distance, row = best[size], chosen[size]
             best[size], chosen[size] = best[0], chosen[0]
-            _sink(best, chosen, size, distance, row)
+            sink(best, chosen, size, distance, row)

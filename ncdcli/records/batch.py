@@ -9,6 +9,17 @@ from ncdcli.errors import DataError
 from ncdcli.items import Item
 
 
+@dataclass
+class Shape:
+    """The columns of a table of attributes, by their positions from 0."""
+
+    header: list[str]  # empty if it has none
+    width: int
+    id: int | None
+    label: int | None
+    kept: list[int]  # those that are compared
+
+
 @dataclass(frozen=True)
 class Layout:
     """How to read a file. Whatever is not given is worked out from the file."""
@@ -17,6 +28,7 @@ class Layout:
     label: str | None = None  # a column or field, by name or by number from 1
     text: tuple[str, ...] = ()
     id: str | None = None
+    ignore: tuple[str, ...] = ()
     header: bool | None = None
     encoding: str | None = None
     null: bool = False  # paths end with NUL, not with a newline
@@ -25,6 +37,8 @@ class Layout:
     # What the job needs, and not the user's choice:
     labelled: bool = False  # every record has a label and a text
     known: frozenset[str] | None = None  # for queries, the labels that the classifier knows
+    table: bool = False  # rows are attributes, not text
+    shape: Shape | None = field(default=None, compare=False)  # the table that they must match
 
 
 @dataclass
@@ -37,6 +51,7 @@ class Records:
     wholes: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
     whole_files: bool = False
     source: str = "input"
+    shape: Shape | None = None
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
@@ -47,6 +62,7 @@ class Records:
             joined.items += batch.items
             joined.labels += batch.labels
             joined.wholes += batch.wholes
+            joined.shape = joined.shape or batch.shape
             joined.whole_files |= batch.whole_files
             loaded += 0 if batch.whole_files else sum(map(len, batch.items)) + 100 * len(batch.ids)
             if loaded > limits.LOADED_BYTES:
@@ -71,7 +87,7 @@ class Records:
         rows = list(rows)
         columns: tuple[list[Any], ...] = self.ids, self.items, self.labels, self.wholes
         ids, items, labels, wholes = ([c[row] for row in rows] if c else [] for c in columns)
-        return Records(ids, items, labels, wholes, self.whole_files, self.source)
+        return Records(ids, items, labels, wholes, self.whole_files, self.source, self.shape)
 
 
 def check_labelled(name: str, lines: Iterable[int], batch: Records) -> None:

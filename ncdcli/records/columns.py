@@ -18,6 +18,7 @@ TEXT_NAMES = (
     *("message", "sentence", "review", "comment", "question", "query", "document", "tweet"),
     *("utterance", "abstract", "sequence"),
 )
+MISSING = frozenset([b"", b"?", b"na", b"n/a", b"nan", b"null"])  # in any letter case
 _NAMES = {*LABEL_NAMES, *TEXT_NAMES, "id"}
 _SAMPLE = 2000  # rows that decide what a column holds
 
@@ -88,7 +89,11 @@ class Columns:
         asked = [name for name in (layout.label, layout.id, *layout.text) if name]
         if any(not name.isdecimal() and plain(name) in names for name in asked):
             return True
+        if layout.shape and layout.shape.header:
+            return 2 * len(set(names) & set(map(plain, layout.shape.header))) > len(names)
         columns = [self.values(column) for column in range(len(row))]
+        if layout.table:
+            return self._heads_table(row, names, columns)
         if any(cell.strip() in column for cell, column in zip(row, columns, strict=True) if cell):
             return False
         if any(cell.strip().decode() in (layout.known or ()) for cell in row):
@@ -112,6 +117,21 @@ class Columns:
                 "say which with --input-header or --no-input-header"
             )
         return odd_label and odd_text
+
+    def _heads_table(self, row: Row, names: list[str], columns: list[list[bytes]]) -> bool:
+        """Whether a row has a word above a column of numbers, or no value that recurs below."""
+        pairs = [
+            (cell.strip(), [value for value in column if value.lower() not in MISSING])
+            for cell, column in zip(row, columns, strict=True)
+            if cell.strip().lower() not in MISSING
+        ]
+        if any(cell in column or is_number(cell) for cell, column in pairs):
+            return False
+        if any(column and all(map(is_number, column)) for _, column in pairs):
+            return True
+        if self.layout.shape:  # a few queries prove nothing, and training had no header
+            return bool(_NAMES.intersection(names))
+        return bool(_NAMES.intersection(names)) or all(c and _is_label_like(c) for _, c in pairs)
 
     def require(self, option: str, wanted: str) -> int:
         column = find(wanted, self.names, self.width)

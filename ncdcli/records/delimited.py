@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from operator import itemgetter
 
 from ncdcli.errors import DataError
 from ncdcli.records import rows as splitting
+from ncdcli.records.attributes import Attributes
 from ncdcli.records.batch import Layout, Records, check_labelled
 from ncdcli.records.columns import Columns, is_blank
 from ncdcli.records.rows import Row, Rows
@@ -47,32 +49,25 @@ class _Texts:
             row = [*row[: width - 1], b"\t".join(row[width - 1 :])]
         return b" ".join([row[at] for at in self.text if at < len(row) and row[at]])
 
-    def records(self, rows: Rows) -> Records:
-        lines, cells = rows
+    def items(self, rows: Rows) -> list[bytes]:
         plain = len(self.text) == 1 and not self.as_line and self.text[0] < self.columns.width
-        if plain and set(map(len, cells)) == {self.columns.width}:
-            column = self.text[0]
-            texts = [row[column] for row in cells]
-        else:
-            texts = list(map(self._text, lines, cells))
-        batch = Records(row_ids(rows, self.id), list(texts))
-        if self.layout.labelled:
-            batch.labels = row_labels(rows, self.label or 0)
-        return batch
+        if plain and set(map(len, rows.cells)) == {self.columns.width}:
+            return list(map(itemgetter(self.text[0]), rows.cells))
+        return list(map(self._text, *rows))
 
 
 def _column(rows: Rows, at: int) -> list[bytes]:
     return [row[at] if at < len(row) else b"" for row in rows.cells]
 
 
-def row_ids(rows: Rows, column: int | None) -> list[str]:
+def _ids(rows: Rows, column: int | None) -> list[str]:
     if column is None:
         return list(map(str, rows.lines))
     cells = zip(_column(rows, column), rows.lines, strict=True)
     return [cell.decode().strip() or str(line) for cell, line in cells]
 
 
-def row_labels(rows: Rows, column: int) -> list[str]:
+def _labels(rows: Rows, column: int) -> list[str]:
     cells = _column(rows, column)
     names = {cell: cell.decode().strip() for cell in set(cells)}
     return list(map(names.__getitem__, cells))
@@ -102,18 +97,27 @@ def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records
     if first is None:
         return
     delimiter = "," if layout.format == "csv" else "\t"
-    if layout.labelled or delimiter == ",":
+    if layout.labelled or layout.table or delimiter == ",":
         delimiter = splitting.choose_delimiter(first.data, delimiter)
-    batches = splitting.split(name, first, blocks, delimiter)
-    head = next(batches)
+    yield from records_of(name, splitting.split(name, first, blocks, delimiter), delimiter, layout)
+
+
+def records_of(
+    name: str, batches: Iterator[Rows], delimiter: str, layout: Layout
+) -> Iterator[Records]:
+    head = next(batches, None)
+    if head is None:
+        return
     columns = Columns(name, head, layout)
-    taker = _Texts(columns, delimiter.encode())
+    taker = Attributes(columns) if layout.table else _Texts(columns, delimiter.encode())
+    shape = taker.shape if isinstance(taker, Attributes) else None
     body = Rows(head.lines[columns.skip :], head.cells[columns.skip :])
     for rows in chain([body], batches):
         if layout.known is None:  # a blank query still gets its row of output
             rows = _without_blanks(rows)
-        batch = taker.records(rows)
+        batch = Records(_ids(rows, taker.id), list(taker.items(rows)), shape=shape)
         if layout.labelled:
+            batch.labels = _labels(rows, taker.label or 0)
             check_labelled(name, rows.lines, batch)
         if layout.keep:
             batch.wholes = _wholes(rows, columns.header)

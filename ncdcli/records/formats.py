@@ -7,6 +7,7 @@ from dataclasses import replace
 from importlib import import_module
 from itertools import chain
 
+from ncdcli.errors import UsageError
 from ncdcli.records import FORMATS, streams
 from ncdcli.records.batch import Layout, Records
 
@@ -23,13 +24,15 @@ def read(path: str, layout: Layout) -> Iterator[Records]:
     """The records of one file, in batches."""
     blocks = streams.blocks(path, layout.encoding)
     chosen = layout.format or named_format(path)
-    if chosen is None and layout.labelled:
+    if chosen is None and (layout.labelled or layout.table):
         first = next(blocks, streams.Block(1, b"\n"))
         blocks = chain([first], blocks)
         signed = (
             n for n, kind in FORMATS.items() if kind.start and re.match(kind.start, first.data)
         )
-        chosen = next(signed, "tsv")
+        chosen = next(signed, "csv" if layout.table else "tsv")
+    if layout.table and chosen not in ("tsv", "csv", "jsonl"):
+        raise UsageError(f"a table of attributes is TSV, CSV or JSON Lines, not {chosen}")
     chosen = chosen or ("tsv" if layout.text and path != "-" else "lines")
     module, _, function = FORMATS[chosen].source.partition(":")
     reader = getattr(import_module(f"ncdcli.records.{module}"), function)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,8 @@ from ncdcli import limits
 from ncdcli.errors import DataError
 from ncdcli.records.batch import Layout, Records, check_labelled
 from ncdcli.records.columns import LABEL_NAMES, TEXT_NAMES, find, plain
+from ncdcli.records.delimited import records_of
+from ncdcli.records.rows import Rows
 from ncdcli.records.streams import Block, utf8
 
 
@@ -81,7 +84,33 @@ def _take(value: Any, layout: Layout) -> tuple[str, str, str]:
     return _text_of(value.get(id_key)), _text_of(label), text
 
 
+def _as_table(name: str, blocks: Iterator[Block]) -> Iterator[Rows]:
+    """Rows of cells, under a header of the first object's keys."""
+    keys: list[str] = []
+    for block in blocks:
+        numbers, cells = [], []
+        for number, line in enumerate(block.lines(), block.line):
+            try:
+                value = _parse(line) or {}
+                if not isinstance(value, dict) or (keys and value.keys() - keys):
+                    raise ValueError(
+                        "a field that the first record lacks; give all the same fields"
+                    )
+            except ValueError as error:
+                raise DataError(f"{name}:{number}: {error}") from None
+            new = [list(value)] if value and not keys else []
+            keys = keys or list(value)
+            for row in [*new, [_text_of(value.get(key)) for key in keys]] if keys else ():
+                numbers.append(number)
+                cells.append(list(map(utf8, row)))
+        if cells:
+            yield Rows(numbers, cells)
+
+
 def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
+    if layout.table:
+        yield from records_of(name, _as_table(name, blocks), "\t", replace(layout, header=True))
+        return
     for block in blocks:
         batch, lines = Records(), []
         for number, line in enumerate(block.lines(), block.line):

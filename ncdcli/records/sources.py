@@ -48,7 +48,7 @@ def _batches(paths: Sequence[str], layout: Layout, whole: bool, skip: Skip) -> I
     if layout.format == "paths" or layout.null:
         for path in paths:
             yield from files.listed(path, layout, skip)
-    elif layout.format == "files" or (whole and layout.format is None):
+    elif layout.format == "files" or (whole and layout.format is None and not layout.table):
         yield files.read(paths, layout, skip)
     else:
         yield from _records(paths, layout, skip)
@@ -85,8 +85,9 @@ def collections(
     if not against:
         return collection(paths, layout, skip), None
 
-    def read(own: Sequence[str], other: Sequence[str]) -> Records:
+    def read(own: Sequence[str], other: Sequence[str], layout: Layout) -> Records:
         whole = bool(own) and not _is_lone(other) and formats.named_format(own[0]) is None
         return collection(own, layout, skip, whole)
 
-    return read(paths, against), read(against, paths)
+    references = read(against, paths, layout)
+    return read(paths, against, replace(layout, shape=references.shape)), references

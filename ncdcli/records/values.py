@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from typing import Any
 
 from ncdcli.errors import UsageError
 from ncdcli.items import File, Item, file_item
 from ncdcli.records.batch import Records
 from ncdcli.records.streams import utf8
 
-Value = str | Item | os.PathLike[str]
+Value = str | Item | os.PathLike[str] | list[Any] | tuple[Any, ...]
 
 
 def _item(value: Value) -> Item:
@@ -18,7 +19,13 @@ def _item(value: Value) -> Item:
         return value
     if isinstance(value, os.PathLike):
         return file_item(os.fspath(value))
-    raise UsageError(f"an item must be str, bytes or a Path, not {type(value).__name__}")
+    if isinstance(value, list | tuple):
+        return utf8(
+            "\t".join("?" if cell is None else str(cell).replace("\t", " ") for cell in value)
+        )
+    raise UsageError(
+        f"an item must be str, bytes, a Path or a row as a list, not {type(value).__name__}"
+    )
 
 
 def given(
@@ -35,7 +42,7 @@ def given(
     else:
         values = list(values)
         ids = list(map(str, range(1, len(values) + 1)))
-        whole = not any(isinstance(value, str) for value in values)
+        whole = not any(isinstance(value, str | list | tuple) for value in values)
         records = Records(ids, list(map(_item, values)), whole_files=whole)
     if not records.items and not may_be_empty:
         raise UsageError("no items were given")

@@ -42,7 +42,7 @@ def stages(bench):
 
 
 def eight_texts(bench):
-    """Needs the article "LZ77 Is All You Need?" as text, in a folder `background` beside the data."""
+    """Needs the article "LZ77 Is All You Need?" in a folder `background` beside the data."""
     names = ["gzip", "lz4", "lz77", "huffman", "bwt-mtf"]
     yield "Eight texts", *names
     for path in sorted(bench.data.parent.glob("background/000_*")):
