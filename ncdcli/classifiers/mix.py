@@ -54,6 +54,10 @@ def fit(training: Training) -> Fitted:
     votes = phrase_knn.price_all(training, index, folds)
     train = partial(Margins.train, index, training.classes, training.settings.seed)
     margins = spread(train, labellings, "training margins", threads=True)
+    # With few rows in each class the margins know little, and the vote keeps its own weights.
+    scarcity = min(5 * training.classes / len(training.items), 1)
+    alone = np.r_[_USUAL_WEIGHTS[:3], votes[0].weights]
+    usual = _USUAL_WEIGHTS + scarcity * (alone - _USUAL_WEIGHTS)
     parts = zip(margins, codes, votes, strict=True)
-    model, *blind = (Mix(*three, _USUAL_WEIGHTS) for three in parts)
+    model, *blind = (Mix(*three, usual) for three in parts)
     return model.tuned(training, folds, blind)

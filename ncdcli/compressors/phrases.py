@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,7 +58,10 @@ def _raw(item: Item, folded: bool) -> bytes:
     if isinstance(data, Strand):
         return b"\n".join(sorted([data, data.opposite()]))
     if folded and not data.isascii():
-        return data.decode(errors="surrogateescape").lower().encode(errors="surrogateescape")
+        text = unicodedata.normalize("NFKC", data.decode(errors="surrogateescape")).lower()
+        for curly, straight in zip("‘’“”", "''\"\"", strict=True):
+            text = text.replace(curly, straight)
+        return text.encode(errors="surrogateescape")
     return data
 
 

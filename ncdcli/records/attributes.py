@@ -1,7 +1,5 @@
 """Records from a table of attributes. An item is a row's attributes, with tabs between them."""
 
-from operator import itemgetter
-
 from ncdcli.errors import DataError
 from ncdcli.records.batch import Shape
 from ncdcli.records.columns import LABEL_NAMES, Columns, find, is_blank
@@ -46,9 +44,9 @@ class Attributes:
             wanted = [shape.label] * (layout.labelled and shape.label is not None) + shape.kept
             places = [columns.require("the table", shape.header[at or 0]) for at in wanted]
             return columns.id(), places[0] if layout.labelled else None, places[-len(shape.kept) :]
-        whole, last = list(range(shape.width)), max(*shape.kept, shape.label or 0)
-        forms = [whole, whole[: last + 1], [at for at in whole if at != shape.label], shape.kept]
-        form = next((f for f in forms[: 2 if layout.labelled else 4] if len(f) == self.width), None)
+        whole = list(range(shape.width))
+        forms = [whole, [at for at in whole if at != shape.label], shape.kept]
+        form = next((f for f in forms[: 1 if layout.labelled else 3] if len(f) == self.width), None)
         if form is None:
             raise DataError(
                 f"{self.name}:{columns.line}: {self.width} cells, where the training table has "
@@ -70,10 +68,10 @@ class Attributes:
 
     def items(self, rows: Rows) -> list[bytes]:
         kept = self.shape.kept
-        if len(kept) > 1 and set(map(len, rows.cells)) == {self.width}:
-            items = list(map(b"\t".join, map(itemgetter(*kept), rows.cells)))
+        if len(kept) > 1 and rows.width == self.width:
+            items = list(map(b"\t".join, zip(*map(rows.column, kept), strict=True)))
             if b"".join(items).count(b"\t") == len(items) * (len(kept) - 1) and all(
                 map(bytes.strip, items)
             ):
                 return items
-        return list(map(self._item, *rows))
+        return list(map(self._item, rows.lines, rows.cells))

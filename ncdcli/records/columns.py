@@ -53,7 +53,8 @@ def _words(values: Sequence[bytes]) -> float:
 
 
 def _is_label_like(values: Sequence[bytes]) -> bool:
-    return len(set(values)) <= 0.75 * len(values) and _words(values) <= 4
+    mostly_filled = 2 * values.count(b"") < len(values)
+    return mostly_filled and len(set(values)) <= 0.75 * len(values) and _words(values) <= 4
 
 
 class Columns:
@@ -77,6 +78,11 @@ class Columns:
         self.top = top
         self.names = [plain(name) for name in self.header]
         self.width = len(self.header) or Counter(map(len, self.sample)).most_common(1)[0][0]
+        # Spreadsheets save empty columns at the right.
+        while self.width > 1 and not any(
+            [*self.names[self.width - 1 :], *self.values(self.width - 1)]
+        ):
+            self.width -= 1
 
     def values(self, column: int) -> list[bytes]:
         return [row[column].strip() for row in self.sample if column < len(row)]
@@ -153,8 +159,7 @@ class Columns:
         if wanted and not self.layout.labelled:
             return self.require("--id", wanted)
         # Training data need not have the queries' id column.
-        column = find(wanted or "id", self.names, self.width)
-        return None if self.width <= 2 and self.layout.labelled else column
+        return find(wanted if wanted and self.width > 2 else "id", self.names, self.width)
 
     def label(self, taken: Sequence[int | None]) -> int | None:
         """The label's column. Only labelled data must have one."""
@@ -185,9 +190,9 @@ class Columns:
         if named := self.named(TEXT_NAMES, taken):
             return sorted(set(named))
         free = [at for at in range(self.width) if at not in taken]
-        if len(free) < 2:
-            return free or [self.width]
-        if self.width > 2 and self.layout.labelled and self.header:
+        if len(free) == 1 or not (free or self.header):
+            return free or [self.width]  # without one, each row is reported as lacking its text
+        if self.header and (self.layout.labelled or not free):
             raise DataError(
                 f"{self.name}:{self.line}: cannot tell which column is the text; "
                 f"name it with --text, from {', '.join(self.header)}"

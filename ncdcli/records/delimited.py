@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from operator import itemgetter
 
 from ncdcli.errors import DataError
 from ncdcli.records import rows as splitting
@@ -51,29 +50,27 @@ class _Texts:
 
     def items(self, rows: Rows) -> list[bytes]:
         plain = len(self.text) == 1 and not self.as_line and self.text[0] < self.columns.width
-        if plain and set(map(len, rows.cells)) == {self.columns.width}:
-            return list(map(itemgetter(self.text[0]), rows.cells))
-        return list(map(self._text, *rows))
-
-
-def _column(rows: Rows, at: int) -> list[bytes]:
-    return [row[at] if at < len(row) else b"" for row in rows.cells]
+        if plain and rows.width == self.columns.width:
+            return rows.column(self.text[0])
+        return list(map(self._text, rows.lines, rows.cells))
 
 
 def _ids(rows: Rows, column: int | None) -> list[str]:
     if column is None:
         return list(map(str, rows.lines))
-    cells = zip(_column(rows, column), rows.lines, strict=True)
+    cells = zip(rows.column(column), rows.lines, strict=True)
     return [cell.decode().strip() or str(line) for cell, line in cells]
 
 
 def _labels(rows: Rows, column: int) -> list[str]:
-    cells = _column(rows, column)
+    cells = rows.column(column)
     names = {cell: cell.decode().strip() for cell in set(cells)}
     return list(map(names.__getitem__, cells))
 
 
 def _without_blanks(rows: Rows) -> Rows:
+    if all(map(bytes.strip, rows.column(0))):
+        return rows
     kept = [at for at, row in enumerate(rows.cells) if row[0].strip() or not is_blank(row)]
     if len(kept) == len(rows.cells):
         return rows

@@ -35,7 +35,7 @@ def _label(title: str, layout: Layout) -> str:
 def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    lines = (line.decode() for block in blocks for line in block.lines())
+    lines = (line.decode() + "\n" for block in blocks for line in block.lines())
     lines_from_first = dropwhile(lambda line: not line.strip() or line[0] == ";", lines)
     first = next(lines_from_first, None)
     if first is None:

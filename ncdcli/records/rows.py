@@ -6,7 +6,6 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import NamedTuple
 
 from ncdcli import limits
 from ncdcli.errors import DataError
@@ -20,9 +19,39 @@ _QUOTED_CELL = rb'"(?:[^"\n]++|"")*+(?:\n(?:[^"\t]++|"")*+)?(?:"|\Z)'
 _QUOTED_TSV = re.compile(rb'(?:(?:%s|[^"\t\n]*+)(?:[\t\n]|\Z))*+' % _QUOTED_CELL)
 
 
-class Rows(NamedTuple):
-    lines: Sequence[int]  # where each row starts
-    cells: list[Row]
+_NOT_SEPARATORS = bytes(byte for byte in range(256) if byte not in b"\t\n")
+
+
+class Rows:
+    """Rows of cells. If all are as wide, they may be one flat list, which is quicker to make."""
+
+    def __init__(self, lines: Sequence[int], cells: list[Row]) -> None:
+        self.lines = lines  # where each row starts
+        self._cells, self._flat = cells, list[bytes]()
+        widths = set(map(len, cells))
+        self.width = widths.pop() if len(widths) == 1 else 0  # 0 if they differ
+
+    @classmethod
+    def of_plain_tsv(cls, block: Block) -> "Rows":
+        separators = block.data.translate(None, _NOT_SEPARATORS)
+        width, count = separators.index(b"\n") + 1, separators.count(b"\n")
+        lines = range(block.line, block.line + count)
+        if width * count != len(separators) or separators != separators[:width] * count:
+            return cls(lines, [line.split(b"\t") for line in block.lines()])
+        rows = cls(lines, [])
+        rows.width, rows._flat = width, block.data.replace(b"\n", b"\t").split(b"\t")[:-1]
+        return rows
+
+    @property
+    def cells(self) -> list[Row]:
+        if self._flat and not self._cells:
+            self._cells = list(map(list, zip(*map(self.column, range(self.width)), strict=True)))
+        return self._cells
+
+    def column(self, at: int) -> list[bytes]:
+        if self._flat and at < self.width:
+            return self._flat[at :: self.width]
+        return [row[at] if at < len(row) else b"" for row in self.cells]
 
 
 def choose_delimiter(data: bytes, usual: str) -> str:
@@ -90,6 +119,4 @@ def split(name: str, first: Block, rest: Iterator[Block], delimiter: str) -> Ite
     if delimiter != "\t" or (b'"' in first.data and _QUOTED_TSV.fullmatch(first.data)):
         yield from _quoted_rows(name, blocks, delimiter)
         return
-    for block in blocks:
-        cells = [line.split(b"\t") for line in block.lines()]
-        yield Rows(range(block.line, block.line + len(cells)), cells)
+    yield from map(Rows.of_plain_tsv, blocks)

@@ -111,12 +111,20 @@ def utf8(text: str) -> bytes:
     return unicodedata.normalize("NFC", text).encode(errors="replace")
 
 
+def _is_final(data: bytes) -> bool:
+    """Whether bytes are already in the form in which text is compared, and need no decoding."""
+    if data.isascii():
+        return True
+    text = data.decode(errors="replace")
+    return "\ufffd" not in text and "\ufeff" not in text and unicodedata.is_normalized("NFC", text)
+
+
 def _clean(data: bytes) -> bytes:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
-    if data.isascii():
+    if _is_final(data):
         return data
-    return b"\n".join([line if line.isascii() else _as_utf8(line) for line in data.split(b"\n")])
+    return b"\n".join([line if _is_final(line) else _as_utf8(line) for line in data.split(b"\n")])
 
 
 def cut_at(end: bytes, name: str, pieces: Iterator[bytes]) -> Iterator[Block]:

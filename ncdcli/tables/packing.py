@@ -20,7 +20,7 @@ from ncdcli.records.columns import MISSING
 
 _WORD_BITS = 32
 _BLOCK_ROWS = 20_000  # split into cells at a time
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_DIGITS = re.compile(r"[+-]?[$€£]?\d[\d.,']*\s?[%€]?")  # meant as a number, even if not read as one
 
 
 def _columns(items: Sequence[Item], width: int) -> Iterator[tuple[int, list[list[bytes]]]]:
@@ -41,10 +41,21 @@ def _value(cell: bytes) -> str | None:
 def _number(value: str | None) -> float:
     """NaN for anything but a number, with a decimal point or a decimal comma."""
     try:
-        number = float((value or "").replace(",", ".").replace("_", " "))
+        number = float("".join((value or "").split()).replace(",", ".").replace("_", " "))
     except ValueError:
         return math.nan
     return number if math.isfinite(number) else math.nan
+
+
+def _check_separator(name: str, texts: list[str], mark: str) -> None:
+    """Refuse numbers in which a mark could as well group thousands as begin decimals."""
+    marked = [text for text in texts if mark in text]
+    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+    if 0 < len(marked) < len(texts) and all(map(grouped.fullmatch, marked)):
+        raise DataError(
+            f"column {name}: the {mark!r} in {marked[0]!r} may mark thousands or decimals; "
+            "save the numbers without separators of thousands"
+        )
 
 
 @dataclass
@@ -61,24 +72,15 @@ class Column:
         texts = sorted(value for value in values if value is not None)
         numbers = [] if categorical else list(map(_number, texts))
         odd = [text for text, number in zip(texts, numbers, strict=False) if math.isnan(number)]
-        commas = [text for text in texts if "," in text]
-        if scaled and numbers and 0 < len(odd) <= len(texts) / 4:
+        wordy = [text for text in odd if not _DIGITS.fullmatch(text)]
+        if scaled and odd and len(wordy) <= len(texts) / 4:
             raise DataError(
                 f"column {name} holds numbers, but also {odd[0][:40]!r}; "
                 f"correct that, or give --categorical {name}"
             )
         numeric = bool(numbers) and not odd
-        if (
-            scaled
-            and numeric
-            and 0 < len(commas) < len(texts)
-            and all(map(_THOUSANDS.fullmatch, commas))
-        ):
-            raise DataError(
-                f"column {name}: the comma in {commas[0]!r} may mark thousands or decimals; "
-                "save the numbers without separators of thousands"
-            )
         if numeric and scaled:
+            _check_separator(name, texts, ",")
             return cls(name, True, [])
         known: list[Any] = sorted(set(numbers)) if numeric else texts
         return cls(name, numeric, known + [None] * (None in values), word=0)
@@ -129,6 +131,10 @@ class Packing:
         columns = [
             Column.infer(name, seen[at], at in categorical, scaled) for at, name in enumerate(names)
         ]
+        numeric = [(c.name, cells) for c, cells in zip(columns, seen, strict=True) if c.word < 0]
+        if any(b"," in b"".join(cells) for _, cells in numeric):  # then points may group thousands
+            for name, cells in numeric:
+                _check_separator(name, sorted(filter(None, map(_value, cells))), ".")
         filled: list[int] = []
         for column in sorted((c for c in columns if c.word >= 0), key=lambda c: -c.bits):
             fitting = (at for at, bits in enumerate(filled) if bits + column.bits <= _WORD_BITS)

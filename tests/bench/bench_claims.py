@@ -62,7 +62,7 @@ def eight_texts(bench):
 
 
 def few_shots(bench):
-    variants = "-m knn", "-c gzip", "-m bow", "-m ppm", "-m mix"
+    variants = "-m knn", "-c gzip", "-m bow"
     yield "5 shots, 10 trials", "default", *(f"`{options}`" for options in variants[1:])
     table = []
     for name in ("agnews", "20news", "banking77", "masakhanews_run"):
