@@ -32,7 +32,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return self._load_overload(sig, target_context)
+            loaded = self._load_overload(sig, target_context)
+            # Two first runs can give one file name to the code for two signatures.
+            return loaded if loaded and tuple(loaded.signature.args) == tuple(sig) else None
         except Exception:  # unpickling damaged bytes can raise anything
             with suppress(OSError):
                 self.flush()

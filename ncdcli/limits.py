@@ -1,8 +1,15 @@
 """The stated limits. Each is far above real use, and is checked before the work it would cost."""
 
+import os
+import resource
+from contextlib import suppress
+
+from ncdcli.errors import DataError
+
 FILE_BYTES = 1 << 30  # two such files fill zstd's largest window
 RECORD_BYTES = 256 << 20
-LOADED_BYTES = 4 << 30  # of one record file that is held whole, after decompression
+LOADED_BYTES = 4 << 30  # of a record file that is held whole, decompressed, with LINE_BYTES a line
+LINE_BYTES = 100  # what Python needs to hold a record, beyond its text
 CLASSES = 10_000
 JSON_DEPTH = 200
 
@@ -14,3 +21,24 @@ def human(nbytes: float) -> str:
             return f"{nbytes:.3g} {unit}"
         nbytes /= 1000
     return f"{nbytes:.3g} TB"
+
+
+def room() -> int:
+    """Two thirds of the least of the machine's memory, its container's, and this process's."""
+    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    bounds += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    with suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as limit:
+        bounds.append(int(limit.read()))
+    return min(bound for bound in bounds if bound > 0) * 2 // 3
+
+
+def check_memory(needed: float, what: str, advice: str) -> None:
+    if needed > room():
+        raise DataError(
+            f"{what} needs {human(needed)}, past the limit of {human(room())} here; {advice}"
+        )
+
+
+def check_matrix(rows: int, columns: int, copies: float = 1) -> None:
+    what = f"a matrix of {rows:,} by {columns:,}"
+    check_memory(8 * rows * columns * copies, what, "'ncd nearest' finds neighbours without one")

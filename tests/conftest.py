@@ -44,7 +44,7 @@ class Command:
     def __call__(self, *args, **options):
         """A good run: status 0 and nothing on standard error."""
         outcome = self.run(*args, **options)
-        assert (outcome.status, outcome.err) == (0, "")
+        assert (outcome.status, outcome.err) == (0, ""), outcome.err
         return outcome
 
     def fails(self, *args, status=1, **options):

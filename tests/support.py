@@ -3,6 +3,7 @@
 import gzip
 import random
 import sys
+import time
 from pathlib import Path
 
 from ncdcli.engine.workers import Workers
@@ -50,3 +51,11 @@ def gzip_ncd(x, y, separator=b" "):
     """The gzip paper's distance, as its authors compute it."""
     cx, cy, cxy = (len(gzip.compress(data)) for data in (x, y, x + separator + y))
     return (cxy - min(cx, cy)) / max(cx, cy)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return result

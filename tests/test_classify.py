@@ -212,3 +212,10 @@ def test_help_loads_nothing_heavy():
 def test_compressors_are_listed(ncd):
     names = ncd("compressors").column(0)
     assert names[:8] == ["phrase", "gzip", "deflate", "zstd", "lz4", "bz2", "lzma", "ppmd"]
+
+
+def test_files_are_judged_and_blank_lines_are_not_however_it_was_trained(ncd, write):
+    assert ncd(*CLASSIFY, "-i", "files", write("q", "refund my card\n")).column(0) == ["billing"]
+    write("train/a/1", "hello there")
+    write("train/b/1", "")
+    assert ncd("classify", "--train", "train", input="hello\n\n").column(0) == ["a", ""]

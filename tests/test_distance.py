@@ -34,6 +34,10 @@ def test_right_at_every_size(size):
 def test_one_changed_byte_gives_a_graded_distance():
     assert 0 < ncdcli.distance("hello world!", "hello w0rld!") < 0.7
     assert 0 < ncdcli.distance(b"abc" * 4000, edited(b"abc" * 4000, 1)) < 0.8
+    for unit, count in ((b"ab\n", 33_333), (b"hello world\n", 90_000), (b"A", 100_000)):
+        assert 0 < ncdcli.distance(unit * count, edited(unit * count, 1)) < 0.8
+    lines = b"connection closed by the remote host\n", b"wrote a checkpoint to the second disk\n"
+    assert ncdcli.distance(lines[0] * 50_000, lines[1] * 50_000) > 0.6
 
 
 def test_short_unrelated_strings_are_far(ncd):
@@ -143,6 +147,7 @@ def test_bad_input(ncd, write):
     assert "gone" in ncd.fails("distance", "a", "gone")
     ncd.fails("distance", "a", status=2)
     ncd.fails("distance", "-", "-", status=2)
+    ncd.fails("distance", ".", "a", status=2)
     partial = ncd.run("distance", "a", "gone", "a")
     assert (partial.status, partial.rows) == (1, [["0.000000", "a"]])
     with open(ncd.folder / "huge", "wb") as sparse:

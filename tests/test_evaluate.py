@@ -167,6 +167,15 @@ def test_a_variant_that_cannot_run_says_why(ncd):
     ncd.fails("ablate", "--train", TRAIN, "--vary", "colour", status=2)
 
 
+def test_baselines_and_tables_without_a_test_set(ncd, write):
+    assert ["majority", "0.2500"] in [
+        row[:2] for row in ncd("ablate", "--train", TRAIN, "-c", "lz4").rows
+    ]
+    table = write("t.csv", "".join(f"{n},{n % 3},{'ab'[n > 19]}\n" for n in range(40)))
+    rows = ncd("ablate", "--train", table, "--vary", "metric=hamming,heom").rows
+    assert float(rows[2][1]) > 0.8 > float(rows[1][1])
+
+
 def test_a_sample_is_announced(ncd, sets):
     result = ncd.run("ablate", *sets[:2], "-c", "lz4", "--sample", 40, "-f", "table")
     assert "40 of 120" in result.err and "40 of 120" in result.out

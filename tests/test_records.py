@@ -198,3 +198,34 @@ def test_limits_are_met_while_reading(read, monkeypatch):
     monkeypatch.setattr(limits, "LOADED_BYTES", 1 << 20)
     with pytest.raises(ncdcli.DataError, match="past the limit"):
         read("t.gz", gzip.compress(PLAIN.encode() * 5000))
+
+
+def test_no_row_is_lost_to_a_guess(ncd, write):
+    job = ("classify", "--train", TRAIN)
+    one_comma = "I was charged twice\nmy parcel is late\nHi, quick question\nthe app crashes\n"
+    assert len(ncd(*job, write("q.csv", one_comma)).rows) == 4
+    for first in ("question\thow much\n", "greeting\thello there\n"):
+        for command in (["cluster"], ["evaluate", "--train"]):
+            assert "--no-input-header" in ncd.fails(*command, write("t.tsv", first + PLAIN))
+    kept = ncd("evaluate", "-q", "--train", write("t.tsv", "spam\tFree text message\n" + PLAIN))
+    assert ["rows", "17"] in kept.rows
+    table = write("t.csv", "a,x,yes\n" + "b,y,no\nc,z,maybe\n" * 3)
+    assert "--no-input-header" in ncd.fails("evaluate", "--train", table, "--metric", "hamming")
+
+
+def test_column_options_find_the_file_that_they_are_meant_for(ncd, write):
+    table = sheet([["ticket", "note"], *zip("wxyz", QUERIES.read_text().splitlines(), strict=True)])
+    job, chosen = ("classify", "--train", TRAIN), ("--text", "note", "--id", "ticket")
+    expected = [[*row[:2], key] for row, key in zip(ncd(*job, QUERIES).rows, "wxyz", strict=True)]
+    assert ncd(*job, write("q.csv", table), *chosen, "--input-header").rows == expected
+    assert ncd("nearest", *chosen, input=table).column(0) == list("wxyz")
+    job = "classify", "--train", write("t.csv", sheet([["class", "note"], *ROWS])), *chosen
+    assert ncd(*job, input=table).column(2) == list("wxyz")
+    assert ncd(*job, input="please note my card\n").column(2) == ["1"]
+    ncd.fails("matrix", TRAIN, QUERIES, "--text", "note", status=2)
+
+
+def test_a_loose_file_is_no_class(ncd, write):
+    write("train/only/one", "some text")
+    write("train/README.md", "about this folder")
+    assert "README.md" in ncd.fails("classify", "--train", "train")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +16,11 @@ from ncdcli.classifiers import ballots, knn
 from ncdcli.classifiers.classifier import Neighbour, Prediction
 from ncdcli.engine.matrix import every_cell
 from ncdcli.engine.measure import Measure, longest
-from ncdcli.engine.memory import check_matrix
 from ncdcli.engine.neighbours import Neighbours, nearest_of, without_self
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError, UsageError
 from ncdcli.jit import Array
+from ncdcli.limits import check_matrix
 from ncdcli.progress import track
 from ncdcli.settings import Settings
 
@@ -92,11 +93,8 @@ class Ablation:
             train, test = records.items[: self.pool.training], records.items[self.pool.training :]
             check_matrix(len(self.scored), len(train), copies=2)
             measure.check_window(longest(test or train), longest(train))
-            references = measure.prepare(train, self.workers)
-            queries = references.encode(test) if test else references.own(0, len(train))
-            shared = every_cell(references, queries, test or train, None, self.workers)
-            seconds = time.perf_counter() - started
-            self._last = key, _Pairs(queries.sizes, references.sizes, shared, seconds)
+            table = every_cell(measure, test or train, train if test else None, self.workers, True)
+            self._last = key, _Pairs(*table, time.perf_counter() - started)
         return self._last[1]
 
     def _voted(self, split: Split, pairs: _Pairs, settings: Settings) -> list[Prediction]:
@@ -127,7 +125,9 @@ class Ablation:
     def _baseline(self, name: str, split: Split) -> list[Prediction]:
         """The commonest label: of all training rows, or of the 20 nearest in length."""
         labels, lengths = self.pool.labels, np.array(list(map(len, self.pool.records.items)))
-        voters = np.full(len(split.test), np.bincount(labels[split.train]).argmax())
+        # Counted without a fold, the commonest label would be the one that the fold lacks.
+        counted = slice(self.pool.training)
+        voters = np.full(len(split.test), np.bincount(labels[counted]).argmax())
         if name == "length":
             train = np.random.default_rng(self.pool.seed).permutation(split.train)
             train = train[np.argsort(lengths[train], kind="stable")]
@@ -162,10 +162,14 @@ class Ablation:
         """A row for each variant. One that cannot run has only a note that says why."""
         rows: list[dict[str, Any]] = [{"variant": variant.name} for variant in variants]
         keys = [(v.options.get("compressor"), v.options.get("combiner")) for v in variants]
+        records = self.pool.records
+        design = self.pool.training, self.pool.seed, self.trials, self.per_item, records.whole_files
+        facts = design, records.shape, records.ids, records.labels, records.items
         with track("variants", len(variants)) as advance:
             for at in sorted(range(len(variants)), key=lambda at: keys.index(keys[at])):
                 try:
-                    rows[at] |= self._row(variants[at])
+                    work = partial(self._row, variants[at])
+                    rows[at] |= self.workers.remembered(work, [variants[at], *facts])
                 except (UsageError, DataError) as error:
                     rows[at]["note"] = f"cannot run: {error}"
                 advance(1)

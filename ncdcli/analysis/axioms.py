@@ -39,9 +39,8 @@ def _pieces(items: Sequence[Item], size: int) -> list[bytes]:
 
 def _sizes(measure: Measure, pieces: list[bytes], workers: Workers) -> tuple[Array, Array]:
     """C(x) of each piece and C(xy) of each pair, in bytes."""
-    references = measure.prepare(pieces, workers)
-    shared = every_cell(references, references.own(0, len(pieces)), pieces, None, workers)
-    unit, alone = 1 if isinstance(measure.compressor, Codec) else 8 * COST_UNIT, references.sizes
+    alone, _, shared = every_cell(measure, pieces, None, workers, shared=True)
+    unit = 1 if isinstance(measure.compressor, Codec) else 8 * COST_UNIT
     return alone / unit, (alone[:, None] + alone - shared) / unit
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from ncdcli.engine.edges import Edges
 from ncdcli.engine.matrix import Array, distances
 from ncdcli.engine.measure import Measure
-from ncdcli.engine.memory import check_matrix
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import ranks
+from ncdcli.limits import check_matrix
 from ncdcli.records.batch import Records
 from ncdcli.settings import Settings
 
@@ -93,5 +93,5 @@ class Items:
         if k and settings.compressor == "auto" and settings.metric == "ncd":
             search = ExactSearch(for_topics(records.items, workers.map), "cosine")
             most = min(k, len(rows) - 1)
-            return Finder(search, records.items, True, most, most).edges(workers)
+            return Finder(search, records.items, True, most, most, ["topics"]).edges(workers)
         return Finder.create(records, None, within, settings, workers).edges(workers)

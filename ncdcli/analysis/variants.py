@@ -8,7 +8,7 @@ from typing import Any
 from ncdcli import compressors
 from ncdcli.classifiers import METHODS
 from ncdcli.compressors.combiners import COMBINERS
-from ncdcli.engine.metrics import METRICS
+from ncdcli.engine.metrics import METRICS, TABLE_METRICS
 from ncdcli.errors import UsageError
 from ncdcli.settings import Settings
 
@@ -73,7 +73,8 @@ def plan(vary: Sequence[str], base: dict[str, Any]) -> list[Variant]:
     specs = [part for spec in vary for part in ([spec] if "=" in spec else spec.split(","))]
     axes = dict(map(_axis, specs))
     if not axes:
-        named = [name for name in ("method", "compressor") if name in base]
+        named: list[str] = [name for name in ("method", "compressor") if name in base]
+        named += ["metric"] * (base.get("metric") in TABLE_METRICS)
         axes = {named[-1]: [base[named[-1]]]} if named else {"compressor": _AXES["compressor"]}
     elif clash := axes.keys() & base.keys():
         raise UsageError(f"{min(clash)} is both given and varied; list its values with --vary")

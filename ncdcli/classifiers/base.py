@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ncdcli import limits
 from ncdcli.compressors.base import Result
-from ncdcli.engine import memory
 from ncdcli.engine.neighbours import Neighbours, tiles
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
@@ -103,7 +103,7 @@ class Training:
     def check_memory(self, per_byte: float) -> None:
         """Refuse early if the method needs more than there is, at this much for each byte."""
         what = f"-m {self.settings.method} on this much data"
-        memory.check(per_byte * sum(map(len, self.items)), what, "try -m knn, or fewer rows")
+        limits.check_memory(per_byte * sum(map(len, self.items)), what, "try -m knn, or fewer rows")
 
     def pick(self, rows: Array) -> list[Item]:
         return [self.items[row] for row in rows.tolist()]

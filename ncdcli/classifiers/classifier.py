@@ -16,7 +16,7 @@ from ncdcli.classifiers.calibration import Calibration
 from ncdcli.engine.neighbours import tiles
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
-from ncdcli.items import Item
+from ncdcli.items import Item, content
 from ncdcli.jit import Array
 from ncdcli.records.batch import Records, Shape
 from ncdcli.records.values import Value, given
@@ -139,11 +139,15 @@ class Classifier:
                 self.model.check(items)
                 lengths = list(map(len, items))
                 efforts = {length: self.model.effort(length) for length in set(lengths)}
-                parts = [items[a:b] for a, b in tiles([efforts[length] for length in lengths])]
+                parts = [
+                    (batch.whole_files, items[a:b])
+                    for a, b in tiles([efforts[length] for length in lengths])
+                ]
                 yield batch, list(chain.from_iterable(pool.map(parts, "classifying")))
 
-    def _answer(self, request: Request, items: Sequence[Item]) -> list[Prediction]:
-        filled = [self.whole_files or (isinstance(x, bytes) and x.strip()) for x in items]
+    def _answer(self, request: Request, tile: tuple[bool, Sequence[Item]]) -> list[Prediction]:
+        whole_files, items = tile  # an empty file is an item, but a blank line is none
+        filled = [whole_files or content(item).strip() for item in items]
         asked = [item for item, kept in zip(items, filled, strict=True) if kept]
         answers = iter(self._predictions(request, asked) if asked else ())
         return [next(answers) if kept else _BLANK for kept in filled]

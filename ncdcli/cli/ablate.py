@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ncdcli.cli import options
+from ncdcli.engine.metrics import TABLE_METRICS
 from ncdcli.errors import DataError, NcdWarning, UsageError
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def _variants(job: options.Job) -> View:
     from ncdcli.analysis import ablation
     from ncdcli.output import charts
 
-    pool, note = job.pool(), ""
+    table = any(variant.options.get("metric") in TABLE_METRICS for variant in planned)
+    pool, note = job.pool(table=table), ""
     most = ablation.affordable_rows(pool, planned, job.trials) if job.sample is None else job.sample
     if most and most < max(pool.training, len(pool.tests)):
         total, pool = len(pool.labels), pool.sample(most)
@@ -103,6 +105,8 @@ def _variants(job: options.Job) -> View:
 @options.reading
 @options.writing("table")
 @options.plot("the results")
+@options.scheduler
+@options.checkpoint
 @options.runs_job
 def command(job: options.Job) -> None:
     """Show which compressor, stage or method does the work on your data.

@@ -31,13 +31,13 @@ def _classifier(job: options.Job) -> Classifier:
     from ncdcli.classifiers import store
     from ncdcli.classifiers.classifier import Classifier
     from ncdcli.records import sources
+    from ncdcli.records.formats import named_format
 
     if job.model:
         return store.load(job.model, workers)
-    training = sources.labelled(
-        job.train, job.layout(format=None, null=False, keep=False), job.run.skip
-    )
-    return Classifier.fit(training, settings, workers)
+    structured = job.input_format in ("tsv", "csv", "jsonl") or any(map(named_format, job.inputs))
+    layout = job.layout(format=None, null=False, keep=False, shared=structured)
+    return Classifier.fit(sources.labelled(job.train, layout, job.run.skip), settings, workers)
 
 
 @click.command("classify")
@@ -61,6 +61,7 @@ def _classifier(job: options.Job) -> Classifier:
 @options.reading
 @options.writing()
 @options.columns("label", "confidence", "distance", "id", "text", "neighbours", "phrases", "record")
+@options.scheduler
 @options.runs_job
 def command(job: options.Job) -> None:
     """Label each line, record or file.

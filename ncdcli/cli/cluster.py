@@ -40,6 +40,8 @@ def _check(job: options.Job, as_tree: bool) -> None:
 @options.writing("table", "newick", "tree")
 @options.columns("cluster", "id", "text", "record")
 @options.plot("a dendrogram")
+@options.scheduler
+@options.checkpoint
 @options.runs_job
 def command(job: options.Job) -> None:
     """Group a collection, or build its tree.
@@ -55,8 +57,9 @@ def command(job: options.Job) -> None:
     as_tree = job.format in ("newick", "tree")
     _check(job, as_tree)
     # `auto` would choose the graph's metric too.
-    named = {"compressor": "phrase"} if job.given("metric") and job.compressor == "auto" else {}
-    settings, workers = job.settings(**named), job.workers()
+    settings, workers = job.settings(), job.workers()
+    if job.given("metric") and not settings.on_table:
+        settings = job.settings(compressor=settings.search_compressor)
 
     from ncdcli.analysis import clustering, spaces
     from ncdcli.output.clusters import ClusterReport

@@ -46,6 +46,8 @@ def _items(job: options.Job) -> Records:
         return Records(list(job.inputs), list(texts))
     if job.inputs.count("-") > 1:
         raise UsageError("standard input can be only one of the inputs")
+    if job.inputs[1:] and os.path.isdir(job.inputs[0]):
+        raise UsageError(f"{job.inputs[0]}: A must be one file; put the folder after it")
     # Without A, or the only B, there is nothing to go on with.
     first = sources.collection(job.inputs[:1], job.layout(), whole=True)
     skip = job.run.skip if len(job.inputs) > 2 else sources.refuse
@@ -65,6 +67,7 @@ def _items(job: options.Job) -> Records:
 @options.reading
 @options.writing()
 @options.columns("id", *_DETAILS)
+@options.scheduler
 @options.runs_job
 def command(job: options.Job) -> None:
     """Print the distance from A to each other input.

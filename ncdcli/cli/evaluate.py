@@ -103,6 +103,7 @@ def _plot(path: str, results: Results) -> None:
 @options.writing("table")
 @options.header
 @options.plot("the confusion matrix, or a curve over --shots,")
+@options.scheduler
 @options.runs_job
 def command(job: options.Job) -> None:
     """Score a classifier on a test set, or by cross-validation.

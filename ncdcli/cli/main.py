@@ -2,7 +2,10 @@
 
 import gc
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import click
@@ -17,6 +20,7 @@ from ncdcli.cli import (
     evaluate,
     matrix,
     nearest,
+    signals,
     train,
 )
 from ncdcli.cli.run_state import Run, describe, say
@@ -24,9 +28,25 @@ from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.errors import NcdError, UsageError
 
 _HEAP_BYTES = 16 << 20
+_TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@contextmanager
+def _quiet_on_closed_pipe() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # click would turn it into status 1
+        raise Stopped(signal.SIGPIPE) from None
+
+
+class _Group(click.Group):
+    parse_args = _quiet_on_closed_pipe()(click.Group.parse_args)
+    invoke = _quiet_on_closed_pipe()(click.Group.invoke)
+
+
+@click.group(
+    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__, message="ncd %(version)s")
 def ncd() -> None:
     """Classify, compare and cluster text and files by compression.
@@ -54,6 +74,8 @@ def _status(state: Run) -> int:
     except Stopped as stop:
         return stop.status
     except Exception as error:
+        if signals.received:  # it arrived in the middle of something that then failed to unwind
+            return 128 + signals.received[0]
         if state.verbose and not isinstance(error, NcdError | OSError):
             raise
         say(_describe(error))
@@ -79,8 +101,12 @@ def run() -> NoReturn:
     # kernel. Otherwise each call of a compressor faults its work area in again, which costs more
     # than compressing a short text.
     bytes(_HEAP_BYTES)
+    # A standard stream that was closed must not become the next file that we open.
+    while (spare := os.open(os.devnull, os.O_RDONLY)) <= 2:
+        pass
+    os.close(spare)
     stop_on_signals()
     status = _status(Run())
-    if "multiprocessing.resource_tracker" in sys.modules or "coverage" in sys.modules:
+    if _TIDY_AT_EXIT.intersection(sys.modules):
         sys.exit(status)
     os._exit(status)

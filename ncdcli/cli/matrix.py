@@ -15,6 +15,8 @@ from ncdcli.errors import UsageError
 @options.writing("pairs", "phylip", "npy")
 @options.header
 @options.plot("a heat map")
+@options.scheduler
+@options.checkpoint
 @options.runs_job
 def command(job: options.Job) -> None:
     """Print all distances within a collection, or against another.

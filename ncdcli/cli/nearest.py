@@ -18,6 +18,8 @@ from ncdcli.cli import options
 @options.reading
 @options.writing()
 @options.columns("id", "neighbour", "distance", "text", "neighbour_text", "record")
+@options.scheduler
+@options.checkpoint
 @options.runs_job
 def command(job: options.Job) -> None:
     """Find neighbours and near-duplicates, without the full matrix.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import functools
-import signal
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +11,6 @@ import click
 
 from ncdcli.classifiers import METHODS
 from ncdcli.cli.run_state import Run
-from ncdcli.cli.signals import Stopped
 from ncdcli.compressors import COMPRESSORS
 from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.engine.metrics import METRICS, TABLE_METRICS
@@ -282,16 +280,16 @@ class Job:
             raise UsageError("standard input cannot be both the input and --against")
         return sources.collections(self.inputs, against or (), self.layout(), self.run.skip)
 
-    def pool(self) -> Pool:
+    def pool(self, **layout: Any) -> Pool:
         """The rows of --train and --test."""
         from ncdcli.analysis.splits import Pool
         from ncdcli.records import sources
 
         if self.train == self.test == "-":
             raise UsageError("standard input cannot be both --train and --test")
-        train = sources.labelled(self.train, self.layout(), self.run.skip)
-        layout = self.layout(shape=train.shape)
-        test = sources.labelled(self.test, layout, self.run.skip) if self.test else None
+        train = sources.labelled(self.train, self.layout(**layout), self.run.skip)
+        alike = self.layout(**layout, shape=train.shape)
+        test = sources.labelled(self.test, alike, self.run.skip) if self.test else None
         return Pool.of(train, test, self.seed)
 
     def given(self, *names: str) -> list[str]:
@@ -310,6 +308,17 @@ class Job:
             raise UsageError(f"{flags[0]} does not apply {where}")
 
 
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Compare on the Dask cluster of this scheduler."
+)
+checkpoint = click.option(
+    "--checkpoint",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Keep finished work here, and resume from it.",
+)
+
+
 def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
     """Add the options of every working command, and hand the function a `Job`."""
 
@@ -320,9 +329,6 @@ def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
     def command(quiet: bool, verbose: bool, **options: Any) -> None:
         run: Run = click.get_current_context().obj
         run.start(quiet, verbose)
-        try:
-            function(Job(run, options))
-        except BrokenPipeError:  # click would turn it into status 1
-            raise Stopped(signal.SIGPIPE) from None
+        function(Job(run, options))
 
     return command

@@ -9,6 +9,7 @@ from typing import NoReturn
 from ncdcli.output.destination import discard_unfinished
 
 _GRACE_SECONDS = 0.4
+received: list[int] = []
 
 
 class Stopped(BaseException):
@@ -19,6 +20,7 @@ class Stopped(BaseException):
 
 
 def _raise(number: int, frame: object) -> NoReturn:
+    received.append(number)
     raise Stopped(number)
 
 

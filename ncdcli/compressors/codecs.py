@@ -5,6 +5,7 @@ This module loads neither numpy nor any library but the one in use, so one pair 
 
 from __future__ import annotations
 
+import io
 import threading
 import zlib
 from abc import abstractmethod
@@ -104,7 +105,7 @@ class Zstd(Codec):
 
     ns_per_byte = 7
     _FAR = 1 << 16  # from here on, only long-distance matching is sure to find a far copy
-    _PIECE = 1 << 24  # longer input is fed in pieces, so it is neither joined nor kept compressed
+    _BLOCK, _BLOCK_OVERHEAD = 1 << 17, 11  # bytes of input in a block, and of output for one match
 
     def _compressor(self, nbytes: int) -> Any:
         cache = vars(_per_thread)
@@ -128,15 +129,26 @@ class Zstd(Codec):
     def size_of_parts(self, parts: Sequence[bytes]) -> int:
         total = sum(map(len, parts))
         compressor = self._compressor(total)
-        if total <= self._PIECE:
+        if total <= self._BLOCK:
             return len(compressor.compress(b"".join(parts)))
-        stream = compressor.compressobj(size=total)
-        pieces = (
-            memoryview(part)[start : start + self._PIECE]
-            for part in parts
-            for start in range(0, len(part), self._PIECE)
-        )
-        return sum(len(stream.compress(piece)) for piece in pieces) + len(stream.flush())
+        frame = io.BytesIO()
+        with compressor.stream_writer(frame, size=total, closefd=False) as stream:
+            for part in parts:
+                stream.write(part)
+        return self._net_size(frame.getbuffer())
+
+    def _net_size(self, frame: memoryview) -> int:
+        """A frame's length, less the overhead of each block after its first.
+
+        A block that only continues a match says nothing new. Counting it would make C(xx) twice
+        C(x) for a very repetitive x, and put two nearly equal files at distance 1.
+        """
+        position, bodies = 2, []  # past the header, which has no magic number and no content size
+        while position < len(frame):
+            header = int.from_bytes(frame[position : position + 3], "little")
+            bodies.append(3 + (1 if header & 6 == 2 else header >> 3))  # type 1 is a run of a byte
+            position += bodies[-1]
+        return 2 + bodies[0] + sum(max(body - self._BLOCK_OVERHEAD, 0) for body in bodies[1:])
 
 
 class Lz4(Codec):

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -16,10 +16,14 @@ Task = Callable[[Any], Any]
 
 
 class Backend(ABC):
-    size: int  # tiles that can run at once
+    size: int  # tasks that can run at once
+    batch = 1  # the most tiles in one
 
     @abstractmethod
-    def submit(self, tile: Any) -> Future[Any]: ...
+    def submit(self, tiles: Sequence[Any]) -> Future[list[Any]]: ...
+
+    def results(self, future: Future[list[Any]]) -> list[Any]:
+        return future.result()
 
     @abstractmethod
     def close(self) -> None:
@@ -42,8 +46,8 @@ class Threads(Backend):
         self._task = task
         self._executor = ThreadPoolExecutor(size)
 
-    def submit(self, tile: Any) -> Future[Any]:
-        return self._executor.submit(self._task, tile)
+    def submit(self, tiles: Sequence[Any]) -> Future[list[Any]]:
+        return self._executor.submit(list, map(self._task, tiles))
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)
@@ -69,8 +73,8 @@ def _start_worker(task: Task) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _run(tile: Any) -> Any:
-    return _task(tile)
+def _run(tiles: Sequence[Any]) -> list[Any]:
+    return list(map(_task, tiles))
 
 
 class Processes(Backend):
@@ -86,8 +90,8 @@ class Processes(Backend):
         self.size = size
         self._executor = ProcessPoolExecutor(size, context, _start_worker, (task,))
 
-    def submit(self, tile: Any) -> Future[Any]:
-        return self._executor.submit(_run, tile)
+    def submit(self, tiles: Sequence[Any]) -> Future[list[Any]]:
+        return self._executor.submit(_run, tiles)
 
     def close(self) -> None:
         # Shutting down alone would wait for the running tiles. Python 3.14 makes this public.

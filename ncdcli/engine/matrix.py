@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ncdcli.compressors.base import Queries, References
 from ncdcli.compressors.codecs import Codec
 from ncdcli.engine.measure import Measure
-from ncdcli.engine.memory import check_matrix
 from ncdcli.engine.metrics import METRICS, formula
 from ncdcli.engine.workers import Workers
 from ncdcli.items import Item, ranks, runs
+from ncdcli.limits import check_matrix
 
 Array = np.typing.NDArray[Any]
 Span = tuple[int, int, int]  # a query, and a range of the columns that it meets
@@ -62,38 +62,43 @@ class _Cells:
         return list(map(self._values, tile))
 
     def compute(
-        self, items: Sequence[Item], starts: Sequence[int], workers: Workers
+        self,
+        items: Sequence[Item],
+        starts: Sequence[int],
+        facts: Sequence[object],
+        workers: Workers,
     ) -> Iterator[tuple[int, Array, Array]]:
         """Yields a query, some references, and its distances to them."""
         tiles = self.tiles(list(map(len, items)), starts)
-        results = workers.map(self, tiles, "comparing", threads=self.references.threads)
+        results = workers.compute(self, tiles, facts, threads=self.references.threads)
         for tile, values in zip(tiles, results, strict=True):
             for span, row in zip(tile, values, strict=True):
                 yield span[0], self.columns(span), row
 
 
+class Table(NamedTuple):
+    row_sizes: Array
+    column_sizes: Array
+    cells: Array
+
+
 def every_cell(
-    references: References[Any],
-    queries: Queries,
+    measure: Measure,
     rows: Sequence[Item],
-    metric: str | None,
+    columns: Sequence[Item] | None,
     workers: Workers,
-) -> Array:
-    """The textbook value of each cell, row item first; without a metric, the shared sizes."""
-    everything = np.arange(len(references.sizes))
-    cells = _Cells(references, queries, metric, [everything], np.zeros(len(rows), int))
-    out = np.empty((len(rows), len(everything)))
-    for query, some, values in cells.compute(rows, [0] * len(rows), workers):
-        out[query, some[0] : some[-1] + 1] = values
-    return out
-
-
-def _textbook(
-    measure: Measure, rows: Sequence[Item], columns: Sequence[Item] | None, workers: Workers
-) -> Array:
+    shared: bool = False,
+) -> Table:
+    """The textbook value of each cell, row item first; or with `shared`, the shared sizes."""
     references = measure.prepare(columns or rows, workers)
     queries = references.encode(rows) if columns else references.own(0, len(rows))
-    return every_cell(references, queries, rows, measure.metric, workers)
+    everything, metric = np.arange(len(references.sizes)), None if shared else measure.metric
+    cells = _Cells(references, queries, metric, [everything], np.zeros(len(rows), int))
+    facts = "every cell", measure.identity, shared, list(rows), list(columns or ())
+    out = np.empty((len(rows), len(everything)))
+    for query, some, values in cells.compute(rows, [0] * len(rows), facts, workers):
+        out[query, some[0] : some[-1] + 1] = values
+    return Table(queries.sizes, references.sizes, out)
 
 
 def _each_pair_once(
@@ -110,7 +115,8 @@ def _each_pair_once(
     cells = _Cells(references, references.own(0, len(items)), measure.metric, partners, sides)
     out = np.zeros((count, count if square else len(items) - count))
     targets = order - count * sides
-    for query, some, values in cells.compute(ordered, starts, workers):
+    facts = "each pair", measure.identity, count, items
+    for query, some, values in cells.compute(ordered, starts, facts, workers):
         if not sides[query]:
             out[targets[query], targets[some]] = values
         if sides[query] or square:
@@ -128,13 +134,13 @@ def distances(
     """Unless `raw`: symmetric, from 0 to 1, and exactly 0 for identical bytes."""
     check_matrix(len(rows), len(columns or rows))
     if raw:
-        return _textbook(measure, rows, columns, workers)
+        return every_cell(measure, rows, columns, workers).cells
     items = [*rows, *(columns or ())]
     places = np.array(ranks(items))
     if isinstance(measure.compressor, Codec):
         out = _each_pair_once(measure, items, places, len(rows), workers)
     else:  # an index is symmetric already, and gives a whole row for the price of a part
-        out = _textbook(measure, rows, columns, workers)
+        out = every_cell(measure, rows, columns, workers).cells
     others = places[len(rows) :] if columns else places
     for row, place in zip(out, places, strict=False):
         row[others == place] = 0

@@ -51,6 +51,11 @@ class Measure(NamedTuple):
         measure.check_window(*two)
         return measure
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What tells this measure from any other."""
+        return self.compressor.name, self.compressor.level, self.combiner, self.metric
+
     def prepare(self, items: Sequence[Item], workers: Workers) -> References[Any]:
         return self.compressor.prepare(items, self.combiner, self.metric, workers.map)
 

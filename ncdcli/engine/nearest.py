@@ -45,6 +45,7 @@ class Finder:
     inward: bool  # the queries are the references, and none is its own neighbour
     most: int
     first_k: int
+    facts: Sequence[object]  # what else decides the search, for a checkpoint
     within: float | None = None
     ceiling: float = 1  # a real compressor can overshoot it
 
@@ -72,7 +73,16 @@ class Finder:
         cheap = within is not None and search.effort(0) < _CHEAP_NS * count
         first_k = min(most, _FIRST_K) if cheap else most
         ceiling = np.inf if settings.on_table else 1
-        return cls(search, queries.items, inward, most, first_k, within, ceiling)
+        return cls(
+            search,
+            queries.items,
+            inward,
+            most,
+            first_k,
+            (settings, references.whole_files, references.shape, references.items),
+            within,
+            ceiling,
+        )
 
     def _find(self, start: int, stop: int, k: int) -> Neighbours:
         if self.inward and isinstance(self.search, ExactSearch):
@@ -101,4 +111,6 @@ class Finder:
     def edges(self, workers: Workers) -> Iterator[Edges]:
         efforts = [self.search.effort(len(item)) + 50 * self.first_k for item in self.queries]
         parts = tiles(efforts) if self.most else []
-        return workers.map(self, parts, "searching", threads=self.search.threads)
+        facts = "nearest", self.inward, self.most, self.within, list(self.queries), *self.facts
+        results = workers.compute(self, parts, facts, threads=self.search.threads)
+        return (Edges(*arrays) for arrays in results)

@@ -36,7 +36,7 @@ def _sizes(codec: Codec, combiner: Combiner, jobs: Sequence[Sequence[Item]]) -> 
 
 def _comparison(measure: Measure, sizes: Sequence[float], same: bool, raw: bool) -> Comparison:
     cx, cy, cxy = sizes
-    smaller, larger = sorted((max(cx, 1), max(cy, 1)))
+    smaller, larger = sorted((cx or 1, cy or 1))
     value = formula(METRICS.index(measure.metric), smaller, larger, cx + cy - cxy)
     if not raw:
         value = 0.0 if same else min(max(value, 0.0), 1.0)
@@ -69,7 +69,8 @@ def compare(
         task = partial(_sizes, measure.compressor, measure.combiner)
         # Libraries release the GIL for long enough to matter only on long input.
         threads = len(x) > _TILE_BYTES and measure.compressor.name != "ppmd"
-        found = list(chain.from_iterable(workers.map(task, tiles, "compressing", threads=threads)))
+        with workers.pool(task, threads=threads) as pool:
+            found = list(chain.from_iterable(pool.map(tiles, "compressing")))
         cx, *cys = found[len(ys) :]
         sizes: Sequence[Sequence[float]] = [(cx, *two) for two in zip(cys, found, strict=False)]
     else:

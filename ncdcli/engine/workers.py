@@ -1,4 +1,4 @@
-"""The one place where work is spread: inline, on threads, or on processes.
+"""The one place where work is spread: inline, on threads, on processes, or on Dask.
 
 Results come back in the order of their tiles, and tiles never depend on the number of workers,
 so the output is the same for any number.
@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ncdcli.errors import UsageError
@@ -39,9 +40,15 @@ def available_cpus() -> int:
 
 @dataclass(frozen=True)
 class Workers:
-    """Where work runs: on `jobs` local workers, by default one for each available CPU."""
+    """Where work runs, and where finished work is kept.
+
+    Preparing references is always local, on `jobs` workers or one for each available CPU. The
+    comparisons themselves go to the `scheduler` if there is one.
+    """
 
     jobs: int | None = None
+    scheduler: str | None = None
+    checkpoint: str | None = None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -54,19 +61,59 @@ class Workers:
     def map(
         self, task: Callable[[Any], Result], tiles: Sequence[Any], what: str, *, threads: bool
     ) -> Iterator[Result]:
-        """The task's result for each tile. `threads` says that the task releases the GIL."""
-        with self.pool(task, threads=threads) as pool:
+        """The task's result for each tile, locally. `threads` says that it releases the GIL."""
+        with Workers(self.jobs).pool(task, threads=threads) as pool:
             yield from pool.map(tiles, what)
+
+    def compute(
+        self,
+        task: Callable[[Any], Sequence[Any]],
+        tiles: Sequence[Any],
+        facts: Sequence[object],
+        *,
+        threads: bool,
+    ) -> Iterator[Sequence[Any]]:
+        """The arrays that the task makes of each tile, or that the checkpoint has for it.
+
+        `facts` must hold everything, beside the tile, that decides them.
+        """
+        with self.pool(task, threads=threads) as pool:
+            if self.checkpoint is None:
+                yield from pool.map(tiles, "comparing")
+                return
+            from ncdcli.engine import checkpoint
+
+            with checkpoint.opened(self.checkpoint, checkpoint.digest(facts)) as store:
+                done = [store.get(tile) is not None for tile in tiles]
+                fresh = pool.map(
+                    [t for t, known in zip(tiles, done, strict=True) if not known], "comparing"
+                )
+                for tile, known in zip(tiles, done, strict=True):
+                    if not known:
+                        store.put(tile, checkpoint.to_bytes(next(fresh)))
+                    yield checkpoint.to_arrays(store.get(tile) or b"")
+
+    def remembered(self, work: Callable[[], Result], facts: Sequence[object]) -> Result:
+        """What `work` returns, which JSON must hold, or what the checkpoint has for the facts."""
+        if self.checkpoint is None:
+            return work()
+        import json
+
+        from ncdcli.engine import checkpoint
+
+        with checkpoint.opened(self.checkpoint, checkpoint.digest(facts)) as store:
+            if (known := store.get("result")) is None:
+                store.put("result", known := json.dumps(work()).encode())
+            return json.loads(known)
 
 
 class Pool(Generic[Result]):
     """Runs tiles inline until the job proves long enough, and only then starts workers."""
 
     def __init__(self, workers: Workers, task: Callable[[Any], Result], threads: bool) -> None:
-        self._jobs = workers.jobs or available_cpus()
-        self._task = task
-        self._threads = threads
-        self._inline_seconds = 0.0
+        self._jobs, self._scheduler = workers.jobs or available_cpus(), workers.scheduler
+        self._task, self._threads = task, threads
+        self._patience = 0 if threads else _INLINE_SECONDS
         self._backend: Backend | None = None
 
     def __enter__(self) -> Pool[Result]:
@@ -78,28 +125,39 @@ class Pool(Generic[Result]):
 
     def map(self, tiles: Sequence[Any], what: str) -> Iterator[Result]:
         with track(what, len(tiles)) as advance:
-            for result in self._results(deque(tiles)):
+            waiting = deque(tiles)
+            for result in chain(self._inline(waiting), self._spread(waiting)):
                 advance(1)
                 yield result
 
-    def _results(self, waiting: deque[Any]) -> Iterator[Result]:
-        # Inline tiles also load or compile the kernels once, before any worker needs them.
-        patience = 0 if self._threads else _INLINE_SECONDS
-        while waiting and (len(waiting) == 1 or self._jobs == 1 or self._inline_seconds < patience):
+    def _inline(self, waiting: deque[Any]) -> Iterator[Result]:
+        """These tiles also load or compile the kernels once, before any process needs them."""
+        while waiting and not self._scheduler:
+            if len(waiting) > 1 and self._jobs > 1 and self._patience <= 0:
+                return
             started = time.perf_counter()
             result = self._task(waiting.popleft())
-            self._inline_seconds += time.perf_counter() - started
+            self._patience -= time.perf_counter() - started
             yield result
+
+    def _start(self) -> Backend:
+        if self._scheduler:
+            from ncdcli.engine.remote import Dask
+
+            return Dask(self._task, self._threads, self._scheduler)
+        from ncdcli.engine.backends import Processes, Threads
+
+        return (Threads if self._threads else Processes)(self._task, self._jobs)
+
+    def _spread(self, waiting: deque[Any]) -> Iterator[Result]:
         if not waiting:
             return
-        from ncdcli.engine import backends
-
-        if self._backend is None:
-            kind = backends.Threads if self._threads else backends.Processes
-            self._backend = kind(self._task, self._jobs)
-        running: deque[Future[Result]] = deque()
-        with self._backend.failures():
+        backend = self._backend = self._backend or self._start()
+        running: deque[Future[list[Result]]] = deque()
+        with backend.failures():
             while waiting or running:
-                while waiting and len(running) < 4 * self._backend.size:
-                    running.append(self._backend.submit(waiting.popleft()))
-                yield running.popleft().result()
+                while waiting and len(running) < 4 * backend.size:
+                    # Batches shrink towards the end, so that the workers finish together.
+                    count = min(backend.batch, len(waiting) // (4 * backend.size) + 1)
+                    running.append(backend.submit([waiting.popleft() for _ in range(count)]))
+                yield from backend.results(running.popleft())

@@ -27,6 +27,22 @@ def _naming(name: str, *aliases: str) -> Iterator[None]:
         raise
 
 
+def _unnamed(folder: str) -> int | None:
+    """A file that has no name yet, so that even `kill -9` leaves nothing, where Linux allows."""
+    with suppress(AttributeError, OSError):
+        if os.path.isdir("/proc/self/fd"):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    return None
+
+
+def _name(descriptor: int, path: str) -> None:
+    descriptors = os.open("/proc/self/fd", os.O_RDONLY)
+    try:
+        os.link(str(descriptor), path, src_dir_fd=descriptors)
+    finally:
+        os.close(descriptors)
+
+
 @contextmanager
 def destination(path: str | None) -> Iterator[BinaryIO]:
     """A stream to `path`, or to standard output for `None` or `-`."""
@@ -43,12 +59,15 @@ def destination(path: str | None) -> Iterator[BinaryIO]:
     _unfinished.add(temporary)
     try:
         with _naming(path, temporary):
-            with open(temporary, "xb") as stream:
+            unnamed = _unnamed(os.path.dirname(target))
+            with open(unnamed or temporary, "xb") as stream:
                 with suppress(FileNotFoundError):
-                    os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+                    os.fchmod(stream.fileno(), stat.S_IMODE(os.stat(target).st_mode))
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
+                if unnamed:
+                    _name(unnamed, temporary)
             os.replace(temporary, target)
     finally:
         with suppress(OSError):

@@ -69,8 +69,11 @@ class Matrix:
     def _write_pairs(self, stream: BinaryIO, header: bool) -> None:
         """A symmetric matrix gives each pair once."""
         RowWriter(stream, ["id", "other", "distance"], header=header)
-        others = [encoded(f"\t{escaped(name, stream.isatty())}\t") for name in self.columns]
-        for at, (name, row) in enumerate(zip(self.rows, self.values, strict=True)):
+        others = [
+            encoded(f"\t{escaped(name, stream.isatty())}\t")
+            for name in names.distinct(self.columns)
+        ]
+        for at, (name, row) in enumerate(zip(names.distinct(self.rows), self.values, strict=True)):
             first, own = (at + 1) * self.symmetric, encoded(escaped(name, stream.isatty()))
             if first < len(others):
                 cells = map(bytes.__add__, others[first:], decimals(row[first:]).split())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from ncdcli import limits
-from ncdcli.errors import DataError
+from ncdcli.errors import DataError, UsageError
 from ncdcli.items import Item
 
 
@@ -36,9 +36,14 @@ class Layout:
 
     # What the job needs, and not the user's choice:
     labelled: bool = False  # every record has a label and a text
+    shared: bool = False  # `text` and `header` may be meant only for the queries, not for this file
     known: frozenset[str] | None = None  # for queries, the labels that the classifier knows
     table: bool = False  # rows are attributes, not text
     shape: Shape | None = field(default=None, compare=False)  # the table that they must match
+
+    def refuse_columns(self, what: str) -> None:
+        if self.text or self.id or self.label or self.header is not None:
+            raise UsageError(f"{what} have no columns; name a format that has with -i")
 
 
 @dataclass
@@ -56,7 +61,7 @@ class Records:
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
         """Hold all of the batches at once."""
-        joined, loaded = cls(source=source), 0
+        joined = cls(source=source)
         for batch in batches:
             joined.ids += batch.ids
             joined.items += batch.items
@@ -64,9 +69,6 @@ class Records:
             joined.wholes += batch.wholes
             joined.shape = joined.shape or batch.shape
             joined.whole_files |= batch.whole_files
-            loaded += 0 if batch.whole_files else sum(map(len, batch.items)) + 100 * len(batch.ids)
-            if loaded > limits.LOADED_BYTES:
-                raise DataError(f"{source}: past the limit of 4 GiB of records; use a sample")
         return joined
 
     def check_classes(self) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
+from typing import NoReturn
 
 from ncdcli.errors import DataError
 from ncdcli.records.batch import Layout
@@ -65,7 +66,9 @@ class Columns:
         kept = [at for at, row in enumerate(rows.cells[:20]) if not is_blank(row)]
         # A header is the first row, or follows only title rows, which have at most one cell.
         wide = [at for at in kept if _filled(rows.cells[at]) > 1]
-        top = wide[0] if wide and kept.index(wide[0]) <= 5 else kept[0] if kept else 0
+        titles = kept.index(wide[0]) if wide else 0
+        tabular = len(wide) > 1 and titles <= 5 and 2 * len(wide) > len(kept) - titles
+        top = kept[titles if tabular else 0] if kept else 0
         body = rows.cells[top + 1 :]
         self.sample = [row for row in body[:: len(body) // _SAMPLE + 1] if not is_blank(row)]
         self.line = rows.lines[top]
@@ -89,20 +92,21 @@ class Columns:
 
     def _is_header(self, row: Row) -> bool:
         layout = self.layout
+        columns = [self.values(column) for column in range(len(row))]
+        recurs = any(
+            cell.strip() in column for cell, column in zip(row, columns, strict=True) if cell
+        )
         if layout.header is not None:
-            return layout.header
+            return layout.header and not (layout.shared and recurs)
         names = [plain(cell[:200].decode(errors="replace")) for cell in row]
         asked = [name for name in (layout.label, layout.id, *layout.text) if name]
         if any(not name.isdecimal() and plain(name) in names for name in asked):
             return True
         if layout.shape and layout.shape.header:
             return 2 * len(set(names) & set(map(plain, layout.shape.header))) > len(names)
-        columns = [self.values(column) for column in range(len(row))]
         if layout.table:
             return self._heads_table(row, names, columns)
-        if any(cell.strip() in column for cell, column in zip(row, columns, strict=True) if cell):
-            return False
-        if any(cell.strip().decode() in (layout.known or ()) for cell in row):
+        if recurs or any(cell.strip().decode() in (layout.known or ()) for cell in row):
             return False
         if any(len(name.split()) > 4 or len(name) > 40 or name.endswith(".") for name in names):
             return False
@@ -113,16 +117,20 @@ class Columns:
         # A word above a column of numbers is its name.
         if any(c and n and not is_number(v) and all(map(is_number, c)) for v, n, c in evidence):
             return True
-        odd_label = any(_is_label_like(column) for column in columns if column)
-        odd_text = any(len(n.split()) <= 2 and _words(c) >= 4 for _, n, c in evidence)
-        if named and (odd_label or odd_text):
+        odd_label = [n for _, n, c in evidence if c and _is_label_like(c)]
+        odd_text = [n for _, n, c in evidence if len(n.split()) <= 2 and _words(c) >= 4]
+        fitting = {*odd_label} & {*LABEL_NAMES} or {*odd_text} & {*TEXT_NAMES} or "id" in names
+        if fitting or (named >= 2 and odd_text):
             return True
-        if odd_label and odd_text and layout.labelled:
-            raise DataError(
-                f"{self.name}:{self.line}: this row may be a header, or a class of one short row; "
-                "say which with --input-header or --no-input-header"
-            )
-        return odd_label and odd_text
+        if odd_label and odd_text:
+            self._refuse_to_guess()
+        return False
+
+    def _refuse_to_guess(self) -> NoReturn:
+        raise DataError(
+            f"{self.name}:{self.line}: this row may be a header, or data unlike the rest; "
+            "say which with --input-header or --no-input-header"
+        )
 
     def _heads_table(self, row: Row, names: list[str], columns: list[list[bytes]]) -> bool:
         """Whether a row has a word above a column of numbers, or no value that recurs below."""
@@ -135,9 +143,14 @@ class Columns:
             return False
         if any(column and all(map(is_number, column)) for _, column in pairs):
             return True
-        if self.layout.shape:  # a few queries prove nothing, and training had no header
-            return bool(_NAMES.intersection(names))
-        return bool(_NAMES.intersection(names)) or all(c and _is_label_like(c) for _, c in pairs)
+        if _NAMES.intersection(names):
+            return True
+        # A few queries prove nothing, and their training table had no header.
+        if self.layout.shape or not all(c and _is_label_like(c) for _, c in pairs):
+            return False
+        if len(self.sample) < 50:
+            self._refuse_to_guess()
+        return True
 
     def require(self, option: str, wanted: str) -> int:
         column = find(wanted, self.names, self.width)

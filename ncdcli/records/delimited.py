@@ -7,7 +7,7 @@ from ncdcli.errors import DataError
 from ncdcli.records import rows as splitting
 from ncdcli.records.attributes import Attributes
 from ncdcli.records.batch import Layout, Records, check_labelled
-from ncdcli.records.columns import Columns, is_blank
+from ncdcli.records.columns import Columns, find, is_blank
 from ncdcli.records.rows import Row, Rows
 from ncdcli.records.streams import Block
 
@@ -19,7 +19,9 @@ class _Texts:
         self.columns, self.delimiter = columns, delimiter
         self.layout = layout = columns.layout
         self.id = columns.id()
-        given = [columns.require("--text", name) for name in layout.text]
+        absent = any(find(name, columns.names, columns.width) is None for name in layout.text)
+        wanted = () if layout.shared and absent else layout.text
+        given = [columns.require("--text", name) for name in wanted]
         self.label = columns.label([self.id, *given])
         self.text = given or columns.text([self.id, self.label])
         bare = not columns.header and not given and self.id is None

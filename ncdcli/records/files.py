@@ -74,7 +74,7 @@ def classes(folder: str, layout: Layout, skip: Skip) -> Records:
     """Labelled files: each subfolder is a class, or else each file is one."""
     paths = entries(folder)
     subfolders = [path for path in paths if os.path.isdir(path)]
-    if len(subfolders) < len(paths) and len(subfolders) > 1:
+    if 0 < len(subfolders) < len(paths):
         loose = next(path for path in paths if path not in subfolders)
         raise DataError(f"{loose}: lies beside the class folders; move it into one, or away")
     batches = []

@@ -28,6 +28,8 @@ def _fields(keys: tuple[str, ...], layout: Layout) -> tuple[str | None, str | No
     labels = present([layout.label] if layout.label else LABEL_NAMES)[:1]
     others = [key for key in keys if key not in ids + labels]
     texts = present(layout.text) if layout.text else [k for k in present(TEXT_NAMES) if k in others]
+    if layout.shared and len(texts) < len(layout.text):
+        return _fields(keys, replace(layout, text=()))
     if not texts and not layout.text and len(others) == 1:
         texts = others
     for option, missing in (

@@ -9,8 +9,8 @@ from itertools import chain
 import numpy as np
 
 from ncdcli.engine.matrix import Array
-from ncdcli.engine.memory import check_matrix
 from ncdcli.errors import DataError
+from ncdcli.limits import check_matrix
 from ncdcli.records import streams
 
 Named = tuple[list[str], Array]

@@ -73,6 +73,8 @@ def collection(
     paths = paths or ["-"]
     source = name_of(paths[0]) if len(paths) == 1 else "the inputs"
     records = Records.join(source, _batches(paths, layout, whole or not _is_lone(paths), skip))
+    if records.whole_files:
+        layout.refuse_columns("whole files")
     if not records.items:
         raise DataError(f"{source}: no items to compare")
     return records

@@ -2,6 +2,7 @@
 
 import sys
 import zlib
+from importlib import import_module
 from itertools import combinations, islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -98,6 +99,64 @@ def zstd_dictionaries(train, test):
     shared["compressors"] = [[compressor(t[i::5]) for i in range(5)] for t in classes.values()]
     queries = [text.encode() for text in labelled(test)[1]]
     return map(list(classes).__getitem__, on_all_cores(dictionary_label, queries))
+
+
+def hamming_knn(train, test):
+    import numpy as np
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.preprocessing import OrdinalEncoder
+
+    known, asked = (np.loadtxt(path, str, delimiter=",") for path in (train, test))
+    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, dtype=np.int32)
+    model = KNeighborsClassifier(15, metric="hamming", algorithm="brute", n_jobs=-1)
+    model.fit(encoder.fit_transform(known[:, :-1]), known[:, -1])
+    return model.predict(encoder.transform(asked[:, :-1]))
+
+
+def library_size(data):
+    return len(shared["compress"](data))
+
+
+def library_row(x):
+    return [library_size(x + b" " + y) for y in shared["items"]]
+
+
+def library_matrix(module, path):
+    """The plain loop over a library's one-shot function, for each pair in both orders."""
+    shared["compress"] = import_module(module).compress
+    shared["items"] = Path(path).read_bytes().splitlines()
+    return map(len, on_all_cores(library_row, shared["items"]))
+
+
+def zlib_pair(line):
+    x, y = line.split(b"\t")
+    cx, cy, cxy = map(gzip_size, (x, y, x + b" " + y))
+    return f"{(cxy - min(cx, cy)) / max(cx, cy):.6f}"
+
+
+def zlib_pairs(path):
+    return on_all_cores(zlib_pair, Path(path).read_bytes().splitlines())
+
+
+def cross_validation(train):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.model_selection import cross_val_score
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
+    pipeline = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC())
+    return cross_val_score(pipeline, *labelled(train)[::-1], n_jobs=-1)
+
+
+def word_trees(train, test, kind):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.tree import DecisionTreeClassifier
+
+    (labels, texts), vectoriser = labelled(train), CountVectorizer(binary=True)
+    model = RandomForestClassifier(n_jobs=-1) if kind == "forest" else DecisionTreeClassifier()
+    model.fit(vectoriser.fit_transform(texts), labels)
+    return model.predict(vectoriser.transform(labelled(test)[1]))
 
 
 def langid(test):

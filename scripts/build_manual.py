@@ -1,0 +1,83 @@
+"""Writes man/ and completions/ from the click definitions: python scripts/build_manual.py"""
+
+import inspect
+import re
+from pathlib import Path
+
+import click
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+from ncdcli import __version__
+from ncdcli.cli.main import ncd
+
+ROOT = Path(__file__).parent.parent
+SHELLS = {"ncd.bash": BashComplete, "_ncd": ZshComplete, "ncd.fish": FishComplete}
+STATUSES = {
+    "0": "Success.",
+    "1": "Bad data or a failure, including a file that could not be read and was passed over.",
+    "2": "Wrong usage.",
+    "130, 143": "Stopped by Ctrl-C, or by SIGTERM.",
+    "141": "The reader of the output closed the pipe.",
+}
+ENVIRONMENT = {
+    "NUMBA_CACHE_DIR": "Where compiled kernels are kept. By default that is beside the package, "
+    "or else in the user's cache folder. With nowhere to write, each run compiles them again.",
+    "NCD_START_METHOD": "How worker processes start: fork (the default on Linux) or spawn.",
+    "NO_COLOR": "If set, tables and trees have no colour.",
+}
+
+
+def roff(text: str) -> str:
+    escaped = text.replace("\\", r"\e").replace("-", r"\-").replace("'", r"\(aq")
+    return re.sub(r"(?m)^\.", r"\\&.", escaped)
+
+
+def definitions(title: str, entries: dict[str, str]) -> list[str]:
+    items = (f".TP\n\\fB{roff(term)}\\fR\n{roff(text)}" for term, text in entries.items())
+    return [f'.SH "{title}"', *items]
+
+
+def page(context: click.Context) -> str:
+    command, name = context.command, context.command_path.replace(" ", "-")
+    prose, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
+    summary, *paragraphs = prose.strip().split("\n\n")
+    records = (parameter.get_help_record(context) for parameter in command.get_params(context))
+    commands = {key: sub.get_short_help_str(100) for key, sub in ncd.commands.items()}
+    others = ["ncd"] if context.parent else [f"ncd-{key}" for key in commands]
+    lines = [
+        f'.TH {roff(name.upper())} 1 "" "ncd {__version__}" "User Commands"',
+        ".nh\n.ad l",
+        f".SH NAME\n{roff(name)} \\- {roff(summary[0].lower() + summary[1:-1])}",
+        f".SH SYNOPSIS\n\\fB{context.command_path}\\fR",
+        roff(" ".join(command.collect_usage_pieces(context))),
+        ".SH DESCRIPTION",
+        "\n.PP\n".join(map(roff, [summary, *paragraphs])),
+        *([] if context.parent else definitions("COMMANDS", commands)),
+        *definitions(
+            "OPTIONS", {term: " ".join(text.split()) for term, text in filter(None, records)}
+        ),
+        ".SH EXAMPLES\n.nf",
+        *(roff(line.strip()) for line in examples.splitlines()[1:]),
+        ".fi",
+        *definitions("EXIT STATUS", STATUSES),
+        *definitions("ENVIRONMENT", ENVIRONMENT),
+        '.SH "SEE ALSO"',
+        ",\n".join(f"\\fB{roff(other)}\\fR(1)" for other in others),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def files() -> dict[Path, str]:
+    top = click.Context(ncd, info_name="ncd", **ncd.context_settings)
+    contexts = [top, *(click.Context(sub, top, key) for key, sub in ncd.commands.items())]
+    pages = {ROOT / "man" / f"{c.command_path.replace(' ', '-')}.1": page(c) for c in contexts}
+    scripts = {
+        name: kind(ncd, {}, "ncd", "_NCD_COMPLETE").source() for name, kind in SHELLS.items()
+    }
+    return pages | {ROOT / "completions" / name: text for name, text in scripts.items()}
+
+
+if __name__ == "__main__":
+    for path, text in files().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
