@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from ncdcli.compressors.combiners import Combiner
 
 
+_COPIED_BYTES = 1 << 20  # a longer x is not copied to make each pair
+
+
 class Codec(Compressor):
     """A compressor whose size is the length of a real compressed string."""
 
@@ -45,7 +48,10 @@ class Codec(Compressor):
         return list(map(min, *both))
 
     def _joint_sizes(self, x: bytes, ys: Iterable[Item], combiner: Combiner) -> list[int]:
-        return [self.size_of_parts(combiner.parts(x, content(y))) for y in ys]
+        if combiner.block or len(x) > _COPIED_BYTES:
+            return [self.size_of_parts(combiner.parts(x, content(y))) for y in ys]
+        prefix, size = x + combiner.separator, self.size
+        return [size(prefix + (y if type(y) is bytes else content(y))) for y in ys]
 
     def prepare(
         self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
@@ -154,11 +160,14 @@ class Zstd(Codec):
 class Lz4(Codec):
     ns_per_byte = 2
 
-    def size(self, data: bytes) -> int:
+    def __init__(self, name: str, level: int, window: int | None) -> None:
         import lz4.block
 
-        mode = "high_compression" if self.level else "default"
-        return len(lz4.block.compress(data, mode, compression=self.level, store_size=False))
+        super().__init__(name, level, window)
+        self._compress, self._mode = lz4.block.compress, "high_compression" if level else "default"
+
+    def size(self, data: bytes) -> int:
+        return len(self._compress(data, self._mode, False, 1, self.level))  # with no size field
 
 
 class Bz2(Codec):

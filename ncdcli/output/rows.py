@@ -29,10 +29,10 @@ def printable(text: str) -> str:
     return _ON_TERMINAL.sub(lambda match: "\\" if match[0] == "\\" else _escape(match), text)
 
 
-def encoded(text: str) -> bytes:
+def encoded(text: str, errors: str = "surrogateescape") -> bytes:
     """Output is UTF-8 in every locale, and a file's name keeps its bytes."""
     try:
-        return text.encode(errors="surrogateescape")
+        return text.encode(errors=errors)
     except UnicodeEncodeError:  # half a surrogate pair, from an escape in JSON
         return text.encode(errors="backslashreplace")
 
@@ -54,6 +54,16 @@ def as_text(value: Any, decimals: int = 4) -> str:
     return "" if value is None else str(value)
 
 
+def _json_cells(values: Sequence[Any]) -> Iterable[str]:
+    import json
+
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return map(json.encoder.encode_basestring, values)
+    rounded = (round(value, 6) if isinstance(value, float) else value for value in values)
+    return map(repr if kinds == {float} else json.JSONEncoder(ensure_ascii=False).encode, rounded)
+
+
 class RowWriter:
     def __init__(
         self, stream: BinaryIO, names: Sequence[str], format: str = "tsv", header: bool = False
@@ -63,8 +73,8 @@ class RowWriter:
         if header and not self._json:
             self._emit(["\t".join(escaped(name, self._terminal) for name in names)])
 
-    def _emit(self, lines: Iterable[str]) -> None:
-        self._stream.write(encoded("\n".join([*lines, ""])))
+    def _emit(self, lines: Iterable[str], errors: str = "surrogateescape") -> None:
+        self._stream.write(encoded("\n".join([*lines, ""]), errors))
         self._stream.flush()
 
     def _cells(self, name: str, values: Sequence[Any]) -> Sequence[str]:
@@ -85,13 +95,11 @@ class RowWriter:
             return
         import json
 
-        encode = json.JSONEncoder(ensure_ascii=False).encode
-        rounded = [[round(v, 6) if isinstance(v, float) else v for v in c] for c in columns]
-        lines = (
-            encode(dict(zip(self._names, row, strict=True))) for row in zip(*rounded, strict=True)
-        )
+        keys = (json.dumps(name, ensure_ascii=False).replace("%", "%%") for name in self._names)
+        template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
+        lines = map(template.__mod__, zip(*map(_json_cells, columns), strict=True))
         # JSON must be valid UTF-8, so a stray byte in a file's name is written as an escape.
-        self._emit(line.encode(errors="backslashreplace").decode() for line in lines)
+        self._emit(lines, errors="backslashreplace")
 
 
 def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:

@@ -39,7 +39,7 @@ class Layout:
     shared: bool = False  # `text` and `header` may be meant only for the queries, not for this file
     known: frozenset[str] | None = None  # for queries, the labels that the classifier knows
     table: bool = False  # rows are attributes, not text
-    shape: Shape | None = field(default=None, compare=False)  # the table that they must match
+    shape: Shape | None = None  # the table that they must match
 
     def refuse_columns(self, what: str) -> None:
         if self.text or self.id or self.label or self.header is not None:

@@ -1,9 +1,9 @@
 """Records from JSON Lines: an object, or just a string, on each line."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from ncdcli import limits
@@ -14,9 +14,10 @@ from ncdcli.records.delimited import records_of
 from ncdcli.records.rows import Rows
 from ncdcli.records.streams import Block, utf8
 
+Fields = tuple[str | None, str | None, list[str]]
 
-@lru_cache(maxsize=256)
-def _fields(keys: tuple[str, ...], layout: Layout) -> tuple[str | None, str | None, list[str]]:
+
+def _fields(layout: Layout, keys: tuple[str, ...]) -> Fields:
     """The keys of the id, the label and the text. Raises ValueError with what to tell the user."""
     names = [plain(key) for key in keys]
 
@@ -29,7 +30,7 @@ def _fields(keys: tuple[str, ...], layout: Layout) -> tuple[str | None, str | No
     others = [key for key in keys if key not in ids + labels]
     texts = present(layout.text) if layout.text else [k for k in present(TEXT_NAMES) if k in others]
     if layout.shared and len(texts) < len(layout.text):
-        return _fields(keys, replace(layout, text=()))
+        return _fields(replace(layout, text=()), keys)
     if not texts and not layout.text and len(others) == 1:
         texts = others
     for option, missing in (
@@ -40,6 +41,9 @@ def _fields(keys: tuple[str, ...], layout: Layout) -> tuple[str | None, str | No
         if missing:
             raise ValueError(f"no {option} field among {', '.join(keys)}; name it with --{option}")
     return next(iter(ids), None), next(iter(labels), None), texts
+
+
+_TOO_DEEP = f"nested deeper than the limit of {limits.JSON_DEPTH} levels; flatten it"
 
 
 def _text_of(value: Any) -> str:
@@ -57,29 +61,31 @@ def _depth(value: Any) -> int:
 
 
 def _parse(line: bytes) -> Any:
-    too_deep = f"nested deeper than the limit of {limits.JSON_DEPTH} levels; flatten it"
     try:
         value = json.loads(line.decode()) if line.strip() else ""
     except RecursionError:
-        raise ValueError(too_deep) from None
+        raise ValueError(_TOO_DEEP) from None
     except ValueError as error:
         raise ValueError(
             f"not JSON ({getattr(error, 'msg', error)}); write one object on each line"
         ) from None
-    brackets = line.count(b"{") + line.count(b"[")
-    if brackets > limits.JSON_DEPTH and _depth(value) > limits.JSON_DEPTH:
-        raise ValueError(too_deep)
-    if not isinstance(value, dict | str):
+    if len(line) > 2 * limits.JSON_DEPTH and _depth(value) > limits.JSON_DEPTH:
+        raise ValueError(_TOO_DEEP)
+    if not isinstance(value, (dict, str)):
         raise ValueError("neither a JSON object nor a string; write one object on each line")
     return value
 
 
-def _take(value: Any, layout: Layout) -> tuple[str, str, str]:
+def _take(
+    value: Any, fields: Callable[[tuple[str, ...]], Fields], labelled: bool
+) -> tuple[str, str, str]:
     """The id, label and text."""
     if isinstance(value, str):
         return "", "", value
-    id_key, label_key, text_keys = _fields(tuple(value), layout)
-    label = value.get(label_key) if layout.labelled else None
+    id_key, label_key, text_keys = fields(tuple(value))
+    label, text = value.get(label_key) if labelled else "", value[text_keys[0]]
+    if type(label) is type(text) is str and id_key is None and len(text_keys) == 1:
+        return "", label, text
     if isinstance(label, list | dict):
         raise ValueError(f"{label_key} holds several values; give each record one label")
     text = " ".join(filter(None, (_text_of(value[key]) for key in text_keys)))
@@ -113,6 +119,8 @@ def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records
     if layout.table:
         yield from records_of(name, _as_table(name, blocks), "\t", replace(layout, header=True))
         return
+    fields = lru_cache(maxsize=256)(partial(_fields, layout))
+    label_of = lru_cache(limits.CLASSES)(lambda label: utf8(label).decode().strip())
     for block in blocks:
         batch, lines = Records(), []
         for number, line in enumerate(block.lines(), block.line):
@@ -120,14 +128,14 @@ def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records
                 continue
             try:
                 value = _parse(line)
-                identifier, label, text = _take(value, layout)
+                identifier, label, text = _take(value, fields, layout.labelled)
             except ValueError as error:
                 raise DataError(f"{name}:{number}: {error}") from None
             lines.append(number)
             batch.ids.append(identifier or str(number))
             batch.items.append(utf8(text))
             if layout.labelled:
-                batch.labels.append(utf8(label).decode().strip())
+                batch.labels.append(label_of(label))
             if layout.keep:
                 batch.wholes.append(value)
         if layout.labelled:

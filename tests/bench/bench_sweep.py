@@ -1,4 +1,4 @@
-"""Whatever the other tables leave out, beside its best peer: commands, readers, writers, the API."""
+"""What the other tables leave out, beside its best peer: commands, readers, writers, the API."""
 
 import csv
 import gzip
