@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.engine.metrics import TABLE_METRICS
 from ncdcli.errors import DataError, NcdWarning, UsageError
 
@@ -18,7 +19,7 @@ _WHOLE_COMPRESSORS = ("phrase", "gzip", "zstd", "lz4", "bz2", "lzma", "ppmd")
 _AXES = ("compressor", "level", "method", "metric", "combiner", "k", "shots")
 
 
-def _axioms(job: options.Job) -> View:
+def _axioms(job: Job) -> View:
     from ncdcli.settings import Settings
 
     unused = set(Settings.__annotations__) - {"compressor", "combiner"}
@@ -45,7 +46,7 @@ def _axioms(job: options.Job) -> View:
     return list(axioms.COLUMNS), rows
 
 
-def _variants(job: options.Job) -> View:
+def _variants(job: Job) -> View:
     from ncdcli.analysis import variants
     from ncdcli.settings import Settings
 
@@ -107,8 +108,8 @@ def _variants(job: options.Job) -> View:
 @options.plot("the results")
 @options.scheduler
 @options.checkpoint
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Show which compressor, stage or method does the work on your data.
 
     By default it scores the single stages, the whole compressors, phrase and three baselines.

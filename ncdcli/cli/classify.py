@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
 
 if TYPE_CHECKING:
     from ncdcli.classifiers.classifier import Classifier
 
 
-def _check(job: options.Job) -> None:
+def _check(job: Job) -> None:
     from ncdcli.settings import Settings
 
     if bool(job.train) == bool(job.model):
@@ -25,7 +26,7 @@ def _check(job: options.Job) -> None:
         raise UsageError("--train - takes standard input; name a file of queries")
 
 
-def _classifier(job: options.Job) -> Classifier:
+def _classifier(job: Job) -> Classifier:
     settings, workers = job.settings(), job.workers()
 
     from ncdcli.classifiers import store
@@ -62,8 +63,8 @@ def _classifier(job: options.Job) -> Classifier:
 @options.writing()
 @options.columns("label", "confidence", "distance", "id", "text", "neighbours", "phrases", "record")
 @options.scheduler
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Label each line, record or file.
 
     Prints label, confidence and id, one row for each input, as the input arrives. Of the rows

@@ -4,10 +4,11 @@ import click
 
 from ncdcli.analysis import LINKAGES
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
 
 
-def _check(job: options.Job, as_tree: bool) -> None:
+def _check(job: Job, as_tree: bool) -> None:
     if as_tree:
         job.refuse(f"to -f {job.format}", "summary", "columns", "header")
     if job.format == "newick" and not job.plot:
@@ -42,8 +43,8 @@ def _check(job: options.Job, as_tree: bool) -> None:
 @options.plot("a dendrogram")
 @options.scheduler
 @options.checkpoint
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Group a collection, or build its tree.
 
     Prints cluster and id in the order of the input. Clusters are numbered from 1, largest first.

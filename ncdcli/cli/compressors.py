@@ -3,14 +3,15 @@
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.compressors import COMPRESSORS
 
 
 @click.command("compressors")
 @options.writing("table")
 @options.header
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """List what -c accepts.
 
     Prints name, window, levels, default level and use. The window is the longest pair, in bytes,

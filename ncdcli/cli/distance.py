@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import DataError, UsageError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ Rows = list[dict[str, Any]]
 _DETAILS = ["distance", "cx", "cy", "cxy", "compressor"]
 
 
-def _of_pairs(job: options.Job) -> Iterator[Rows]:
+def _of_pairs(job: Job) -> Iterator[Rows]:
     from ncdcli.engine.pairs import PairComparer
     from ncdcli.items import runs
     from ncdcli.records import lines, streams
@@ -36,7 +37,7 @@ def _of_pairs(job: options.Job) -> Iterator[Rows]:
                     yield [result._asdict() if result else {} for result in results]
 
 
-def _items(job: options.Job) -> Records:
+def _items(job: Job) -> Records:
     from ncdcli.records import sources
     from ncdcli.records.batch import Records
     from ncdcli.records.streams import utf8
@@ -68,8 +69,8 @@ def _items(job: options.Job) -> Records:
 @options.writing()
 @options.columns("id", *_DETAILS)
 @options.scheduler
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Print the distance from A to each other input.
 
     0 is identical and 1 is unrelated. Prints the bare number for one pair, and distance and id

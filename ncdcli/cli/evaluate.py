@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _FOLDS = 5
 _VIEWS = ("per_class", "confusion", "errors")
 
 
-def _check(job: options.Job, ks: list[int | None]) -> None:
+def _check(job: Job, ks: list[int | None]) -> None:
     if job.test or job.shots:
         job.refuse("with --test or --shots, which choose the rows to score", "folds")
     if not job.shots:
@@ -35,9 +36,7 @@ def _check(job: options.Job, ks: list[int | None]) -> None:
         raise UsageError(f"{views[0]} shows one evaluation; give one value of -k and of --shots")
 
 
-def _write_summary(
-    job: options.Job, stream: BinaryIO, results: Results, extra: dict[str, int]
-) -> None:
+def _write_summary(job: Job, stream: BinaryIO, results: Results, extra: dict[str, int]) -> None:
     from ncdcli.output.rows import write_table
 
     scores = []
@@ -104,8 +103,8 @@ def _plot(path: str, results: Results) -> None:
 @options.header
 @options.plot("the confusion matrix, or a curve over --shots,")
 @options.scheduler
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Score a classifier on a test set, or by cross-validation.
 
     Prints a metric and its value on each row: accuracy, macro_f1, the 95% interval of accuracy

@@ -3,6 +3,7 @@
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
 
 
@@ -17,8 +18,8 @@ from ncdcli.errors import UsageError
 @options.plot("a heat map")
 @options.scheduler
 @options.checkpoint
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Print all distances within a collection, or against another.
 
     A collection is several files, a folder, or the lines or records of one file.

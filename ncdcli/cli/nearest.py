@@ -3,6 +3,7 @@
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 
 
 @click.command("nearest")
@@ -20,8 +21,8 @@ from ncdcli.cli import options
 @options.columns("id", "neighbour", "distance", "text", "neighbour_text", "record")
 @options.scheduler
 @options.checkpoint
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Find neighbours and near-duplicates, without the full matrix.
 
     Prints id, neighbour and distance, nearest first for each item.

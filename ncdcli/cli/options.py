@@ -1,30 +1,21 @@
-"""The options that commands share, each defined once, and the objects made from them."""
+"""The options that commands share, each defined once."""
 
 from __future__ import annotations
 
 import codecs
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
 from ncdcli.classifiers import METHODS
-from ncdcli.cli.run_state import Run
 from ncdcli.compressors import COMPRESSORS
 from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.engine.metrics import METRICS, TABLE_METRICS
-from ncdcli.errors import UsageError
 from ncdcli.records import INPUTS
 
-if TYPE_CHECKING:
-    from ncdcli.analysis.splits import Pool
-    from ncdcli.engine.workers import Workers
-    from ncdcli.records.batch import Layout, Records
-    from ncdcli.settings import Settings
-
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-Made = TypeVar("Made")
 
 PATH = click.Path(allow_dash=True, readable=False)  # the readers report what is wrong with a path
 COUNT = click.IntRange(min=1)
@@ -232,82 +223,6 @@ def columns(*available: str) -> Decorator:
     )
 
 
-class Job:
-    """One run of a command: its options as attributes, and the objects that they describe."""
-
-    def __init__(self, run: Run, options: dict[str, Any]) -> None:
-        self.run = run
-        self.options = options
-
-    def __getattr__(self, name: str) -> Any:
-        return self.options[name]
-
-    def _make(self, kind: type[Made], **given: Any) -> Made:
-        names = (name for name in kind.__annotations__ if name in self.options)
-        return kind(**{name: self.options[name] for name in names} | given)
-
-    def settings(self, **given: Any) -> Settings:
-        from ncdcli.settings import Settings
-
-        return self._make(Settings, **given)
-
-    def workers(self) -> Workers:
-        from ncdcli.engine.workers import Workers
-
-        return self._make(Workers)
-
-    def layout(self, **given: Any) -> Layout:
-        from ncdcli.records.batch import Layout
-
-        if self.null and self.input_format not in (None, "paths"):
-            raise UsageError(f"-0 does not apply to -i {self.input_format}; use -i paths")
-        keep = "record" in (self.options.get("columns") or ())
-        usual = {"format": self.input_format, "header": self.input_header, "keep": keep}
-        usual |= {"table": self.metric in TABLE_METRICS, "ignore": self.options.get("ignore") or ()}
-        layout = self._make(Layout, **usual | given)
-        self.refuse(
-            "to a table; use --ignore" if layout.table else "to text",
-            "text" if layout.table else "ignore",
-        )
-        return layout
-
-    def collections(self) -> tuple[Records, Records | None]:
-        """The inputs, and what --against names."""
-        from ncdcli.records import sources
-
-        against = self.options.get("against")
-        if against and "-" in against and "-" in (self.inputs or "-"):
-            raise UsageError("standard input cannot be both the input and --against")
-        return sources.collections(self.inputs, against or (), self.layout(), self.run.skip)
-
-    def pool(self, **layout: Any) -> Pool:
-        """The rows of --train and --test."""
-        from ncdcli.analysis.splits import Pool
-        from ncdcli.records import sources
-
-        if self.train == self.test == "-":
-            raise UsageError("standard input cannot be both --train and --test")
-        train = sources.labelled(self.train, self.layout(**layout), self.run.skip)
-        alike = self.layout(**layout, shape=train.shape)
-        test = sources.labelled(self.test, alike, self.run.skip) if self.test else None
-        return Pool.of(train, test, self.seed)
-
-    def given(self, *names: str) -> list[str]:
-        """The flags, among these options, that the user typed."""
-        context = click.get_current_context()
-        return [
-            max(option.opts, key=len)
-            for option in context.command.params
-            if option.name in names
-            and context.get_parameter_source(option.name) == click.core.ParameterSource.COMMANDLINE
-        ]
-
-    def refuse(self, where: str, *names: str) -> None:
-        """Make it a usage error to give any of these options."""
-        if flags := self.given(*names):
-            raise UsageError(f"{flags[0]} does not apply {where}")
-
-
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Compare on the Dask cluster of this scheduler."
 )
@@ -317,18 +232,3 @@ checkpoint = click.option(
     metavar="DIR",
     help="Keep finished work here, and resume from it.",
 )
-
-
-def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
-    """Add the options of every working command, and hand the function a `Job`."""
-
-    @count("-j", "--jobs", help="Workers.  [default: the CPUs available]")
-    @click.option("-q", "--quiet", is_flag=True, help="No progress and no warnings.")
-    @click.option("-v", "--verbose", is_flag=True, help="Say what is being done.")
-    @functools.wraps(function)
-    def command(quiet: bool, verbose: bool, **options: Any) -> None:
-        run: Run = click.get_current_context().obj
-        run.start(quiet, verbose)
-        function(Job(run, options))
-
-    return command

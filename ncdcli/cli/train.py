@@ -5,6 +5,7 @@ import os
 import click
 
 from ncdcli.cli import options
+from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
 
 
@@ -14,8 +15,8 @@ from ncdcli.errors import UsageError
 @options.rules
 @options.method()
 @options.reading
-@options.runs_job
-def command(job: options.Job) -> None:
+@runs_job
+def command(job: Job) -> None:
     """Save a classifier for 'ncd classify --model'.
 
     The file appears whole or not at all, and is the same bytes for the same input.

@@ -1,4 +1,4 @@
-"""Measure the installed `ncd`, and print the tables of docs/benchmarks.md."""
+"""Measure the installed `ncd`, and print the tables in docs/."""
 
 import argparse
 import importlib
