@@ -6,10 +6,11 @@ from typing import Any
 
 from ncdcli.analysis import clustering, spaces
 from ncdcli.analysis.evaluation import Evaluation
+from ncdcli.arrays import Array
 from ncdcli.classifiers import store
 from ncdcli.classifiers.classifier import Classifier, Neighbour, Prediction
 from ncdcli.engine.edges import Edges
-from ncdcli.engine.matrix import Array, distances
+from ncdcli.engine.matrix import distances
 from ncdcli.engine.measure import Measure
 from ncdcli.engine.nearest import Finder
 from ncdcli.engine.pairs import compare

@@ -8,7 +8,7 @@ numba checks only a kernel's own file for changes. After editing a helper or a c
 file's kernels use, delete the `__pycache__` folders; an installation always starts afresh.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
@@ -18,13 +18,10 @@ from numba.core import types
 from numba.core.caching import FunctionCache
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-PADDING = 8  # bytes that `load8` may read past the end of the data
 
 
 class _ForgivingCache(FunctionCache):
@@ -82,16 +79,3 @@ trailing_zeros: Any = numbers.trailing_zeros
 # keeps numba from compiling a helper again for that one value.
 u64: Any = np.uint64
 i64: Any = np.int64
-
-
-def offsets_of(lengths: Sequence[int] | Array) -> Array:
-    """Where each of consecutive pieces starts, and where the last one ends."""
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
-def pack(texts: Sequence[bytes]) -> tuple[Array, Array]:
-    """Texts end to end in one padded uint8 array, and their offsets."""
-    data = np.frombuffer(bytearray().join([*texts, bytes(PADDING)]), np.uint8)
-    return data, offsets_of(list(map(len, texts)))

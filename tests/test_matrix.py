@@ -88,6 +88,7 @@ def test_odd_collections(ncd, write, command):
     (ncd.folder / "d/dangling").symlink_to("nowhere")
     result = ncd.run(command, "d")
     assert result.status == 1 and "d/dangling" in result.err and len(result.rows) >= 3
+    assert ncd.run(command, "d", "-o", "out").status == 1 and not (ncd.folder / "out").exists()
     assert "no items" in ncd.fails(command)
 
 

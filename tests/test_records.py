@@ -114,6 +114,13 @@ def test_quotes_and_tabs_in_a_plain_tsv_are_text(read):
     assert read("t.tsv", "".join(f"{label}\t{text}\n" for label, text in rows)) == rows
 
 
+def test_a_first_column_of_labels_wins_and_a_word_among_numbers_is_a_label(read):
+    logs = [[label, f"INFO\t{text}"] for label, text in ROWS]
+    numbered = [["other", "money back please"], *([str(len(label)), text] for label, text in ROWS)]
+    for rows in (logs, numbered):
+        assert read("t.tsv", "".join(f"{label}\t{text}\n" for label, text in rows)) == rows
+
+
 def test_a_cell_of_many_megabytes(read):
     rows, before = [*ROWS, ["bug", "long, " * 1_000_000]], csv.field_size_limit()
     assert read("t.csv", sheet(rows)) == rows and csv.field_size_limit() == before

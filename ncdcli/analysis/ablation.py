@@ -12,6 +12,7 @@ from ncdcli import compressors
 from ncdcli.analysis.evaluation import Evaluation, evaluate
 from ncdcli.analysis.splits import Pool, Split
 from ncdcli.analysis.variants import Variant
+from ncdcli.arrays import Array
 from ncdcli.classifiers import ballots, knn
 from ncdcli.classifiers.classifier import Neighbour, Prediction
 from ncdcli.engine.matrix import every_cell
@@ -19,7 +20,6 @@ from ncdcli.engine.measure import Measure, longest
 from ncdcli.engine.neighbours import Neighbours, nearest_of, without_self
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError, UsageError
-from ncdcli.jit import Array
 from ncdcli.limits import check_matrix
 from ncdcli.progress import track
 from ncdcli.settings import Settings

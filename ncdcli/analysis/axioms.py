@@ -15,9 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.compressors.codecs import Codec
 from ncdcli.compressors.phrase_kernels import COST_UNIT
-from ncdcli.engine.matrix import Array, every_cell
+from ncdcli.engine.matrix import every_cell
 from ncdcli.engine.measure import Measure, longest
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError

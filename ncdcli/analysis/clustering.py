@@ -8,8 +8,8 @@ import numpy as np
 from ncdcli.analysis import LINKAGES, trees
 from ncdcli.analysis.spaces import Space
 from ncdcli.analysis.trees import Tree
+from ncdcli.arrays import Array
 from ncdcli.engine.edges import Edges
-from ncdcli.engine.matrix import Array
 from ncdcli.errors import NcdWarning, UsageError
 
 # `auto` is average linkage for few items, or if a sample has groups with a silhouette of at least

@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from ncdcli.arrays import Array
 from ncdcli.engine.edges import Edges
-from ncdcli.engine.matrix import Array
 
 CANDIDATES = 60  # neighbours found for each item
 _KEPT = 15  # of those, the ones in the graph

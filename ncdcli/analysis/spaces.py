@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.engine.edges import Edges
-from ncdcli.engine.matrix import Array, distances
+from ncdcli.engine.matrix import distances
 from ncdcli.engine.measure import Measure
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError

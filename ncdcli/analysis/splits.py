@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.engine.matrix import Array
+from ncdcli.arrays import Array
 from ncdcli.errors import DataError, NcdWarning
 from ncdcli.records.batch import Records
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.compressors.base import Spread
 from ncdcli.compressors.phrase import Index
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 
 _QUOTED_MEMBERS, _QUOTED_BYTES = 40, 4096  # where the phrases are looked up as text
 

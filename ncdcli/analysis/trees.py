@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ncdcli.engine.matrix import Array
+from ncdcli.arrays import Array
 
 
 @dataclass

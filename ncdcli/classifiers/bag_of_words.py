@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.errors import DataError
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 
 # scikit-learn's words of two or more letters, and each character of unspaced East Asian text.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}")

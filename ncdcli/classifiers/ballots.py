@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ncdcli.jit import Array
+from ncdcli.arrays import Array
 from ncdcli.settings import Settings
 
 _MOST_K = 20  # best on held-out rows of the benchmark sets, with gzip

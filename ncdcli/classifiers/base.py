@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ncdcli import limits
+from ncdcli.arrays import Array
 from ncdcli.compressors.base import Result
 from ncdcli.engine.neighbours import Neighbours, tiles
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import Item
-from ncdcli.jit import Array
 from ncdcli.records.batch import Records
 from ncdcli.settings import Settings
 

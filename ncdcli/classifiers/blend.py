@@ -6,11 +6,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
 from ncdcli.classifiers.calibration import blend, fit_weights
 from ncdcli.engine.neighbours import Neighbours
 from ncdcli.items import Item
-from ncdcli.jit import Array
 
 
 class Poll(NamedTuple):

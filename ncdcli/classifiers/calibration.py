@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers.base import Fitted, Judgement
-from ncdcli.jit import Array
 
 _LEAST_SHARPNESS = 0.02  # above zero, so that confidence keeps the order of the scores
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, kernel, offsets_of, u64
+from ncdcli.arrays import Array, Ragged, offsets_of
+from ncdcli.jit import kernel, u64
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers import METHODS, store
 from ncdcli.classifiers.base import Fit, Model, Training
 from ncdcli.classifiers.calibration import Calibration
@@ -17,7 +18,6 @@ from ncdcli.engine.neighbours import tiles
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 from ncdcli.records.batch import Records, Shape
 from ncdcli.records.values import Value, given
 from ncdcli.settings import Settings

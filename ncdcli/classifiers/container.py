@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.errors import DataError
-from ncdcli.jit import Array
 
 VERSION = 1
 _MAGIC = b"\x89NCD\r\n\x1a\n"  # as in PNG, so that a transfer in text mode shows

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import zstandard
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.classifiers.ppm import log_shares, poll_of_lengths
 from ncdcli.compressors.phrases import is_text, normalised, quote
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 
 # Chosen on held-out training rows of r8, ohsumed, 20news and banking77.
 _LEVEL, _MIN_MATCH, _SEARCH_LOG = 6, 5, 6

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers import ballots, phrase_knn
 from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
 from ncdcli.compressors.phrase import PhraseReferences
@@ -20,7 +21,6 @@ from ncdcli.engine.neighbours import (
 )
 from ncdcli.engine.workers import Workers
 from ncdcli.items import Item, identical
-from ncdcli.jit import Array
 from ncdcli.settings import Settings
 
 _POWER = 8  # chosen on held-out training rows of the benchmark sets, with gzip

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncdcli.arrays import Array, Ragged
 from ncdcli.compressors.phrase import Index
-from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, helper, kernel, u64
+from ncdcli.jit import helper, kernel, u64
 
 _PASSES = 4
 _SOFTNESS = 0.5  # 1 / 2C

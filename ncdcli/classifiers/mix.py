@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers import phrase_knn, ppm
 from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
@@ -14,7 +15,6 @@ from ncdcli.classifiers.phrase_knn import PhraseKnn
 from ncdcli.classifiers.ppm import Ppm
 from ncdcli.compressors.phrase import Index
 from ncdcli.items import Item
-from ncdcli.jit import Array
 
 # The margins, the two terms of PPM, then the terms of the vote.
 _USUAL_WEIGHTS = np.array([2.0, 0.1, -0.1, 0.6, -0.1, 0.35, 0.03, -0.1])

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers import ballots, votes
 from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
@@ -15,7 +16,6 @@ from ncdcli.compressors.phrase import Index, PhraseQueries, PhraseReferences
 from ncdcli.engine.metrics import floor_of
 from ncdcli.engine.neighbours import ExactSearch
 from ncdcli.items import Item
-from ncdcli.jit import Array
 
 # Constants were chosen by cross-validation on the training rows of the ten benchmark sets.
 _K = 40
@@ -23,7 +23,8 @@ _CREDIT_POWER = 2
 _PLAIN_K = 15
 _SMOOTHING = 0.1  # pseudo-rows for each class, in what a phrase saves under a label
 
-# The weights of the terms of the vote, in the order of `Poll.terms`, and how firmly they hold.
+# The weights of the terms of the vote, and how firmly they hold. The terms are the logarithm of a
+# label's credit, that credit, its plain vote, what it saves on the query, and its prior.
 USUAL_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])
 PULL = np.array([10.0, 10.0, 10.0, 100.0, 10.0])
 
@@ -114,9 +115,8 @@ class PhraseKnn(Blend):
         votes.share_credit(
             queries.phrases.rows, index.rows.rows, costs, neighbours, weights, scratch, credit
         )
-        return credit / self.references.sizes[neighbours].clip(
-            1
-        )  # a long row holds many phrases by chance
+        # A long row holds many phrases by chance, so credit counts as a share of the row.
+        return credit / self.references.sizes[neighbours].clip(1)
 
     def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
         assert neighbours is not None

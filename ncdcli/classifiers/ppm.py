@@ -6,15 +6,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ncdcli.arrays import Array, Ragged
 from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.ppm_counts import Weights, estimate, keys_of, windows_of
 from ncdcli.compressors.phrase import look_up, table_of
-from ncdcli.compressors.phrase_kernels import Ragged
 from ncdcli.compressors.phrases import QUOTED_BYTES, is_text, normalised, quote
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 
 _ORDER = 4
 USUAL_WEIGHTS = np.array([0.5, 0.3, -0.3])  # in the order of the terms of `poll_of_lengths`

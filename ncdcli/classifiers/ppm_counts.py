@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, kernel, u64
+from ncdcli.arrays import Array, Ragged
+from ncdcli.jit import kernel, u64
 
 DISCOUNT = 0.85
 _START = 0x0B0B0B0B0B0B0B0B  # the context before a text; folded text holds neither of these bytes

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from ncdcli import __version__
+from ncdcli.arrays import Array, pack
 from ncdcli.classifiers import container
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError, UsageError
 from ncdcli.items import File, Strand, content
-from ncdcli.jit import Array, pack
 
 if TYPE_CHECKING:
     from ncdcli.classifiers.classifier import Classifier

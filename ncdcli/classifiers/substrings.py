@@ -15,9 +15,9 @@ from functools import partial
 
 import numpy as np
 
+from ncdcli.arrays import Array, Ragged, offsets_of
 from ncdcli.compressors.base import Spread
-from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, kernel, offsets_of, u64
+from ncdcli.jit import kernel, u64
 
 EDGE = 256  # stands between rows, and is part of no substring
 _PERIODIC = 64

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.classifiers import ballots
 from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
 from ncdcli.engine.neighbours import Neighbours, without_self
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 from ncdcli.tables.search import TableSearch
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, helper, i64, kernel, offsets_of, u64
+from ncdcli.arrays import Array, Ragged, offsets_of
+from ncdcli.jit import helper, i64, kernel, u64
 
 # Columns of a node: its range of rows, depth, substring or -1, and the child that holds it.
 # The child that does not is the next node.

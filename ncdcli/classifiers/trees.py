@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
+from ncdcli.arrays import Array, Ragged, offsets_of, pack
 from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.substrings import Substrings
 from ncdcli.classifiers.tree_growth import CHILD, FIRST, LAST, SPLIT, Limits, grow
-from ncdcli.compressors.phrase_kernels import Ragged
 from ncdcli.compressors.phrases import is_text, normalised
 from ncdcli.errors import DataError
 from ncdcli.items import Item
-from ncdcli.jit import Array, helper, kernel, offsets_of, pack, u64
+from ncdcli.jit import helper, kernel, u64
 
 _GAIN = 0.8  # times the logarithm of the number of rows; adds 0.02 to held-out accuracy on mr
 _TREES = 100

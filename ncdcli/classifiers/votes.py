@@ -1,7 +1,7 @@
 """Kernels of the weighted vote among `phrase` neighbours."""
 
-from ncdcli.compressors.phrase_kernels import Ragged
-from ncdcli.jit import Array, kernel, u64
+from ncdcli.arrays import Array, Ragged
+from ncdcli.jit import kernel, u64
 
 
 @kernel

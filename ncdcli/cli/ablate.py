@@ -121,9 +121,8 @@ def command(job: Job) -> None:
       ncd ablate --train train.tsv --vary compressor=phrase,gzip --vary shots --plot shots.svg
       ncd ablate --axioms big.bin other.bin -f table
     """
-    from ncdcli.output.destination import destination
     from ncdcli.output.rows import write_table
 
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         names, rows = _axioms(job) if job.axioms else _variants(job)
         write_table(stream, names, rows, job.format, header=True)

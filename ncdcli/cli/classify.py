@@ -80,9 +80,7 @@ def command(job: Job) -> None:
     _check(job)
     names = job.columns or ["label", "confidence", "id"]
 
-    from ncdcli.output.destination import destination
-
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         classifier = _classifier(job)
         job.run.note(classifier.describe())
 

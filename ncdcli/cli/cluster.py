@@ -64,13 +64,12 @@ def command(job: Job) -> None:
 
     from ncdcli.analysis import clustering, spaces
     from ncdcli.output.clusters import ClusterReport
-    from ncdcli.output.destination import destination
     from ncdcli.records import matrices
     from ncdcli.records.batch import Records
 
     linkage = "graph" if job.shortlist and job.linkage == "auto" and not as_tree else job.linkage
     plan = clustering.Plan(linkage, job.clusters, job.threshold, as_tree or bool(job.plot))
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         if job.from_matrix:
             ids, values = matrices.read(job.from_matrix, job.encoding)
             records = Records(ids)

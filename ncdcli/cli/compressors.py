@@ -21,7 +21,6 @@ def command(job: Job) -> None:
     Example:
       ncd compressors --header
     """
-    from ncdcli.output.destination import destination
     from ncdcli.output.rows import write_table
 
     nothing = None if job.format == "json" else "-"
@@ -35,5 +34,5 @@ def command(job: Job) -> None:
         }
         for name, entry in COMPRESSORS.items()
     ]
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         write_table(stream, list(rows[0]), rows, job.format, job.header)

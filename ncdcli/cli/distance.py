@@ -84,7 +84,6 @@ def command(job: Job) -> None:
       ncd distance --pairs < pairs.tsv
     """
     from ncdcli.engine.pairs import compare
-    from ncdcli.output.destination import destination
     from ncdcli.output.rows import RowWriter
 
     settings, several = job.settings(), False
@@ -107,7 +106,7 @@ def command(job: Job) -> None:
         several = job.format == "json" or records.ids != list(job.inputs[:2]) or job.inputs[2:]
     usual = (_DETAILS if job.format == "json" else ["distance"]) + ["id"] * bool(several)
     names = job.columns or usual
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         writer = RowWriter(stream, names, job.format, job.header)
         for rows in batches:
             writer.write_columns([[row.get(name) for row in rows] for name in names])

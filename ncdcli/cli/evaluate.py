@@ -126,10 +126,9 @@ def command(job: Job) -> None:
 
     from ncdcli.analysis.evaluation import evaluate
     from ncdcli.output import evaluations
-    from ncdcli.output.destination import destination
     from ncdcli.output.rows import write_table
 
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         pool, results = job.pool(), []
         job.run.note(
             f"method {job.method}, {pool.training:,} rows in {len(pool.classes):,} classes"

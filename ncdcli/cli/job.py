@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 
 from ncdcli.cli.options import count
 from ncdcli.cli.run_state import Run
+from ncdcli.engine.heap import keep_freed_memory
 from ncdcli.engine.metrics import TABLE_METRICS
-from ncdcli.errors import UsageError
+from ncdcli.errors import NcdError, UsageError
+from ncdcli.output.destination import destination
 
 if TYPE_CHECKING:
     from ncdcli.analysis.splits import Pool
@@ -61,6 +64,14 @@ class Job:
         )
         return layout
 
+    @contextmanager
+    def destination(self) -> Iterator[BinaryIO]:
+        """The output. A file is not replaced by one that lacks an input, or Make would trust it."""
+        with destination(self.output) as stream:
+            yield stream
+            if self.run.skipped and self.output not in (None, "-"):
+                raise NcdError(f"{self.output}: not written; use > to keep what could be read")
+
     def collections(self) -> tuple[Records, Records | None]:
         """The inputs, and what --against names."""
         from ncdcli.records import sources
@@ -108,6 +119,7 @@ def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
     def command(quiet: bool, verbose: bool, **options: Any) -> None:
         run: Run = click.get_current_context().obj
         run.start(quiet, verbose)
+        keep_freed_memory()
         function(Job(run, options))
 
     return command

@@ -27,7 +27,6 @@ from ncdcli.cli.run_state import Run, describe, say
 from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.errors import NcdError, UsageError
 
-_HEAP_BYTES = 16 << 20
 _TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove
 
 
@@ -97,10 +96,6 @@ def run() -> NoReturn:
     # A run makes many objects and almost no cycles, so collecting and finalising only cost time.
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # -j alone decides how many cores are used
-    # Once it has freed a block this large, glibc keeps freed memory instead of returning it to the
-    # kernel. Otherwise each call of a compressor faults its work area in again, which costs more
-    # than compressing a short text.
-    bytes(_HEAP_BYTES)
     # A standard stream that was closed must not become the next file that we open.
     while (spare := os.open(os.devnull, os.O_RDONLY)) <= 2:
         pass

@@ -37,10 +37,9 @@ def command(job: Job) -> None:
     from ncdcli.engine.matrix import distances
     from ncdcli.engine.measure import Measure
     from ncdcli.output import plots
-    from ncdcli.output.destination import destination
     from ncdcli.output.matrices import Matrix
 
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         if job.format == "npy" and stream.isatty():
             raise UsageError("-f npy is binary; add -o FILE")
         rows, against = job.collections()

@@ -36,13 +36,12 @@ def command(job: Job) -> None:
     settings, workers = job.settings(), job.workers()
 
     from ncdcli.engine.nearest import Finder
-    from ncdcli.output.destination import destination
     from ncdcli.output.records import record_column
     from ncdcli.output.rows import RowWriter
 
     as_json = job.format == "json"
     names = job.columns or ["id", "neighbour", "distance", *["compressor"] * as_json]
-    with destination(job.output) as stream:
+    with job.destination() as stream:
         queries, against = job.collections()
         finder = Finder.create(queries, against, job.within, settings, workers)
         job.run.note(f"compressor {settings.search_compressor}")

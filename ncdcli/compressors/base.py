@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 if TYPE_CHECKING:
+    from ncdcli.arrays import Array
     from ncdcli.compressors.combiners import Combiner
     from ncdcli.items import Item
-    from ncdcli.jit import Array
 
 Result = TypeVar("Result")
 

@@ -12,7 +12,8 @@ import math
 
 import numpy as np
 
-from ncdcli.jit import Array, helper, i64, kernel, u64
+from ncdcli.arrays import Array
+from ncdcli.jit import helper, i64, kernel, u64
 
 _BLOCK_TOKENS = 16_383
 

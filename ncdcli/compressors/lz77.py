@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncdcli.arrays import PADDING, Array, offsets_of, pack
 from ncdcli.compressors import DEFLATE_WINDOW, code_kernels, lz77_kernels
 from ncdcli.compressors.base import Spread
 from ncdcli.items import Item, blocks_of, content
-from ncdcli.jit import PADDING, Array, offsets_of, pack
 
 
 def _scratch(start: bytes = b"") -> tuple[Array, Array, Array]:

@@ -17,9 +17,10 @@ slide, or a limit on the length of a hash chain could end a search.
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.compressors import DEFLATE_WINDOW
 from ncdcli.compressors.code_kernels import EXTRA_BITS, FIRST_DISTANCE, SYMBOLS
-from ncdcli.jit import Array, helper, i64, kernel, load8, trailing_zeros, u64
+from ncdcli.jit import helper, i64, kernel, load8, trailing_zeros, u64
 
 BUCKETS = 1 << 15
 CHAIN_LIMIT = 1024  # the fewest candidates that zlib examines at level 9

@@ -6,16 +6,15 @@ the block of x in which it first occurs. The block with most votes is its partne
 a tie. A block without votes stays behind the block of y before it.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+
+from ncdcli.arrays import Array
 
 _ANCHORS_PER_BLOCK = 128
 _STEP = 1 << 20  # positions hashed at a time, which bounds the temporary arrays
 
 
-def _anchors(data: bytes, block: int) -> tuple[NDArray[Any], NDArray[Any]]:
+def _anchors(data: bytes, block: int) -> tuple[Array, Array]:
     """The anchors' hashes, and the block in which each starts."""
     windows = np.ndarray(max(len(data) - 7, 0), "<u8", data, strides=(1,))
     limit = np.uint64((2**64 - 1) // max(block // _ANCHORS_PER_BLOCK, 1))

@@ -15,7 +15,7 @@ from ncdcli.compressors.combiners import Combiner
 from ncdcli.items import Item, Strand, blocks_of, content, fingerprint
 
 if TYPE_CHECKING:
-    from ncdcli.jit import Array
+    from ncdcli.arrays import Array
 
 
 Kernel = Callable[[bytes, "Array"], "Array"]  # sizes of a prefix with some references, or -1

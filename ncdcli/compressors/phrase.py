@@ -10,13 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ncdcli.arrays import Array, Ragged, offsets_of
 from ncdcli.compressors import phrase_kernels as kernels
 from ncdcli.compressors.base import Compressor, References, Spread
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.phrases import Scheme, Sketches
 from ncdcli.errors import DataError
 from ncdcli.items import Item, blocks_of
-from ncdcli.jit import Array, offsets_of
 
 _NO_ROOM = np.empty(0, np.uint64)
 
@@ -88,7 +88,7 @@ class Index:
         return cls(vocabulary, rows, ends, holders)
 
     @property
-    def postings(self) -> kernels.Ragged:
+    def postings(self) -> Ragged:
         return self.posting_ends, self.holders
 
     def rarities(self) -> Array:

@@ -4,17 +4,15 @@ A phrase is a span of an item's bytes, known by a 64-bit hash. An item is the se
 phrases. An item with more than `cap` of them keeps those whose hash begins with `level` zero bits,
 for the least level that fits. Two items are then compared at the higher of their levels, which
 estimates the same distance from a uniform sample of both.
-
-A *ragged* argument is a pair (ends, values): row i is values[ends[i]:ends[i + 1]].
 """
 
 import math
 
 import numpy as np
 
-from ncdcli.jit import Array, helper, i64, kernel, load8, u64
+from ncdcli.arrays import Array, Ragged
+from ncdcli.jit import helper, i64, kernel, load8, u64
 
-Ragged = tuple[Array, Array]
 Rules = tuple[Array, int, int]  # lengths cut at every position, stem length, words in a row
 
 CHUNK = 2048  # positions cut between two checks of the cap

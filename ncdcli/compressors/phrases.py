@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncdcli.arrays import PADDING, Array, Ragged, pack
 from ncdcli.compressors import phrase_kernels as kernels
 from ncdcli.items import Item, Strand, content
-from ncdcli.jit import PADDING, Array, pack
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
@@ -32,7 +32,7 @@ class Sketches:
     levels: Array
 
     @property
-    def rows(self) -> kernels.Ragged:
+    def rows(self) -> Ragged:
         return self.ends, self.values
 
     def row(self, position: int) -> Array:
@@ -65,7 +65,7 @@ def _raw(item: Item, folded: bool) -> bytes:
     return data
 
 
-def normalised(items: Sequence[Item], folded: bool) -> kernels.Ragged:
+def normalised(items: Sequence[Item], folded: bool) -> Ragged:
     """Items as methods see them. Folded text is in lower case, with single spaces around words."""
     raw, offsets = pack([_raw(item, folded) for item in items])
     if not folded:

@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from ncdcli.arrays import PADDING, Array
 from ncdcli.compressors import DEFLATE_WINDOW, code_kernels, stages_of
 from ncdcli.compressors import transform_kernels as transforms
 from ncdcli.compressors.base import References, Spread
@@ -25,7 +26,6 @@ from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.lz77 import Matches, pack_short, tokens_of
 from ncdcli.compressors.pairwise import KernelPairwise, Pairwise
 from ncdcli.items import Item
-from ncdcli.jit import PADDING, Array
 
 _FLAGS = {"bwt": transforms.BWT, "mtf": transforms.MTF, "rle": transforms.RLE}
 _CODERS = {

@@ -5,8 +5,9 @@ reference's suffixes keep their order whatever comes before them, and the prefix
 except the few that reach its end. So each side is sorted once, and a pair costs only a merge.
 """
 
+from ncdcli.arrays import PADDING, Array
 from ncdcli.compressors import DEFLATE_WINDOW
-from ncdcli.jit import PADDING, Array, helper, i64, kernel, load8, trailing_zeros, u64
+from ncdcli.jit import helper, i64, kernel, load8, trailing_zeros, u64
 
 BWT, MTF, RLE = 1, 2, 4  # flags; the stages run in this order
 _ONES = u64(0x0101010101010101)

@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
+from ncdcli.engine.heap import keep_freed_memory
 from ncdcli.errors import NcdError
 
 Task = Callable[[Any], Any]
@@ -67,6 +68,7 @@ def _start_worker(task: Task) -> None:
 
     global _task
     _task = task
+    keep_freed_memory()
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

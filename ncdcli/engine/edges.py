@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.engine.matrix import Array
+from ncdcli.arrays import Array
 
 
 class Edges(NamedTuple):

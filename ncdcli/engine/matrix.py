@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.compressors.base import Queries, References
 from ncdcli.compressors.codecs import Codec
 from ncdcli.engine.measure import Measure
@@ -14,7 +15,6 @@ from ncdcli.engine.workers import Workers
 from ncdcli.items import Item, ranks, runs
 from ncdcli.limits import check_matrix
 
-Array = np.typing.NDArray[Any]
 Span = tuple[int, int, int]  # a query, and a range of the columns that it meets
 
 _TILE_NS = 40_000_000

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.compressors.base import Queries, References, Spread
 from ncdcli.compressors.phrase import Index, PhraseReferences
 from ncdcli.engine import selection
 from ncdcli.engine.metrics import METRICS
 from ncdcli.items import Item, runs
-from ncdcli.jit import Array
 
 _TILE_CELLS = 1 << 17  # shared sizes held at once, so that they stay in the processor's cache
 _TILE_NS = 10_000_000  # long enough to hide a task's overhead, short enough to balance and stop

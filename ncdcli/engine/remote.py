@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ncdcli.engine.backends import Backend, Task
+from ncdcli.engine.heap import keep_freed_memory
 from ncdcli.engine.versions import versions
 from ncdcli.errors import NcdError
 from ncdcli.items import File, content
@@ -58,6 +59,7 @@ def _run(pickled: bytes, job: tuple[str, bool, dict[str, str]], tiles: bytes) ->
     with _loading:
         tasks = _shared if threads else vars(_per_thread)
         if token not in tasks:
+            keep_freed_memory()
             tasks.clear()
             tasks[token] = pickle.loads(pickled)
         task = tasks[token]

@@ -1,7 +1,8 @@
 """The k nearest of each row of shared sizes, without keeping the distances of the others."""
 
+from ncdcli.arrays import Array
 from ncdcli.engine import metrics
-from ncdcli.jit import Array, helper, kernel, u64
+from ncdcli.jit import helper, kernel, u64
 
 _formula = helper(metrics.formula)
 

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ncdcli.engine.matrix import Array
+from ncdcli.arrays import Array
 from ncdcli.output import names
 from ncdcli.output.rows import RowWriter, encoded, escaped
 

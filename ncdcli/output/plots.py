@@ -15,7 +15,7 @@ from ncdcli.output.names import shortened
 
 if TYPE_CHECKING:
     from ncdcli.analysis.trees import Tree
-    from ncdcli.engine.matrix import Array
+    from ncdcli.arrays import Array
 
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _STYLE: Any = {

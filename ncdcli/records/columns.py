@@ -114,8 +114,11 @@ class Columns:
         if named >= min(len(names), 2) and _NAMES.intersection(names):
             return True
         evidence = list(zip(row, names, columns, strict=True))
-        # A word above a column of numbers is its name.
-        if any(c and n and not is_number(v) and all(map(is_number, c)) for v, n, c in evidence):
+        # A word above a column of numbers is its name, unless a sentence stands beside it.
+        brief = all(len(name.split()) <= 2 for name in names)
+        if (brief or named) and any(
+            c and n and not is_number(v) and all(map(is_number, c)) for v, n, c in evidence
+        ):
             return True
         odd_label = [n for _, n, c in evidence if c and _is_label_like(c)]
         odd_text = [n for _, n, c in evidence if len(n.split()) <= 2 and _words(c) >= 4]
@@ -188,6 +191,8 @@ class Columns:
         if self.width == 1 or (len(free) == 1 and layout.labelled):
             return free[0] if layout.labelled and free else None
         likely = [at for at in free if _is_label_like(self.values(at))]
+        if likely[:1] == [0] and not self.header and layout.format == "tsv":
+            return 0  # label<TAB>text, whatever tabs the text holds
         if len(likely) == 1 or not layout.labelled:
             return likely[0] if len(likely) == 1 else None
         if self.width == 2 and len(free) == 2:

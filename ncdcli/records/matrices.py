@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from ncdcli.engine.matrix import Array
+from ncdcli.arrays import Array
 from ncdcli.errors import DataError
 from ncdcli.limits import check_matrix
 from ncdcli.records import streams

@@ -12,8 +12,9 @@ import math
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.engine.selection import STRIP, sink
-from ncdcli.jit import Array, helper, i64, kernel, population, u64
+from ncdcli.jit import helper, i64, kernel, population, u64
 
 Queries = tuple[Array, Array, Array]  # as `Packed`
 Table = tuple[Array, Array, Array, Array]  # words, numbers, masks, and 1 / range of each number

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.errors import DataError
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 from ncdcli.records.columns import MISSING
 
 _WORD_BITS = 32

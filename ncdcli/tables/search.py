@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from ncdcli.arrays import Array
 from ncdcli.engine.neighbours import Neighbours
 from ncdcli.engine.selection import STRIP
 from ncdcli.errors import DataError, UsageError
 from ncdcli.items import Item, content
-from ncdcli.jit import Array
 from ncdcli.records.batch import Records
 from ncdcli.records.columns import find, plain
 from ncdcli.settings import Settings

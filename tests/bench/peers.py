@@ -209,5 +209,5 @@ def tfidf_k_means(path, clusters):
 
 
 if __name__ == "__main__":
-    bytes(16 << 20)  # as ncd does, so that glibc stops returning zlib's state to the kernel
+    bytes(16 << 20)  # glibc then keeps freed memory, as ncd makes it do: see engine/heap.py
     sys.stdout.writelines(f"{line}\n" for line in globals()[sys.argv[1]](*sys.argv[2:]))
