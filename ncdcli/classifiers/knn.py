@@ -73,7 +73,11 @@ class CodecKnn(Model):
 
     @cached_property
     def guide(self) -> PhraseReferences:
-        return guide_for(self.items, self.measure.metric, self.workers.map)
+        return guide_for(self.items, self.workers.map)
+
+    @cached_property
+    def _rarities(self) -> PhraseReferences:
+        return self.guide.index.by_rarity()
 
     def shortlisted(self, length: int) -> Search:
         return ShortlistSearch(self.references, self.measure.metric, self.guide, length)
@@ -96,7 +100,7 @@ class CodecKnn(Model):
 
     def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
         assert neighbours is not None
-        return self.guide.quote_shared(item, neighbours, self.labels[neighbours] == label)
+        return self._rarities.quote_shared(item, neighbours, self.labels[neighbours] == label)
 
     def judge_own(self, search: Search, rows: Array) -> Judgement:
         items = [self.items[row] for row in rows]

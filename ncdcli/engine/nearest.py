@@ -34,7 +34,7 @@ def _by_compression(
     references.recognise_copies()
     if not settings.shortlist:
         return ExactSearch(references, measure.metric)
-    guide = guide_for(against.items, measure.metric, workers.map)
+    guide = guide_for(against.items, workers.map)
     return ShortlistSearch(references, measure.metric, guide, settings.shortlist + inward)
 
 

@@ -45,9 +45,10 @@ def tiles(efforts: Sequence[int]) -> list[tuple[int, int]]:
     return list(runs(efforts, _TILE_NS))
 
 
-def guide_for(items: Sequence[Item], metric: str, spread: Spread) -> PhraseReferences:
-    """The index that picks a shortlist."""
-    return Index.build(items, spread).by_rarity(metric)
+def guide_for(items: Sequence[Item], spread: Spread) -> PhraseReferences:
+    """The index that picks a shortlist. Its phrases cost the same, as they nearly do to gzip."""
+    index = Index.build(items, spread)
+    return PhraseReferences(index, np.ones(index.vocabulary.size + 1, np.int32))
 
 
 def nearest_of(metric: str, own: Array, sizes: Array, shared: Array, k: int) -> Neighbours:
