@@ -52,7 +52,7 @@ class _Texts:
 
     def items(self, rows: Rows) -> list[bytes]:
         plain = len(self.text) == 1 and not self.as_line and self.text[0] < self.columns.width
-        if plain and rows.width == self.columns.width:
+        if plain and rows.width == self.columns.width and not (self.open_ended and rows.width > 2):
             return rows.column(self.text[0])
         return list(map(self._text, rows.lines, rows.cells))
 
