@@ -41,7 +41,8 @@ def page(context: click.Context) -> str:
     command, name = context.command, context.command_path.replace(" ", "-")
     prose, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
     summary, *paragraphs = prose.strip().split("\n\n")
-    records = (parameter.get_help_record(context) for parameter in command.get_params(context))
+    options = (p for p in command.get_params(context) if isinstance(p, click.Option))
+    records = (option.get_help_record(context) for option in options)
     commands = {key: sub.get_short_help_str(100) for key, sub in ncd.commands.items()}
     others = ["ncd"] if context.parent else [f"ncd-{key}" for key in commands]
     lines = [
