@@ -66,9 +66,8 @@ class Pool:
     seed: int
 
     def __post_init__(self) -> None:
-        self.classes = list(dict.fromkeys(self.records.labels))
-        codes = {label: code for code, label in enumerate(self.classes)}
-        self.labels = np.fromiter(map(codes.__getitem__, self.records.labels), np.int32)
+        self.classes, codes = self.records.numbered_labels()
+        self.labels = np.fromiter(codes, np.int32)
         self.tests = np.arange(self.training, len(self.labels))
 
     @classmethod

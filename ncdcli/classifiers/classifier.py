@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from itertools import chain
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
@@ -70,16 +70,14 @@ class Classifier:
     def fit(cls, records: Records, settings: Settings, workers: Workers) -> "Classifier":
         settings.check_for_search()
         records.check_classes()
-        codes = {label: code for code, label in enumerate(dict.fromkeys(records.labels))}
-        labels = np.fromiter(map(codes.__getitem__, records.labels), np.int32)
-        training = Training(records, labels, len(codes), settings, workers)
-        module, _, function = METHODS[settings.method].source.partition(":")
-        fit: Fit = getattr(import_module(f"ncdcli.classifiers.{module}"), function)
-        fitted = fit(training)
+        classes, codes = records.numbered_labels()
+        labels = np.fromiter(codes, np.int32)
+        fit: Fit = resolve_name(f"ncdcli.classifiers.{METHODS[settings.method].source}")
+        fitted = fit(Training(records, labels, len(classes), settings, workers))
         calibration = Calibration.fit(fitted, labels)
         named = len(labels) if "k" in METHODS[settings.method].options else 0
         rows = records.ids[:named], labels[:named], records.whole_files, records.shape
-        return cls(fitted.model, calibration, list(codes), *rows, settings, workers)
+        return cls(fitted.model, calibration, classes, *rows, settings, workers)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, atomically."""

@@ -1,7 +1,7 @@
 """Compressors, which give sizes only. This module is their registry, and loads none of them."""
 
 import re
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 from ncdcli.errors import UsageError
@@ -79,6 +79,5 @@ def parse(spec: str) -> tuple[str, Entry, int | None]:
 def create(spec: str) -> "Compressor":
     """The compressor that `NAME[:LEVEL]` names."""
     name, entry, level = parse(spec)
-    module, _, attribute = entry.source.partition(":")
-    kind = getattr(import_module(f"{__name__}.{module}"), attribute)
+    kind = resolve_name(f"{__name__}.{entry.source}")
     return kind(name, level or 0, entry.window)

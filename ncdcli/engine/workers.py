@@ -89,9 +89,11 @@ class Workers:
                     [t for t, known in zip(tiles, done, strict=True) if not known], "comparing"
                 )
                 for tile, known in zip(tiles, done, strict=True):
-                    if not known:
-                        store.put(tile, checkpoint.to_bytes(next(fresh)))
-                    yield checkpoint.to_arrays(store.get(tile) or b"")
+                    if known:
+                        yield checkpoint.to_arrays(store.get(tile) or b"")
+                    else:
+                        store.put(tile, checkpoint.to_bytes(arrays := next(fresh)))
+                        yield arrays
 
     def remembered(self, work: Callable[[], Result], facts: Sequence[object]) -> Result:
         """What `work` returns, which JSON must hold, or what the checkpoint has for the facts."""

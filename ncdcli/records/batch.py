@@ -71,6 +71,11 @@ class Records:
             joined.whole_files |= batch.whole_files
         return joined
 
+    def numbered_labels(self) -> tuple[list[str], Iterable[int]]:
+        """The classes in order of first appearance, and each record's place among them."""
+        codes = {label: code for code, label in enumerate(dict.fromkeys(self.labels))}
+        return list(codes), map(codes.__getitem__, self.labels)
+
     def check_classes(self) -> None:
         """Refuse labelled data that no classifier could learn from."""
         count = len(set(self.labels))

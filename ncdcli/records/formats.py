@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from itertools import chain
+from pkgutil import resolve_name
 
 from ncdcli import limits
 from ncdcli.errors import DataError, UsageError
@@ -62,6 +62,5 @@ def read(path: str, layout: Layout) -> Iterator[Records]:
         raise UsageError(f"a table of attributes is TSV, CSV or JSON Lines, not {chosen}")
     if chosen == "lines" and layout.known is None:
         layout.refuse_columns("plain lines")
-    module, _, function = FORMATS[chosen].source.partition(":")
-    reader = getattr(import_module(f"ncdcli.records.{module}"), function)
+    reader = resolve_name(f"ncdcli.records.{FORMATS[chosen].source}")
     yield from reader(streams.name_of(path), blocks, replace(layout, format=chosen))
