@@ -44,6 +44,8 @@ __all__ = [
 
 Values = Records | Iterable[Value]
 
+_TEXT = Layout(decode_files=True)
+
 
 def _split(options: dict[str, Any]) -> tuple[Settings, Workers]:
     where = {name: options.pop(name) for name in Workers.__annotations__ if name in options}
@@ -53,21 +55,21 @@ def _split(options: dict[str, Any]) -> tuple[Settings, Workers]:
 def read(path: str | os.PathLike[str], *, labelled: bool = True, **layout: Any) -> Records:
     """The records of a file or folder, as the commands read it.
 
-    `layout` takes `format`, `label`, `text`, `id`, `header` and `encoding`; and for a table of
-    attributes `table=True` and `ignore`.
+    `layout` takes `format`, `label`, `text`, `id`, `header`, `encoding`, `sheet` and `as_bytes`;
+    and for a table of attributes `table=True` and `ignore`.
     """
     for name in ("text", "ignore"):
         columns = layout.get(name, ())
         layout[name] = tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
-    layout |= {name: str(layout[name]) for name in ("label", "id") if layout.get(name)}
+    layout |= {name: str(layout[name]) for name in ("label", "id", "sheet") if layout.get(name)}
     if labelled:
-        return sources.labelled(os.fspath(path), Layout(**layout))
+        return sources.labelled([os.fspath(path)], Layout(**layout))
     return sources.collection([os.fspath(path)], Layout(**layout))
 
 
 def train(items: Values, labels: Iterable[object] | None = None, **options: Any) -> Classifier:
     """A classifier of labelled items. `options` are those of `ncd classify`, as `k=5`."""
-    return Classifier.fit(given(items, labels, labelled=True), *_split(options))
+    return Classifier.fit(given(items, labels, labelled=True, layout=_TEXT), *_split(options))
 
 
 def load(path: str | os.PathLike[str], **workers: Any) -> Classifier:
@@ -79,7 +81,7 @@ def evaluate(
     classifier: Classifier, items: Values, labels: Iterable[object] | None = None
 ) -> Evaluation:
     """Score a classifier on labelled items."""
-    return Evaluation.of(classifier, given(items, labels, labelled=True))
+    return Evaluation.of(classifier, given(items, labels, labelled=True, layout=_TEXT))
 
 
 def distance(a: Value, b: Value, *, raw: bool = False, **options: Any) -> float:

@@ -1,5 +1,7 @@
 """What the library raises and warns. Each message is one line: where, why, and what to try."""
 
+import warnings
+
 
 class NcdError(Exception):
     """A job could not be done."""
@@ -15,3 +17,7 @@ class UsageError(NcdError):
 
 class NcdWarning(UserWarning):
     """The job goes on, but its result needs a word of caution."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, NcdWarning, stacklevel=2)

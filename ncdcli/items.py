@@ -1,14 +1,16 @@
 """The things that are compared: bytes, files that are read on demand, and strands of DNA."""
 
-import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from ncdcli import limits
 from ncdcli.errors import DataError
 
 _COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # all but white space and escape
+_WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
 
 
 class File:
@@ -24,7 +26,21 @@ class File:
         return self.size
 
 
-class Strand(bytes):
+class Contig(NamedTuple):
+    """One FASTA record's share of a sequence."""
+
+    name: str
+    length: int
+    reversed: bool  # it is held as the reverse complement of what the file has
+
+
+class Residues(bytes):
+    """A sequence of DNA or protein in upper case: one FASTA record, or a file's end to end."""
+
+    contigs: tuple[Contig, ...] = ()
+
+
+class Strand(Residues):
     """A nucleotide sequence in upper case, which stands for its reverse complement as well."""
 
     def opposite(self) -> "Strand":
@@ -68,16 +84,35 @@ def ranks(items: Sequence[Item]) -> list[int]:
     return [places[key] for key in keys]
 
 
-def file_item(path: str) -> Item:
-    """The item for a path, or for `-`. Raises OSError now if it cannot be read."""
-    with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
-        size = os.fstat(stream.fileno()).st_size
-        # Pipes can be read only once, and files under /proc report no size.
-        again = path != "-" and size > 0 and os.path.isfile(path)
-        item = File(os.path.abspath(path), size) if again else stream.read(limits.FILE_BYTES + 1)
-    if len(item) > limits.FILE_BYTES:
-        raise DataError(f"{path}: larger than the limit of 1 GiB a file; split it")
-    return item
+def count_controls(data: bytes) -> int:
+    return len(data) - len(data.translate(None, _CONTROLS))
+
+
+def is_binary(data: bytes) -> bool:
+    """Random bytes are a tenth control characters, and text has hardly any."""
+    return count_controls(data) > len(data) // 50
+
+
+def heads_of(items: Sequence[Item]) -> list[bytes]:
+    """The starts of up to 200 evenly spaced items, which tell what kind of data they all are."""
+    return [content(item, 2048) for item in items[:: len(items) // 200 + 1]]
+
+
+def is_text(items: Sequence[Item]) -> bool:
+    heads = heads_of(items)
+    return sum(map(is_binary, heads)) <= len(heads) / 10
+
+
+def letter_sample(items: Sequence[Item]) -> bytes:
+    heads = heads_of(items)
+    return b"".join(heads)[:: len(heads) // 8 | 1]
+
+
+def is_sequence(items: Sequence[Item]) -> bool:
+    """Whether items are long runs of letters, as DNA and proteins are."""
+    sample = letter_sample(items)
+    is_long = sum(map(len, items)) > 30 * len(items)
+    return is_long and len(_WORD_BREAK.findall(sample)) < len(sample) / 30
 
 
 def runs(weights: Sequence[int], budget: float) -> Iterator[tuple[int, int]]:

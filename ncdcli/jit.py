@@ -4,18 +4,25 @@ A kernel releases the GIL and never allocates: its caller passes every array, sc
 included. That frees it from numba's runtime, so it counts no references, compiles sooner and
 loads from the cache without the 0.2 s that numba otherwise spends on its registries.
 
-numba checks only a kernel's own file for changes. After editing a helper or a constant that another
-file's kernels use, delete the `__pycache__` folders; an installation always starts afresh.
+This is the only module that uses numba's private names.
 """
 
+import hashlib
+import os
+import pickle
+import sys
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import types
-from numba.core.caching import FunctionCache
+from numba.core import serialize, types
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
 
@@ -24,29 +31,83 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class _ForgivingCache(FunctionCache):
-    """A cache whose faults (a damaged entry, a full disk) cost a compilation, never the run."""
+_PACKAGE = Path(__file__).parent
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            loaded = self._load_overload(sig, target_context)
-            # Two first runs can give one file name to the code for two signatures.
-            return loaded if loaded and tuple(loaded.signature.args) == tuple(sig) else None
-        except Exception:  # unpickling damaged bytes can raise anything
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+@cache
+def _sources_digest() -> str:
+    """A kernel holds helpers and constants from any file, so every file counts."""
+    state = hashlib.sha256()
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        state.update(path.read_bytes())
+    return state.hexdigest()[:16]
+
+
+@cache
+def _cache_folders() -> list[Path]:
+    """Kernels are read from any of these, and saved in the first that can be written."""
+    installation = f"ncd-{_digest(str(_PACKAGE))}"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        preferred = Path(chosen, installation)
+    else:
+        preferred = _PACKAGE / "__pycache__"
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return [preferred, Path(users, "numba", installation)]
+
+
+class _KernelCache(NullCache):
+    """Compiled code, in a file whose name says all that the code was made from.
+
+    numba's own cache checks only the kernel's file, so it would run old code after an upgrade. It
+    also ignores a folder that it cannot write to, and two first runs can mix up its index. Here a
+    fault, such as a damaged file or a full disk, costs a compilation and never the run.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._kernel = f"{function.__module__}.{function.__qualname__}"
+
+    def _file_name(self, signature: Any, codegen: Any) -> str:
+        tools = sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
+        target = _digest(signature, codegen.magic_tuple(), tools)
+        return f"{self._kernel}-{_sources_digest()}-{target}.nbc"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for folder in _cache_folders():
             with suppress(OSError):
-                self.flush()
-            return None
+                stored = (folder / self._file_name(signature, context.codegen())).read_bytes()
+                checksum, code = stored[:4], stored[4:]
+                if code and zlib.crc32(code).to_bytes(4) == checksum:
+                    return CompileResult._rebuild(context, *pickle.loads(code))
+        return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(sig, data)
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        code = serialize.dumps(compiled._reduce())
+        for folder in _cache_folders():
+            with suppress(OSError):
+                self._save(folder / self._file_name(signature, compiled.codegen), code)
+                return
+
+    def _save(self, path: Path, code: bytes) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temporary = path.with_suffix(f".{os.urandom(4).hex()}")
+        try:
+            temporary.write_bytes(zlib.crc32(code).to_bytes(4) + code)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+        for other in path.parent.glob(f"{self._kernel}-*"):
+            if _sources_digest() not in other.name:
+                other.unlink()
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # raised when no cache folder is writable
-        dispatcher._cache = _ForgivingCache(function)
+    dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
 
 

@@ -2,8 +2,9 @@
 
 import os
 import resource
-from contextlib import suppress
+from functools import cache
 
+from ncdcli import cgroups
 from ncdcli.errors import DataError
 
 FILE_BYTES = 1 << 30  # two such files fill zstd's largest window
@@ -23,13 +24,21 @@ def human(nbytes: float) -> str:
     return f"{nbytes:.3g} TB"
 
 
+@cache
+def _machine_bytes() -> int:
+    """The memory of the machine, or of the container."""
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *cgroups.memory_limits()])
+
+
+def process_limits() -> list[int]:
+    """The bounds on memory that `ulimit` has set."""
+    bounds = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return [bound for bound in bounds if bound > 0]
+
+
 def room() -> int:
-    """Two thirds of the least of the machine's memory, its container's, and this process's."""
-    bounds = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    bounds += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    with suppress(OSError, ValueError), open("/sys/fs/cgroup/memory.max") as limit:
-        bounds.append(int(limit.read()))
-    return min(bound for bound in bounds if bound > 0) * 2 // 3
+    """The bytes that a job may plan on. A third is left for libraries and for what is unplanned."""
+    return min([_machine_bytes(), *process_limits()]) * 2 // 3
 
 
 def check_memory(needed: float, what: str, advice: str) -> None:
@@ -42,3 +51,12 @@ def check_memory(needed: float, what: str, advice: str) -> None:
 def check_matrix(rows: int, columns: int, copies: float = 1) -> None:
     what = f"a matrix of {rows:,} by {columns:,}"
     check_memory(8 * rows * columns * copies, what, "'ncd nearest' finds neighbours without one")
+
+
+def check_loaded(where: str, nbytes: int, records: int = 0) -> None:
+    """Refuse input that is held whole, once this much of it has been read."""
+    most = min(LOADED_BYTES, room() // 2)
+    if nbytes + LINE_BYTES * records > most:
+        raise DataError(
+            f"{where}: past the limit of {human(most)} of input in memory; use a sample"
+        )

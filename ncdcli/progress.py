@@ -1,4 +1,4 @@
-"""Long work reports how far it is. Nobody listens unless the command line sets a display."""
+"""Work reports how far it is, and what it chose. Nobody listens unless the command line does."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -19,3 +19,12 @@ display: ContextVar[Display] = ContextVar("display", default=_silent)
 def track(what: str, total: int | None) -> AbstractContextManager[Advance]:
     """A context that gives a function to call with each number of steps done."""
     return display.get()(what, total)
+
+
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
+def note(message: str) -> None:
+    """Say what was chosen, for `-v`."""
+    if listen := listener.get():
+        listen(message)

@@ -1,7 +1,7 @@
 """What to compute, checked before any input is touched."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ncdcli import compressors
@@ -9,6 +9,7 @@ from ncdcli.classifiers import METHODS
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.engine.metrics import METRICS, TABLE_METRICS
 from ncdcli.errors import UsageError
+from ncdcli.items import Item
 
 _CHOICES = {
     "method": tuple(METHODS),
@@ -16,6 +17,7 @@ _CHOICES = {
     "vote": ("weighted", "majority"),
     "search": ("linear", "cover-tree"),
 }
+FOR_EVERY_METHOD = ("seed", "exact_labels", "cut")
 _RANGES = {
     "seed": (0, 2**32 - 1),
     "order": (0, 6),  # a byte, its context and a marker fill 64 bits
@@ -52,6 +54,8 @@ class Settings:
     depth: int | None = None
     min_leaf: int | None = None
     seed: int = 0
+    exact_labels: bool = False  # labels, and a table's categories, are never merged
+    cut: bool = True  # references that are few or large become passages
 
     @staticmethod
     def check_each(options: dict[str, Any]) -> None:
@@ -61,7 +65,7 @@ class Settings:
             least, most = _RANGES.get(name, (1, 1 << 30))
             if value is not None and choices and value not in choices:
                 raise UsageError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
-            if isinstance(value, int) and not least <= value <= most:
+            if type(value) is int and not least <= value <= most:
                 raise UsageError(f"{flag(name)} must be from {least} to {most:,}")
         if options.get("compressor", "auto") != "auto":
             compressors.parse(options["compressor"])
@@ -74,7 +78,11 @@ class Settings:
             self.check_for_search()
         for field in fields(self):
             changed = getattr(self, field.name) != field.default
-            if changed and field.name not in ("method", "seed", *METHODS[self.method].options):
+            if changed and field.name not in (
+                "method",
+                *FOR_EVERY_METHOD,
+                *METHODS[self.method].options,
+            ):
                 raise UsageError(f"{flag(field.name)} does not apply to -m {self.method}")
         barred = (
             ("compressor", "combiner", "shortlist") if self.on_table else ("search", "categorical")
@@ -92,6 +100,15 @@ class Settings:
         return self.metric in TABLE_METRICS
 
     @property
+    def cuts_references(self) -> bool:
+        return self.cut and not self.on_table
+
+    @property
+    def is_fitted(self) -> bool:
+        """False for a named compressor, whose distances are the textbook's."""
+        return self.search_compressor == "phrase"
+
+    @property
     def search_compressor(self) -> str:
         """The compressor of the jobs that search or group a collection."""
         return (
@@ -101,6 +118,10 @@ class Settings:
             if self.compressor == "auto"
             else self.compressor
         )
+
+    def suited_to(self, items: Sequence[Item]) -> "Settings":
+        spec = compressors.suited_to(self.compressor, items)
+        return self if spec == self.compressor else replace(self, compressor=spec)
 
     def check_for_search(self) -> None:
         """The further check for the jobs in which `auto` is `phrase`."""

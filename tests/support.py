@@ -59,3 +59,7 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline
         time.sleep(0.01)
     return result
+
+
+def opposite(letters):
+    return letters.translate(str.maketrans("ACGT", "TGCA"))[::-1]

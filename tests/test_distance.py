@@ -1,6 +1,8 @@
 """`ncd distance`, and the ways in which users of similar tools get hurt."""
 
+import gzip
 import json
+import lzma
 import random
 import subprocess
 import sys
@@ -8,11 +10,12 @@ import textwrap
 from itertools import pairwise
 
 import pytest
-from support import TRAIN, corpus, edited, gzip_ncd
+from support import TRAIN, corpus, edited, gzip_ncd, opposite
 
 import ncdcli
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.matching import partners
+from ncdcli.engine.edits import count_edits
 
 RNG = random.Random(0)
 ARTICLE = " ".join(corpus(60)[0])
@@ -69,10 +72,6 @@ def test_an_article_wrapped_at_another_width():
 
 def fasta(name, letters, width):
     return f">{name} sample\n" + "\n".join(textwrap.wrap(letters, width)) + "\n"
-
-
-def opposite(letters):
-    return letters.translate(str.maketrans("ACGT", "TGCA"))[::-1]
 
 
 @pytest.mark.parametrize("compressor", ["auto", "phrase", "gzip"])
@@ -159,3 +158,81 @@ def test_one_pair_loads_neither_numpy_nor_numba():
     command = [sys.executable, "-X", "importtime", "-m", "ncdcli", "distance", TRAIN, TRAIN]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "zlib" in imports and "numpy" not in imports and "numba" not in imports
+
+
+@pytest.mark.parametrize("count", [100, 800, 300_000])
+def test_few_edits_keep_repetitive_files_near(count):
+    x = b"state=ok;\n" * count
+    middle = len(x) // 2
+    copies = [edited(x, 1), x[:middle] + b"!" + x[middle:], x[:middle] + x[middle + 1 :]]
+    distances = [ncdcli.distance(x, y) for y in copies]
+    assert 0 < min(distances) <= max(distances) < 0.1
+    assert ncdcli.matrix([x, *copies])[0, 1:].tolist() == distances
+    assert ncdcli.distance(x, b"other line" * count) > 0.5
+
+
+def test_padding_does_not_make_files_alike():
+    x, y = (RNG.randbytes(1000) + bytes(1_000_000) for _ in range(2))
+    assert ncdcli.distance(x, y) > 0.9
+
+
+def levenshtein(x, y):
+    row = list(range(len(y) + 1))
+    for i, a in enumerate(x, 1):
+        above, row = row, [i]
+        for j, b in enumerate(y, 1):
+            row.append(min(above[j] + 1, row[-1] + 1, above[j - 1] + (a != b)))
+    return row[-1]
+
+
+def test_edits_are_never_undercounted():
+    rng = random.Random(0)
+    for _ in range(300):
+        x, y = (bytes(rng.choices(b"aab", k=rng.randrange(20))) for _ in range(2))
+        assert min(levenshtein(x, y), 9) <= count_edits(x, y, 9) <= 9
+        assert count_edits(x, x, 9) == 0
+
+
+def test_a_compressed_file_means_its_contents(ncd, write):
+    x, y = ARTICLE.encode(), ("An " + ARTICLE).encode()
+    plain = ncd("distance", write("a", x), write("b", y)).out
+    packed = write("a.gz", gzip.compress(x)), write("b.unnamed", lzma.compress(y))
+    assert ncd("distance", *packed).out == plain
+    assert ncd("distance", "-", "b", input=gzip.compress(x)).out == plain
+    assert ncd("matrix", *packed, "-f", "pairs").rows[0][2] == plain.strip()
+    assert number(ncd("distance", *packed, "--bytes")) > 0.9
+    assert "cut short" in ncd.fails("distance", "a", write("c.gz", gzip.compress(x)[:-9]))
+    bomb = write("bomb.gz", gzip.compress(bytes(64 << 20), 1) * 17)
+    assert "1 GiB" in ncd.fails("distance", "a", bomb)
+
+
+def test_fasta_is_known_by_its_content(ncd, write):
+    genome = "".join(random.Random(2).choices("ACGT", k=1500)) + "X" + "GATTACA" * 9
+    names = [
+        write("a.txt", fasta("a", genome, 60)),
+        write("b.fsa", fasta("b", opposite(genome), 70)),
+        write("c", "; made by hand\r\n" + fasta("c", genome, 80).replace("\n", "\r\n;\r\n", 3)),
+        write("d.gz", gzip.compress(fasta("d", opposite(genome), 50).encode())),
+    ]
+    assert set(ncd("distance", *names).column(0)) == {"0.000000"}
+    assert ncdcli.distance(*(ncd.folder / name for name in names[:2])) == 0
+    assert ncd("nearest", input=fasta("a", genome, 60) * 2).rows == [["a", "a", "0.000000"]] * 2
+    assert len(ncd("nearest", input=">quoted mail\nthanks\n>more\n").rows) == 3
+
+
+def test_a_setting_suits_dna_or_is_reported(ncd, write):
+    genome = "".join(random.Random(3).choices("ACGT", k=15_000))
+    pair = write("a", genome), write("b", genome[:7000] + "N" + genome[7001:])
+    assert number(ncd("distance", *pair, "-c", "ppmd")) < 0.1
+    for compressor in ("ppmd:4", "lz4", "gzip:1"):
+        for command in ("distance", "matrix", "nearest"):
+            result = ncd.run(command, *pair, "-c", compressor)
+            assert result.err.count("\n") == 1 and "cannot see a copy" in result.err
+
+
+@pytest.mark.parametrize("compressor", ["auto", "gzip"])
+def test_equal_items_have_one_cdm(ncd, compressor):
+    options, twins = ("--metric", "cdm", "-c", compressor), "the same line\n" * 2
+    assert ncd("matrix", *options, "-f", "pairs", input=twins).rows[0][2] == "0.500000"
+    assert ncd("nearest", *options, input=twins).rows[0][2] == "0.500000"
+    assert number(ncd("distance", *options, "--strings", "same", "same")) == 0.5

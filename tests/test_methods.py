@@ -185,3 +185,13 @@ def test_margins_converge_to_the_linear_svm(monkeypatch):
 )
 def test_an_option_that_cannot_apply_is_refused(ncd, options):
     ncd.fails("classify", "--train", TRAIN, QUERIES, *options.split(), status=2)
+
+
+def test_many_small_classes_are_right_or_refused():
+    texts = corpus(600, signal=0)[0]  # nothing that a class's two rows share tells them apart
+    labels = [row // 2 for row in range(400)] + list(range(200, 400))
+    for method in ("knn", "mix", "ppm"):
+        classifier = ncdcli.train(texts, labels, method=method)
+        assert ncdcli.evaluate(classifier, texts, labels).accuracy > 0.97
+    with pytest.raises(ncdcli.DataError, match="limit of 5,000 for -m mix"):
+        ncdcli.train(["some text"] * 5001, range(5001), method="mix")

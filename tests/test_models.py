@@ -1,13 +1,14 @@
 """Model files, and the built-in model of languages."""
 
+import gzip
 import os
 import random
 
 import pytest
-from support import QUERIES, ROOT, TEST, TRAIN
+from support import ANSWERS, QUERIES, ROOT, TEST, TRAIN, corpus, lines, tsv
 
 import ncdcli
-from ncdcli.classifiers import METHODS, container, store
+from ncdcli.classifiers import METHODS, store
 
 FIXTURES = sorted((ROOT / "tests/fixtures/models").glob("*/*.ncd"))
 SENTENCES = {
@@ -55,11 +56,42 @@ def test_there_is_a_fixture_for_each_method():
     assert {path.stem for path in FIXTURES} >= set(METHODS)
 
 
-def test_a_mapped_model_answers_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(container, "_MAPPED_BYTES", 0)
-    classifier, queries = ncdcli.train(ncdcli.read(TRAIN), method="mix"), ncdcli.read(TEST)
-    classifier.save(tmp_path / "m")
-    assert ncdcli.load(tmp_path / "m").predict(queries) == classifier.predict(queries)
+def test_overwriting_a_model_in_use_changes_no_answer(ncd, write):
+    texts, labels = corpus(6000, length=60)
+    texts = [f"{text} {random.Random(text).randbytes(99).hex()}" for text in texts]
+    ncd("train", "--train", write("t.tsv", tsv(texts, labels)), "-o", "live.ncd")
+    live, queries = ncd.folder / "live.ncd", lines(corpus(50, seed=1)[0]).encode()
+    assert live.stat().st_size > 16 << 20
+    expected = ncd("classify", "--model", live, input=b"first\n" + queries).raw
+    with ncd.start("classify", "--model", live) as process:
+        process.stdin.write(b"first\n")
+        process.stdin.flush()
+        first = process.stdout.readline()
+        live.write_bytes(b"another, and much shorter")
+        assert first + process.communicate(queries)[0] == expected
+
+
+def test_a_model_may_be_compressed_or_piped(ncd, write):
+    model = ncd("train", "--train", TRAIN, "-o", "-").raw
+    assert ncd("classify", "--model", "-", QUERIES, input=model).column(0) == ANSWERS
+    packed = write("m.ncd.gz", gzip.compress(model))
+    assert ncd("classify", "--model", packed, QUERIES).column(0) == ANSWERS
+
+
+def test_a_model_is_never_taken_for_data(ncd):
+    ncd("train", "--train", TRAIN, "-o", "m")
+    for job in (
+        ["nearest", QUERIES, "--against", "m"],
+        ["nearest", QUERIES, TEST, "--against", "m"],
+        ["classify", "--train", "m"],
+    ):
+        assert "m: is an ncd model" in ncd.fails(*job)
+
+
+def test_a_model_named_as_a_built_in_one_is_a_clash(ncd):
+    ncd("train", "--train", TRAIN, "-o", "languages")
+    assert "./languages" in ncd.fails("classify", "--model", "languages", QUERIES, status=2)
+    assert ncd("classify", "--model", "./languages", QUERIES).column(0) == ANSWERS
 
 
 def test_any_damage_is_noticed(tmp_path):

@@ -7,12 +7,21 @@ import io
 import json
 import lzma
 import random
+import sqlite3
+import struct
+import sys
 import unicodedata
+import zipfile
+from contextlib import closing
+from itertools import cycle, pairwise
 
 import lz4.frame
+import openpyxl
+import pyarrow
+import pyarrow.parquet
 import pytest
 import zstandard
-from support import ANSWERS, QUERIES, TRAIN
+from support import ANSWERS, QUERIES, TEST, TRAIN
 
 import ncdcli
 from ncdcli import limits
@@ -21,6 +30,7 @@ from ncdcli.records import streams
 ROWS = [line.split("\t") for line in TRAIN.read_text().splitlines()[:16]]
 ROWS[2][1] += ' café; "naïve", 5 €'
 PLAIN = "".join(f"{label}\t{text}\n" for label, text in ROWS)
+OBJECTS = [{"text": text, "label": label} for label, text in ROWS]
 SWAPPED = [row[::-1] for row in ROWS]
 
 
@@ -56,6 +66,27 @@ FORMS = {
     "windows.csv": sheet(ROWS).encode("cp1252"),
     "objects.jsonl": "".join(json.dumps({"Text": t, "label": c}) + "\n" for c, t in ROWS),
     "objects.txt": "".join(json.dumps({"label": c, "said": t}) + "\n\n" for c, t in ROWS),
+    "label-last.txt": "".join(f"{text} __label__{label}\n" for label, text in ROWS),
+    "mixed-ends.tsv": PLAIN.replace("\n", "\r", 9),
+    "bars.csv": sheet([["label", "text"], *ROWS], "|"),
+    "spaced.csv": "".join(f"{label}, {sheet([[text]])}" for label, text in ROWS),
+    "numbered.csv": sheet([["v1", "v2", "", ""], *([*row, "", ""] for row in ROWS)]),
+    "pandas.csv": sheet([["", "0", "1"], *([n, *row] for n, row in enumerate(ROWS))]),
+    "odd-names.csv": sheet(
+        [
+            ["UserNo", "SentOn", "Said", "TheClass"],
+            *([n, f"1/{n}/20 9:00", t, c] for n, (c, t) in enumerate(ROWS)),
+        ]
+    ),
+    "joined.csv": "".join(
+        "\ufeff" + sheet([["Label", "text"], *ROWS[n : n + 4]]) for n in (0, 4, 8, 12)
+    ),
+    "text.xls": "label\ttext\n" + PLAIN,
+    "array.json": json.dumps(OBJECTS, indent=2),
+    "array": json.dumps(OBJECTS),
+    "array.jsonl": json.dumps(OBJECTS, indent=1),
+    "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
+    "jq.json": "".join(json.dumps(value, indent=2) + "\n" for value in OBJECTS),
     "fasttext.txt": "".join(f"__label__{label} {text}\n" for label, text in ROWS),
 }
 COMPRESSORS = {
@@ -236,3 +267,252 @@ def test_a_loose_file_is_no_class(ncd, write):
     write("train/only/one", "some text")
     write("train/README.md", "about this folder")
     assert "README.md" in ncd.fails("classify", "--train", "train")
+
+
+def workbook(**sheets):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+def parquet(objects):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(objects), out)
+    return out.getvalue()
+
+
+def test_workbooks_and_parquet(read, ncd, write):
+    for name in ("t.xlsx", "t.csv"):
+        assert read(name, workbook(one=[["Tickets"], [], ["text", "label"], *SWAPPED])) == ROWS
+    assert read("t.parquet", parquet(OBJECTS)) == read("t", parquet(OBJECTS)) == ROWS
+    two = workbook(notes=[["about"]], data=[[len(label), text] for label, text in ROWS])
+    assert read("t.xlsx", two, sheet="Data")[0] == [str(len(ROWS[0][0])), ROWS[0][1]]
+    assert "notes, data; name one with --sheet" in ncd.fails("evaluate", "--train", "t.xlsx")
+    for name, data in (("cut.xlsx", two[:-99]), ("cut.parquet", parquet(OBJECTS)[:-99])):
+        assert "not a whole" in ncd.fails("evaluate", "--train", write(name, data))
+    queries = [{"id": n, "text": text} for n, text in enumerate(QUERIES.read_text().splitlines())]
+    result = ncd("classify", "--train", TRAIN, input=parquet(queries))
+    assert (result.column(0), result.column(2)) == (ANSWERS, list("0123"))
+
+
+@pytest.mark.parametrize(("module", "extra"), [("python_calamine", "xlsx"), ("pyarrow", "parquet")])
+def test_a_missing_reader_names_its_extra(read, monkeypatch, module, extra):
+    data = workbook(one=ROWS) if extra == "xlsx" else parquet(OBJECTS)
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ncdcli.NcdError, match=rf"\[{extra}\]"):
+        read("t", data)
+
+
+def test_a_format_that_is_not_read_is_named(ncd, write):
+    with zipfile.ZipFile(ncd.folder / "zip", "w") as archive:
+        archive.writestr("t.tsv", PLAIN)
+    with closing(sqlite3.connect(ncd.folder / "SQLite")) as database:
+        database.execute("create table t (label, text)")
+    write("ARFF", "% tickets\n@RELATION t\n@data\n")
+    write("PDF", "%PDF-1.4\n")
+    write("XML", '<?xml version="1.0"?>\n<rows/>')
+    write("UTF-16", PLAIN.encode("utf-16-le"))
+    for name in ("zip", "SQLite", "ARFF", "PDF", "XML", "UTF-16"):
+        assert ncd.fails("evaluate", "--train", name).count(name) == 2
+    assert "PDF document" in ncd.fails("classify", "--train", TRAIN, "PDF")
+
+
+def test_text_may_begin_like_a_binary_format(read):
+    for label in ("BZh9", "BMW", "PAR1", "MZ", "ID3"):
+        rows = [[label, "some words of text"]] * 2 + ROWS[3:]
+        assert read("t.tsv", sheet(rows, "\t")) == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "titles"),
+    [
+        (
+            "t.tsv",
+            sheet(([f"s{n % 3}", c, "", t] for n, (c, t) in enumerate(ROWS)), "\t"),
+            "1 and 2",
+        ),
+        (
+            "t.csv",
+            sheet([["topic", "intent", "text"], *([c[0], c, t] for c, t in ROWS)]),
+            "topic and intent",
+        ),
+        (
+            "t.json",
+            json.dumps([{"class": c, "type": c[0], "text": t} for c, t in ROWS]),
+            "class and type",
+        ),
+    ],
+)
+def test_two_columns_that_could_be_the_label_are_both_named(read, name, data, titles):
+    with pytest.raises(ncdcli.DataError, match=f"{titles} could each be the label"):
+        read(name, data)
+    assert read(name, data, label=2 if name != "t.json" else "class") == ROWS
+
+
+def test_headers_in_two_orders_are_refused(read):
+    with pytest.raises(ncdcli.DataError, match=r"t\.csv:18: a second header"):
+        read("t.csv", sheet([["label", "text"], *ROWS, ["text", "label"], *SWAPPED]))
+
+
+def test_csv_is_read_as_python_reads_it(read):
+    data = sheet(ROWS) + 'bug,    indented\nbug, "quoted" word\n'
+    assert read("t.csv", data) == list(csv.reader(io.StringIO(data)))
+
+
+def test_a_text_that_spilt_into_spare_columns_is_whole(read):
+    data = sheet([["v1", "v2", "", ""], *([*row, "", ""] for row in ROWS)]) + "bug,one, two,\n"
+    assert read("t.csv", data) == [*ROWS, ["bug", "one, two"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        ("t.csv", sheet),
+        (
+            "t.jsonl",
+            lambda rows: "".join(
+                json.dumps(
+                    {k: v for k, v in zip(("label", "text"), row, strict=True) if v}
+                    | {"from": "web"}
+                )
+                + "\n"
+                for row in rows
+            ),
+        ),
+    ],
+)
+def test_a_few_incomplete_rows_are_passed_over_and_many_stop_the_run(read, name, form):
+    gaps = [["bug", ""], ["", "some words without a label"]]
+    with pytest.warns(ncdcli.NcdWarning, match=rf"{name}:17: .* 2 of 18 rows") as caught:
+        assert read(name, form(ROWS + gaps)) == ROWS
+    assert len(caught) == 1
+    with pytest.raises(ncdcli.DataError, match="8 of 24 rows"):
+        read(name, form(ROWS + gaps * 4))
+
+
+def test_spellings_of_a_label_are_one_class(ncd, write):
+    names = {"billing": ["Billing", "billing", "billing"], "bug": ["1", "1.0", "1"]}
+    rows = [line.split("\t") for line in TRAIN.read_text().splitlines()]
+    spelt = {label: cycle(names.get(label, [label])) for label, _ in rows}
+    train = write("t.tsv", "".join(f"{next(spelt[label])}\t{text}\n" for label, text in rows))
+    result = ncd.run("classify", "--train", train, QUERIES)
+    assert result.column(0) == [*ANSWERS[:3], "1"] and result.err.count("\n") == 1
+    apart = ncd("classify", "--train", train, "--exact-labels", "--top", 9, QUERIES)
+    assert {"Billing", "billing", "1", "1.0"} < set(apart.rows[0])
+    test = write("test.tsv", "BILLING\trefund my card\n1.00\tthe app crashes\n")
+    assert ["correct", "2"] in ncd("evaluate", "-q", "--train", train, "--test", test).rows
+
+
+def test_an_abstention_is_told_from_a_class_named_unknown(ncd, write):
+    train = write("t.tsv", TRAIN.read_text().replace("billing\t", "unknown\t"))
+    job = "classify", "--train", train, "--unknown-below", 0.3
+    assert ncd(*job, input="refund my card\nxq zzkw\n").column(0) == ["unknown", "unknown?"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "__label__{} TEXT"),
+        ("", "TEXT __label__{}"),
+        ("", "{}\tTEXT"),
+        ("", "TEXT\t{}"),
+        ("", "{},TEXT"),
+        ("", '"TEXT";"{}"'),
+        ("", '{{"text": "TEXT", "label": "{}"}}'),
+        ("text\tlabel\n", "TEXT\t{}"),
+        ("id,label,text\n", "7,{},TEXT"),
+        ("v1,v2\n", "{},TEXT"),
+        ("subject,body\n", "{},TEXT"),
+    ],
+)
+def test_a_label_is_never_part_of_a_query(ncd, write, header, row):
+    data = header + "".join(row.format(label) + "\n" for label in ANSWERS)
+    data = data.replace("TEXT", "please look into this")
+    job = "classify", "--train", TRAIN, "--columns", "text"
+    assert ncd(*job, write("q.txt", data)).out == "please look into this\n" * 4
+
+
+def test_a_query_that_only_mentions_a_label_is_whole(ncd):
+    queries = "billing, please\nbilling\na bug, and billing, too\nquestion, how much\n"
+    assert ncd("classify", "--train", TRAIN, "--columns", "text", input=queries).out == queries
+
+
+def test_own_ids_stay_as_they_are_in_several_files(ncd, write):
+    files = write("a.csv", "id,text\n101,my card\n,no id\n"), write("b.txt", "my parcel\n")
+    assert ncd("classify", "--train", TRAIN, *files).column(2) == ["101", "a.csv:3", "b.txt:1"]
+
+
+def test_several_training_files_are_joined(ncd, write):
+    rows = TRAIN.read_text().splitlines(True)
+    later = sheet([["text", "label"], *(row.strip().split("\t")[::-1] for row in rows[30:])])
+    parts = "--train", write("a.tsv", "".join(rows[:30])), "--train", write("b.csv", later)
+    assert ncd("classify", *parts, QUERIES).out == ncd("classify", "--train", TRAIN, QUERIES).out
+    assert ["rows", "16"] in ncd("evaluate", *parts, "--test", TEST, "--test", TEST).rows
+
+
+def test_no_repeated_option_is_ignored(ncd):
+    job = "classify", "--train", TRAIN, QUERIES
+    for twice in ("-k 1 -k 3", "--only bug --only billing", "--cut --no-cut", "-o a --output b"):
+        assert "twice" in ncd.fails(*job, *twice.split(), status=2)
+    assert ncd(*job, "-k", 3, "-k", 3).column(0) == ANSWERS
+    varied = ncd("ablate", "--train", TRAIN, "--vary", "k=1", "--vary", "k=3")
+    assert varied.column(0) == ["variant", "k=1", "k=3"]
+
+
+def test_verbose_names_the_format_header_and_columns(ncd, write):
+    said = ncd.run("evaluate", "-v", "--train", write("t.csv", FORMS["more-columns.csv"])).err
+    assert "format csv with ',', header on line 1, text Ticket Text, label class" in said
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_every_stream_is_read_and_any_damage_is_refused(read, suffix):
+    stream = COMPRESSORS[suffix](PLAIN.encode())
+    assert read("t", stream + bytes(4) + stream + bytes(8)) == ROWS * 2
+    for at in range(4 if suffix in ("gz", "zst", "lz4") else 16):
+        damaged = stream[:at] + bytes([stream[at] ^ 0xE5]) + stream[at + 1 :]
+        with pytest.raises(ncdcli.DataError, match="compressed data"):
+            read("t", stream + damaged)
+    with pytest.raises(ncdcli.DataError, match="compressed data"):
+        read("t", stream + stream[:3])
+
+
+def test_zstd_with_a_skippable_frame_or_a_long_window(read):
+    skippable = struct.pack("<III", 0x184D2A50, 4, 0)
+    assert read("t", skippable + zstandard.compress(PLAIN.encode())) == ROWS
+    parameters = zstandard.ZstdCompressionParameters(window_log=30)
+    stream = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    assert read("t", stream.compress(PLAIN.encode()) + stream.flush()) == ROWS
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_compressed_queries_are_answered_as_they_arrive(ncd, suffix):
+    with ncd.start("classify", "--train", TRAIN) as process:
+        for query, answer in zip(QUERIES.read_bytes().splitlines(True), ANSWERS, strict=True):
+            process.stdin.write(COMPRESSORS[suffix](query))
+            process.stdin.flush()
+            assert process.stdout.readline().startswith(answer.encode())
+        process.stdin.close()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_records_do_not_depend_on_how_the_bytes_arrive(seed):
+    rng = random.Random(seed)
+    text = "".join(rng.choices(["дом", "e\u0301", "\r\n", "\r", "\n", " ", "x"], k=300)) + "x"
+    data = rng.choice(list(COMPRESSORS.values()))(text.encode(rng.choice(["utf-8", "utf-16"])))
+    cuts = [0, *sorted(rng.sample(range(16, len(data)), 40)), len(data)]
+    chunks = streams.contents("t", (data[a:b] for a, b in pairwise(cuts)))
+    found = [
+        line.decode() for block in streams.blocks_of("t", chunks, None) for line in block.lines()
+    ]
+    assert found == unicodedata.normalize("NFC", text).splitlines()
+
+
+def test_a_cut_character_changes_no_other(ncd):
+    line = "Дети шли домой из школы под сильным дождём"
+    job = "classify", "--model", "languages", "--columns", "label,text"
+    [[label, text]] = ncd(*job, input=line.encode()[1:-1]).rows
+    assert (label, text[1:-1]) == ("ru", line[1:-1])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -12,6 +13,11 @@ from pathlib import Path
 
 import pytest
 from support import QUERIES, TEST, TRAIN, corpus, lines, tsv, wait_for
+
+import ncdcli
+from ncdcli.engine import remote
+from ncdcli.engine.workers import Workers
+from ncdcli.items import File
 
 JOBS = {
     "matrix": "matrix texts.txt -c lzma",
@@ -156,3 +162,20 @@ def test_a_worker_with_another_compressor_is_refused(ncd, cluster):
 
 def test_no_scheduler(ncd):
     assert "no scheduler" in ncd.fails("matrix", QUERIES, "--scheduler", f"127.0.0.1:{free_port()}")
+
+
+def test_a_silent_scheduler_has_a_time_limit(cluster, monkeypatch):
+    cluster.add_workers(1)
+    monkeypatch.setattr(remote, "_SILENCE_SECONDS", 1)
+    with Workers(scheduler=cluster.address).pool(len, threads=False) as pool:
+        assert list(pool.map(["abc"], "")) == [3]
+        cluster.processes[0].send_signal(signal.SIGSTOP)
+        with pytest.raises(ncdcli.NcdError, match="has not answered for 1 seconds"):
+            list(pool.map(["abcd"], ""))
+
+
+def test_an_error_of_ours_is_not_blamed_on_the_scheduler(cluster):
+    cluster.add_workers(1)
+    pool = Workers(scheduler=cluster.address).pool(len, threads=False)
+    with pool, pytest.raises(FileNotFoundError):
+        list(pool.map([File("gone", 5)], ""))

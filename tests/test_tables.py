@@ -147,3 +147,10 @@ def test_doubtful_cells_are_refused(ncd, write, row, message):
 )
 def test_options_of_text_and_of_tables_do_not_mix(ncd, command):
     ncd.fails(*command.split(), input=CLEAN, status=2)
+
+
+def test_a_category_is_the_same_in_any_case(ncd, write):
+    train = write("t.csv", "colour,size,label\n" + "Red,big,a\nred,small,b\nblue,big,c\n" * 2)
+    job = "classify", "--train", train, "--metric", "hamming", "--columns", "distance"
+    assert ncd(*job, input="RED,Small\n").out == "0.000000\n"
+    assert ncd(*job, "--exact-labels", input="RED,small\n").out == "1.000000\n"

@@ -7,6 +7,7 @@ import random
 import resource
 import shutil
 import signal
+import subprocess
 import sys
 import termios
 from contextlib import suppress
@@ -14,7 +15,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import ANSWERS, QUERIES, ROOT, TEST, TRAIN, corpus, lines, tsv, wait_for
+from support import ANSWERS, NCD, QUERIES, ROOT, TEST, TRAIN, corpus, lines, tsv, wait_for
+
+from ncdcli import cgroups
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses /dev/full and /dev/shm")
 
@@ -83,17 +86,19 @@ def is_untouched(folder):
 def test_a_signal_leaves_nothing_behind(ncd, busy, command, number):
     process, workers = busy(command)
     process.send_signal(number)
-    assert (process.wait(10), process.stderr.read()) == (128 + number, b"")
+    status = -number if number == signal.SIGINT else 128 + number  # a shell shows 130 for Ctrl-C
+    assert (process.wait(10), process.stderr.read()) == (status, b"")
     wait_for(lambda: are_gone(workers), 10)
     assert is_untouched(ncd.folder)
 
 
-def test_a_signal_ends_one_long_compression(ncd, write):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, -2)])
+def test_a_signal_ends_one_long_compression(ncd, write, number, status):
     big = write("big", random.Random(0).randbytes(60_000_000))  # lzma needs most of a minute
     with ncd.start("distance", big, big, "-c", "lzma", "-j", 1, "-o", "out") as process:
         wait_for(lambda: sum(psutil.Process(process.pid).cpu_times()[:2]) > 1)
-        process.terminate()
-        assert process.wait(5) == 143
+        process.send_signal(number)
+        assert process.wait(5) == status
     assert os.listdir(ncd.folder) == ["big"]
 
 
@@ -143,9 +148,8 @@ def test_a_full_disk(ncd, write, command):
         resource.setrlimit(resource.RLIMIT_FSIZE, (4, 4))
 
     write("out", "earlier")
-    assert "out: File too large" in ncd.fails(
-        command, *QUICK[command], "-o", "out", preexec_fn=shrink
-    )
+    arguments = [argument for argument in QUICK[command] if argument not in ("-o", "-")]
+    assert "out: File too large" in ncd.fails(command, *arguments, "-o", "out", preexec_fn=shrink)
     assert is_untouched(ncd.folder)
 
 
@@ -235,3 +239,88 @@ def test_input_past_a_limit_is_refused_under_a_cap(ncd, write, unit, command):
 def test_too_many_classes(ncd, write):
     rows = write("t.tsv", tsv(["some words of text"] * 10_001, map(str, range(10_001))))
     assert "limit of 10,000" in ncd.fails("train", "--train", rows, "--label", 1, "-o", "m")
+
+
+def test_ctrl_c_ends_a_shell_loop(ncd):
+    script = f"for i in 1 2; do {NCD} classify --train {TRAIN}; done; echo went on"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["bash", "-c", script], start_new_session=True, **pipes) as shell:
+        shell.stdin.write(b"refund my card\n")
+        shell.stdin.flush()
+        assert shell.stdout.readline().startswith(b"billing")
+        os.killpg(shell.pid, signal.SIGINT)
+        assert (shell.wait(20), shell.stdout.read()) == (-signal.SIGINT, b"")
+
+
+@pytest.mark.parametrize("kilobytes", [60_000, 300_000])
+def test_too_little_address_space_is_out_of_memory(ncd, kilobytes):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (kilobytes * 1024,) * 2)
+
+    assert "out of memory" in ncd.fails("classify", *QUICK["classify"], preexec_fn=cap)
+
+
+V1 = "{0}/memory rw - cgroup cgroup rw,memory\n1 1 0:2 {1} {0}/cpu rw - cgroup x rw,cpu,cpuacct"
+V2 = "{0} rw shared:4 - cgroup2 cgroup2 rw"
+
+
+@pytest.mark.parametrize(
+    ("groups", "root", "mounts", "files"),
+    [
+        (
+            "0::/slice/job/step",
+            "/",
+            V2,
+            {
+                "slice/job/step/memory.max": "max",
+                "slice/job/memory.max": "5000",
+                "slice/memory.max": "9000",
+                "slice/job/step/cpu.max": "max 100000",
+                "slice/cpu.max": "150000 100000",
+            },
+        ),
+        ("0::/", "/", V2, {"memory.max": "5000", "cpu.max": "200000 100000"}),
+        *(
+            (
+                "4:memory:/docker/a\n3:cpu,cpuacct:/docker/a\n0::/",
+                root,
+                V1,
+                {
+                    f"memory/{own}memory.limit_in_bytes": "5000",
+                    f"cpu/{own}cpu.cfs_quota_us": "200000",
+                    f"cpu/{own}cpu.cfs_period_us": "100000",
+                },
+            )
+            for root, own in (("/", "docker/"), ("/docker/a", ""))
+        ),
+    ],
+)
+def test_the_limits_of_control_groups(tmp_path, write, monkeypatch, groups, root, mounts, files):
+    write("self/cgroup", groups + "\n")
+    write("self/mountinfo", f"1 1 0:1 {root} " + mounts.format(tmp_path / "fs", root) + "\n")
+    for name, value in files.items():
+        write(f"fs/{name}", value + "\n")
+    monkeypatch.setattr(cgroups, "_PROCESS", tmp_path / "self")
+    assert (min(cgroups.memory_limits()), min(cgroups.cpu_limits())) == (5000, 2)
+
+
+SCRIPT = """
+import multiprocessing, random, ncdcli
+def work(_):
+    texts = [random.Random(n).randbytes(3000).hex() for n in range(25)]
+    return ncdcli.matrix(texts, compressor="lzma", jobs=2).shape
+"""
+
+
+@pytest.mark.parametrize(
+    ("method", "call"),
+    [
+        ("spawn", "work(0)"),
+        ("fork", "multiprocessing.get_context('fork').Pool(1).apply(work, [0])"),
+    ],
+)
+def test_the_api_needs_no_main_guard_and_works_in_a_pool(tmp_path, write, method, call):
+    script = tmp_path / write("script.py", f"{SCRIPT}print({call})")
+    env = os.environ | {"NCD_START_METHOD": method, "PYTHONWARNINGS": "ignore"}
+    done = subprocess.run([sys.executable, script], env=env, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("(25, 25)\n", "")

@@ -78,7 +78,7 @@ class Ablation:
         """What has nothing fitted is scored by leave-one-out, as one split of all against all."""
         if variant.shots:
             return self.pool.shots(variant.shots, self.trials)
-        if fitted:
+        if fitted or self.pool.records.stretches:
             return self.pool.folds(_FOLDS, asked=False)
         return [Split(np.arange(self.pool.training), self.scored)]
 
@@ -88,7 +88,7 @@ class Ablation:
             self._last = None
             started, measure = (
                 time.perf_counter(),
-                Measure.settle(settings, "", records.whole_files),
+                Measure.settle(settings.suited_to(records.items), "", records.whole_files),
             )
             train, test = records.items[: self.pool.training], records.items[self.pool.training :]
             check_matrix(len(self.scored), len(train), copies=2)

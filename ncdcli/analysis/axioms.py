@@ -19,7 +19,7 @@ from ncdcli.arrays import Array
 from ncdcli.compressors.codecs import Codec
 from ncdcli.compressors.phrase_kernels import COST_UNIT
 from ncdcli.engine.matrix import every_cell
-from ncdcli.engine.measure import Measure, longest
+from ncdcli.engine.measure import BLIND, Measure, longest
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError
 from ncdcli.items import Item, content
@@ -28,7 +28,6 @@ AXIOMS = ("idempotence", "monotonicity", "symmetry", "distributivity")
 COLUMNS = ("compressor", "size", "self_distance", *AXIOMS, "allowance", "broken", "blind_from")
 LARGEST = 1 << 21
 _SMALLEST = 256
-_BLIND = 0.7  # bz2 and ppmd reach 0.4 even when they see the first copy
 
 
 def _pieces(items: Sequence[Item], size: int) -> list[bytes]:
@@ -70,12 +69,12 @@ def _blind_from(
     measure: Measure, items: Sequence[Item], rows: list[dict[str, Any]], workers: Workers
 ) -> int | None:
     """The size, within 1%, from which a piece no longer helps to compress its own copy."""
-    seeing = max((row["size"] for row in rows if row["self_distance"] <= _BLIND), default=0)
+    seeing = max((row["size"] for row in rows if row["self_distance"] <= BLIND), default=0)
     blind = min((row["size"] for row in rows if row["size"] > seeing), default=None)
     while blind and seeing and blind > 1.01 * seeing + 1:
         middle = (seeing + blind) // 2
         pieces = _pieces([item for item in items if len(item) >= blind], middle)
-        if _self_distance(*_sizes(measure, pieces, workers)) > _BLIND:
+        if _self_distance(*_sizes(measure, pieces, workers)) > BLIND:
             blind = middle
         else:
             seeing = middle

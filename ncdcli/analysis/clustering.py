@@ -1,6 +1,5 @@
 """Clusters of a collection or of a saved matrix: which method, and how many clusters."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from ncdcli.analysis.spaces import Space
 from ncdcli.analysis.trees import Tree
 from ncdcli.arrays import Array
 from ncdcli.engine.edges import Edges
-from ncdcli.errors import NcdWarning, UsageError
+from ncdcli.errors import UsageError, warn
 
 # `auto` is average linkage for few items, or if a sample has groups with a silhouette of at least
 # _CLEAR. Topics of text score about 0.02, and log templates 0.4. It links at most _MANY at once.
@@ -138,8 +137,12 @@ def _by_sample(space: Space, plan: Plan, order: Array) -> Clustering:
     return Clustering(_numbered(groups), centrality, "average")
 
 
+def _is_small(space: Space, plan: Plan) -> bool:
+    return space.count <= (_FEW if plan.threshold is None else _MANY)
+
+
 def _automatic(space: Space, plan: Plan, seed: int) -> Clustering:
-    if plan.tree or space.count <= (_FEW if plan.threshold is None else _MANY):
+    if _is_small(space, plan):
         return _by_tree(space.matrix(), "average", plan)
     if plan.threshold is None:
         order = np.random.default_rng(seed).permutation(space.count)
@@ -151,12 +154,15 @@ def _automatic(space: Space, plan: Plan, seed: int) -> Clustering:
 
 def cluster(space: Space, plan: Plan, seed: int) -> Clustering:
     if plan.linkage == "auto":
+        # A view changes no result: the tree is drawn beside the clusters, and does not make them.
+        needs_tree = plan.tree and not _is_small(space, plan)
+        tree = trees.linkage(space.matrix(), "average") if needs_tree else None
         result = _automatic(space, plan, seed)
+        result.tree = tree or result.tree
     elif plan.linkage == "graph":
         result = _by_graph(space, plan, seed)
     else:
         result = _by_tree(space.matrix(), plan.linkage, plan)
     if (made := result.clusters.max()) < (plan.clusters or 0):
-        message = f"the items make only {made} of the {plan.clusters} clusters asked for"
-        warnings.warn(message, NcdWarning, stacklevel=2)
+        warn(f"the items make only {made} of the {plan.clusters} clusters asked for")
     return result

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from ncdcli.analysis.splits import Pool, Split, matched_labels
+from ncdcli.analysis.splits import Pool, Split
 from ncdcli.classifiers.classifier import Classifier, Prediction, Request
 from ncdcli.engine.workers import Workers
 from ncdcli.items import File, Item, fingerprint
 from ncdcli.progress import track
 from ncdcli.records.batch import Records
+from ncdcli.records.labels import with_known_labels
 from ncdcli.settings import Settings
 
 _Z = 1.959964  # for 95%
@@ -34,7 +35,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, classifier: Classifier, test: Records) -> "Evaluation":
-        test = replace(test, labels=matched_labels(classifier.labels, test))
+        test = with_known_labels(test, classifier.labels, classifier.settings.exact_labels)
         return cls(test, classifier.predict(test), [0] * len(test.items))
 
     @classmethod

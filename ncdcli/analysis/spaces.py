@@ -75,7 +75,9 @@ class Items:
         check_matrix(len(items), len(items), copies=3)  # linkage makes copies
         named = replace(self.settings, compressor=self.settings.search_compressor)
         measure = Measure.for_pairs(named, items, None, self.records.whole_files)
-        return distances(measure, items, None, self.workers)
+        values = distances(measure, items, None, self.workers)
+        np.fill_diagonal(values, 0)  # whatever the metric's floor
+        return values
 
     def nearest(self, rows: Array, among: Array) -> Edges:
         from ncdcli.engine.nearest import Finder

@@ -1,53 +1,21 @@
 """Which rows train and which are scored: a given test set, folds, or a few shots of each class."""
 
-import warnings
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from ncdcli import passages
 from ncdcli.arrays import Array
-from ncdcli.errors import DataError, NcdWarning
+from ncdcli.errors import DataError, warn
 from ncdcli.records.batch import Records
+from ncdcli.records.labels import with_known_labels, with_merged_labels
 
 
 class Split(NamedTuple):
     train: Array  # rows of the pool
     test: Array
     trial: int = 0
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, NcdWarning, stacklevel=3)
-
-
-def _loose(label: str) -> str:
-    return label.rstrip(".").casefold()
-
-
-def matched_labels(known: list[str], test: Records) -> list[str]:
-    """The test labels, spelt as in training where only case or a final full stop differs."""
-    classes = set(known)
-    spellings = Counter(map(_loose, classes))
-    usual = {_loose(label): label for label in classes if spellings[_loose(label)] == 1}
-    strange = sorted(set(test.labels) - classes)
-    renamed = {label: usual[_loose(label)] for label in strange if _loose(label) in usual}
-    if renamed:
-        old, new = next(iter(renamed.items()))
-        _warn(f"{test.source}: labels such as {old!r} are scored as training's {new!r}")
-    labels = [renamed.get(label, label) for label in test.labels]
-    if classes.isdisjoint(labels):
-        raise DataError(
-            f"{test.source}: none of its labels, such as {labels[0][:40]!r}, is in training, which "
-            f"has such as {known[0][:40]!r}; check --label"
-        )
-    if unknown := [label for label in labels if label not in classes]:
-        _warn(
-            f"{test.source}: {len(unknown):,} rows have a label that training lacks, such as "
-            f"{unknown[0][:40]!r}; they count as wrong"
-        )
-    return labels
 
 
 def _dealt(labels: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -71,11 +39,26 @@ class Pool:
         self.tests = np.arange(self.training, len(self.labels))
 
     @classmethod
-    def of(cls, train: Records, test: Records | None, seed: int) -> "Pool":
+    def of(
+        cls,
+        train: Records,
+        test: Records | None,
+        seed: int,
+        exact_labels: bool = False,
+        cut: bool = True,
+    ) -> "Pool":
+        train = train if exact_labels else with_merged_labels(train)
         train.check_classes()
-        records = Records.join(train.source, [train, test] if test else [train])
+        if cut and passages.are_lone(train):  # else each classifier cuts its own training rows
+            train = passages.cut(train)
+        parts = [train]
         if test:
-            records.labels[len(train.labels) :] = matched_labels(train.labels, test)
+            parts.append(with_known_labels(test, train.numbered_labels()[0], exact_labels))
+        records = Records.join(train.source, parts)
+        if train.stretches:
+            records.stretches = train.stretches + [passages.NEVER_HELD_OUT] * len(
+                test.items if test else ()
+            )
         return cls(records, len(train.labels), seed)
 
     def sample(self, most: int) -> "Pool":
@@ -92,7 +75,7 @@ class Pool:
         sizes = np.bincount(self.labels[: self.training])
         if short := int((sizes < count).sum()):
             smallest = self.classes[sizes.argmin()]
-            _warn(f"{short} of the classes, such as {smallest!r}, have fewer rows than {what}")
+            warn(f"{short} of the classes, such as {smallest!r}, have fewer rows than {what}")
 
     def folds(self, count: int, asked: bool = True) -> list[Split]:
         """The test rows if there are any, or else stratified folds of the training rows."""
@@ -101,8 +84,12 @@ class Pool:
             return [Split(everything, self.tests)]
         if asked:
             self._report_smaller(count, f"the {count} folds, so some folds lack them")
-        order, _ = _dealt(self.labels, np.random.default_rng(self.seed))
-        held = (np.sort(order[fold::count]) for fold in range(min(count, self.training)))
+        # Passages of one stretch stay together. Any other row is a stretch of its own.
+        stretches = np.array(self.records.stretches or everything)
+        names, firsts = np.unique(stretches, return_index=True)
+        order, _ = _dealt(self.labels[firsts], np.random.default_rng(self.seed))
+        dealt = (names[order[fold::count]] for fold in range(min(count, len(names))))
+        held = (np.flatnonzero(np.isin(stretches, some)) for some in dealt)
         return [Split(np.setdiff1d(everything, rows, assume_unique=True), rows) for rows in held]
 
     def shots(self, count: int, trials: int) -> list[Split]:

@@ -10,7 +10,7 @@ from ncdcli.classifiers import METHODS
 from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.engine.metrics import METRICS, TABLE_METRICS
 from ncdcli.errors import UsageError
-from ncdcli.settings import Settings
+from ncdcli.settings import FOR_EVERY_METHOD, Settings
 
 _AXES: dict[str, Sequence[Any]] = {
     "compressor": [name for name in compressors.COMPRESSORS if name != "deflate"],
@@ -71,7 +71,9 @@ def plan(vary: Sequence[str], base: dict[str, Any]) -> list[Variant]:
     With nothing varied: each compressor, or just what `base` names, and then the baselines.
     """
     specs = [part for spec in vary for part in ([spec] if "=" in spec else spec.split(","))]
-    axes = dict(map(_axis, specs))
+    axes: dict[str, Sequence[Any]] = {}
+    for name, listed in map(_axis, specs):
+        axes[name] = list(dict.fromkeys([*axes.get(name, ()), *listed]))
     if not axes:
         named: list[str] = [name for name in ("method", "compressor") if name in base]
         named += ["metric"] * (base.get("metric") in TABLE_METRICS)
@@ -90,7 +92,8 @@ def plan(vary: Sequence[str], base: dict[str, Any]) -> list[Variant]:
         ]
         variants += [_variant(base, chosen)] if len(levels) < 2 else []
     if not vary:
-        words = Variant("bow", {"method": "bow", "seed": base.get("seed", 0)})
-        variants += [Variant(name, baseline=True) for name in ("majority", "length")]
+        common = {name: base[name] for name in FOR_EVERY_METHOD if name in base}
+        words = Variant("bow", {"method": "bow"} | common)
+        variants += [Variant(name, common, baseline=True) for name in ("majority", "length")]
         variants += [words] if base.get("method") != "bow" else []
     return variants

@@ -9,17 +9,19 @@ import numpy as np
 
 from ncdcli import limits
 from ncdcli.arrays import Array
+from ncdcli.classifiers import held_out
 from ncdcli.compressors.base import Result
 from ncdcli.engine.neighbours import Neighbours, tiles
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import Item
+from ncdcli.passages import NEVER_HELD_OUT
 from ncdcli.records.batch import Records
 from ncdcli.settings import Settings
 
 _HELD_ROWS = 1500  # enough to fit a few weights; more bought no accuracy
 _HELD_CELLS = 1_000_000  # of rows times classes
-_FOLDS = 5
+_SMALL_CLASS_ROWS = 50  # on average; one row more or less hardly shows in a larger class
 
 
 class Judgement(NamedTuple):
@@ -71,28 +73,41 @@ class Training:
     classes: int
     settings: Settings
     workers: Workers
+    uncut_bytes: float = 0  # the mean length of the references, if the rows are passages of them
 
     @property
     def items(self) -> Sequence[Item]:
         return self.records.items
 
     def folds(self, most: int = _HELD_ROWS) -> list[Array]:
-        """Sets of rows to hold out, one set at a time, for choosing weights and confidence.
-
-        The first row of each class is never held out. Every set is at most a fifth of the rows,
-        so a large collection needs only one.
-        """
-        order = np.random.default_rng(self.settings.seed).permutation(len(self.labels))
-        spare = np.delete(order, np.unique(self.labels[order], return_index=True)[1])
-        size = -(-len(order) // _FOLDS)
-        spare = spare[: max(min(most, _HELD_CELLS // self.classes), 1)]
-        count = max(len(spare) // size, len(spare) > 0)
-        return [np.sort(spare[fold * size : (fold + 1) * size]) for fold in range(count)]
+        """Sets of rows to hold out, one set at a time, for choosing weights and confidence."""
+        rng, stretches = np.random.default_rng(self.settings.seed), self.records.stretches
+        most = max(min(most, _HELD_CELLS // self.classes), 1)
+        if not stretches:
+            return held_out.folds_of_rows(self.labels, most, rng)
+        if NEVER_HELD_OUT in stretches:
+            return [np.sort(rng.permutation(len(stretches))[:most])]
+        return held_out.folds_of_stretches(self.labels, np.array(stretches), most, rng)
 
     def labellings(self, folds: list[Array]) -> list[Array]:
-        """All the labels, then for each fold the labels with -1 for its rows."""
-        rows = np.arange(len(self.labels))
-        return [self.labels, *(np.where(np.isin(rows, held), -1, self.labels) for held in folds)]
+        """All the labels, then for each fold the labels with -1 for the stretches of its rows."""
+        stretches = np.array(self.records.stretches or np.arange(len(self.labels)))
+        left_out = (np.isin(stretches, stretches[held]) & (stretches >= 0) for held in folds)
+        return [self.labels, *(np.where(rows, -1, self.labels) for rows in left_out)]
+
+    def labels_for_sizes(self, labels: Array) -> Array:
+        """The labelling by which to count how large each class is, for a model of `labels`.
+
+        A held-out row leaves a small class much smaller, just where that class is the right
+        answer. Counted so, size would seem to speak against a class.
+        """
+        return self.labels if len(labels) < _SMALL_CLASS_ROWS * self.classes else labels
+
+    def queries(self, rows: Array) -> list[Item]:
+        """Held-out rows, as they are put to a model."""
+        if not self.records.stretches:
+            return self.pick(rows)
+        return [held_out.query_of(self.records, row) for row in rows.tolist()]
 
     def by_class(self, labels: Array) -> list[list[Item]]:
         """The items of each class under one of the labellings."""
@@ -112,7 +127,7 @@ class Training:
         self, task: Callable[[list[Item]], Result], model: Model, rows: Array
     ) -> list[Result]:
         """Run one of a model's methods on some of the rows, a tile at a time."""
-        items = self.pick(rows)
+        items = self.queries(rows)
         parts = [items[a:b] for a, b in tiles([model.effort(len(item)) for item in items])]
         return list(self.workers.map(task, parts, "calibrating", threads=model.threads))
 

@@ -26,6 +26,7 @@ class Poll(NamedTuple):
 class Blend(Model):
     weights: Array  # of the terms; the usual ones until the model is tuned
     pull: ClassVar[Array]  # how firmly each weight keeps to its usual value
+    never_negative: ClassVar[tuple[int, ...]] = ()  # terms that can only speak for a class
 
     @abstractmethod
     def poll(self, items: Sequence[Item]) -> Poll: ...
@@ -53,6 +54,10 @@ class Blend(Model):
             terms = np.concatenate([poll.terms for poll in polls], axis=1)
             truth = training.labels[np.concatenate(folds)]
             weights = fit_weights(terms, truth, self.weights, self.pull)
+            if backwards := [at for at in self.never_negative if weights[at] < 0]:
+                rest = np.delete(np.arange(len(weights)), backwards)
+                weights[:] = 0
+                weights[rest] = fit_weights(terms[rest], truth, self.weights[rest], self.pull[rest])
             if weights[0] > self.weights[0] / 10:  # a few odd rows must not overturn the method
                 self.weights = weights
         return Fitted(self, folds, [self.decide(poll) for poll in polls])

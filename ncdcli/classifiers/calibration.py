@@ -1,13 +1,17 @@
 """Weights and confidence, learnt from training rows that the model had not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ncdcli.arrays import Array
-from ncdcli.classifiers.base import Fitted, Judgement
+from ncdcli.classifiers.base import Fitted, Judgement, Training
+from ncdcli.items import Item
+from ncdcli.passages import TEXT_BYTES
 
 _LEAST_SHARPNESS = 0.02  # above zero, so that confidence keeps the order of the scores
+_FITTED_LENGTHS = 30, 6000  # bytes; held-out queries say nothing of lengths beyond these
 
 
 def softmax(scores: Array) -> Array:
@@ -69,27 +73,34 @@ class Calibration:
 
     weights: Array  # of 1 and of each cue; empty if no row could be held out
     familiar: float  # the familiarity below which confidence shrinks
+    by_length: bool = False  # whether the query's length is a further cue, as it is for passages
 
     @classmethod
-    def fit(cls, fitted: Fitted, labels: Array) -> "Calibration":
+    def fit(cls, fitted: Fitted, training: Training) -> "Calibration":
         if not fitted.folds:
             return cls(np.empty(0), 0.05)
-        held, truth = Judgement.join(fitted.held), labels[np.concatenate(fitted.folds)]
-        terms = cls._terms(held)
+        held, rows = Judgement.join(fitted.held), np.concatenate(fitted.folds)
+        usual_least = min(np.quantile(held.familiarity, 0.01), np.median(held.familiarity) / 2)
+        familiar = max(float(usual_least), 0.01)
+        calibration = cls(np.empty(0), familiar, by_length=bool(training.records.stretches))
+        terms = calibration._terms(held, training.queries(rows))
         scores = held.scores - held.scores.max(axis=1, keepdims=True)
         usual = np.eye(len(terms))[0]
-        weights = fit_weights(terms[:, :, None] * scores, truth, usual, 0.5)
-        usual_least = min(np.quantile(held.familiarity, 0.01), np.median(held.familiarity) / 2)
-        return cls(weights, max(float(usual_least), 0.01))
+        truth = training.labels[rows]
+        calibration.weights = fit_weights(terms[:, :, None] * scores, truth, usual, 0.5)
+        return calibration
 
-    @staticmethod
-    def _terms(judgement: Judgement) -> Array:
-        return np.vstack([np.ones(len(judgement.cues)), judgement.cues.T])
+    def _terms(self, judgement: Judgement, items: Sequence[Item]) -> Array:
+        terms = [np.ones(len(items)), *judgement.cues.T]
+        if self.by_length:
+            lengths = np.clip(list(map(len, items)), *_FITTED_LENGTHS)
+            terms.append(np.log(lengths / TEXT_BYTES))
+        return np.array(terms)
 
-    def confidences(self, judgement: Judgement) -> Array:
+    def confidences(self, judgement: Judgement, items: Sequence[Item]) -> Array:
         scores = judgement.scores
         if len(self.weights):
-            sharpness = np.maximum(blend(self._terms(judgement), self.weights), _LEAST_SHARPNESS)
-            scores = scores * sharpness[:, None]
+            sharpness = blend(self._terms(judgement, items), self.weights)
+            scores = scores * np.maximum(sharpness, _LEAST_SHARPNESS)[:, None]
         trust = np.clip(judgement.familiarity / self.familiar, 0, 1) ** 2
         return softmax(scores) * trust[:, None]

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
 
+from ncdcli import passages
 from ncdcli.arrays import Array
 from ncdcli.classifiers import METHODS, store
 from ncdcli.classifiers.base import Fit, Model, Training
@@ -18,7 +19,8 @@ from ncdcli.engine.neighbours import tiles
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import UsageError
 from ncdcli.items import Item, content
-from ncdcli.records.batch import Records, Shape
+from ncdcli.records.batch import Layout, Records, Shape
+from ncdcli.records.labels import spellings, with_merged_labels
 from ncdcli.records.values import Value, given
 from ncdcli.settings import Settings
 
@@ -69,12 +71,18 @@ class Classifier:
     @classmethod
     def fit(cls, records: Records, settings: Settings, workers: Workers) -> "Classifier":
         settings.check_for_search()
+        if not settings.exact_labels:
+            records = with_merged_labels(records)
         records.check_classes()
+        uncut_bytes = sum(map(len, records.items)) / len(records.items)
+        if settings.cuts_references and (settings.is_fitted or passages.are_lone(records)):
+            records = passages.cut(records)
         classes, codes = records.numbered_labels()
         labels = np.fromiter(codes, np.int32)
+        training = Training(records, labels, len(classes), settings, workers, uncut_bytes)
         fit: Fit = resolve_name(f"ncdcli.classifiers.{METHODS[settings.method].source}")
-        fitted = fit(Training(records, labels, len(classes), settings, workers))
-        calibration = Calibration.fit(fitted, labels)
+        fitted = fit(training)
+        calibration = Calibration.fit(fitted, training)
         named = len(labels) if "k" in METHODS[settings.method].options else 0
         rows = records.ids[:named], labels[:named], records.whole_files, records.shape
         return cls(fitted.model, calibration, classes, *rows, settings, workers)
@@ -90,8 +98,15 @@ class Classifier:
     def has_neighbours(self) -> bool:
         return bool(self.row_ids)
 
+    @property
+    def unknown(self) -> str:
+        """What a query with too little confidence is called: never the name of a class."""
+        return next(name for marks in count() if (name := UNKNOWN + "?" * marks) not in self.labels)
+
     def codes_of(self, labels: Iterable[str]) -> tuple[int, ...]:
-        wanted = {label.strip() for label in labels}
+        typed = [label.strip() for label in labels]
+        known_as = {} if self.settings.exact_labels else spellings(self.labels, typed)
+        wanted = {known_as.get(label, label) for label in typed}
         if missing := wanted.difference(self.labels):
             known = ", ".join(self.labels[:200])
             raise UsageError(f"the classifier has no label {min(missing)!r}; it has {known}")
@@ -124,7 +139,8 @@ class Classifier:
         """A prediction for each item. `explain` fills in the neighbours and the phrases."""
         codes = self.codes_of(only)
         request = Request(min(top, len(codes) or top), explain, explain, unknown_below, codes)
-        [(_, predictions)] = self.stream([given(items, may_be_empty=True)], request)
+        queries = given(items, may_be_empty=True, layout=Layout(decode_files=True))
+        [(_, predictions)] = self.stream([queries], request)
         return predictions
 
     def stream(
@@ -155,11 +171,12 @@ class Classifier:
         if request.only:
             barred = np.isin(np.arange(len(self.labels)), request.only, invert=True)
             judgement.scores[:, barred] = -np.inf
-        chances = self.calibration.confidences(judgement).round(4)
+        chances = self.calibration.confidences(judgement, items).round(4)
         best, found, names = judgement.scores.argmax(axis=1), judgement.neighbours, self.labels
         confidences = chances[np.arange(len(items)), best].tolist()
+        unknown = self.unknown
         labels = [
-            UNKNOWN if confidence < request.unknown_below else names[code]
+            unknown if confidence < request.unknown_below else names[code]
             for code, confidence in zip(best.tolist(), confidences, strict=True)
         ]
         nothing = [()] * len(items)

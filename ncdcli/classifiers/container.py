@@ -4,23 +4,22 @@
 """
 
 import json
-import mmap
-import os
 import struct
-import zlib
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
+from isal import isal_zlib
 
+from ncdcli import limits
 from ncdcli.arrays import Array
 from ncdcli.errors import DataError
+from ncdcli.records import MODEL_MAGIC, streams
 
-VERSION = 1
-_MAGIC = b"\x89NCD\r\n\x1a\n"  # as in PNG, so that a transfer in text mode shows
+VERSION = 2
 _HEADER = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of the body, its length, the JSON's
 _ALIGNMENT = 64
-_MAPPED_BYTES = 16 << 20  # a smaller file is read as fast as it is mapped
 
 
 def _padding(offset: int) -> bytes:
@@ -59,32 +58,40 @@ def write(
     pieces[:0] = [text, _padding(_HEADER.size + len(text))]
     checksum = 0
     for piece in pieces:
-        checksum = zlib.crc32(piece, checksum)
-    stream.write(_HEADER.pack(_MAGIC, VERSION, checksum, sum(map(len, pieces)), len(text)))
+        checksum = isal_zlib.crc32(piece, checksum)
+    stream.write(_HEADER.pack(MODEL_MAGIC, VERSION, checksum, sum(map(len, pieces)), len(text)))
     stream.writelines(pieces)
 
 
 def _contents(path: str) -> tuple[memoryview, int]:
-    """The checked bytes of a file, and the length of its description."""
-    with open(path, "rb") as stream:
-        head = stream.read(_HEADER.size)
-        if not head or head[: len(_MAGIC)] != _MAGIC[: len(head)]:
-            raise DataError(f"{path}: not an ncd model; make one with 'ncd train', or use --train")
-        if len(head) < _HEADER.size:
-            raise DataError(f"{path}: the model is cut short; copy or train it again")
-        _, version, checksum, length, text_length = _HEADER.unpack(head)
-        if version > VERSION:
-            raise DataError(f"{path}: model format {version} is newer than this ncd; upgrade ncd")
-        # Writable pages, private to us: numba would compile every kernel again for read-only ones.
-        if os.fstat(stream.fileno()).st_size > _MAPPED_BYTES:
-            data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY))
-        else:
-            data = memoryview(bytearray().join([head, stream.read()]))
-    body = data[_HEADER.size :]
-    if len(body) < length:
-        raise DataError(f"{path}: the model is cut short; copy or train it again")
-    if version < 1 or len(body) > length or zlib.crc32(body) != checksum:
-        raise DataError(f"{path}: the model is damaged; copy or train it again")
+    """The checked bytes of a file, and the length of its description.
+
+    They are a copy, never a map of the file, which someone may overwrite while we use it.
+    """
+    name, chunks = streams.name_of(path), streams.chunks(path)
+    head = next(chunks, b"")
+    if not head or head[: len(MODEL_MAGIC)] != MODEL_MAGIC[: len(head)]:
+        raise DataError(f"{name}: not an ncd model; make one with 'ncd train', or use --train")
+    cut_short = DataError(f"{name}: the model is cut short; copy or train it again")
+    damaged = DataError(f"{name}: the model is damaged; copy or train it again")
+    while len(head) < _HEADER.size:
+        if not (more := next(chunks, b"")):
+            raise cut_short
+        head += more
+    _, version, checksum, length, text_length = _HEADER.unpack_from(head)
+    if version > VERSION:
+        raise DataError(f"{name}: model format {version} is newer than this ncd; upgrade ncd")
+    limits.check_memory(length, f"{name}: the model", "if it is not that large, it is damaged")
+    data, filled = np.empty(_HEADER.size + length, np.uint8).data, 0
+    for chunk in chain([head], chunks):
+        if filled + len(chunk) > len(data):
+            raise damaged
+        data[filled : filled + len(chunk)] = chunk
+        filled += len(chunk)
+    if filled < len(data):
+        raise cut_short
+    if version < 1 or isal_zlib.crc32(data[_HEADER.size :]) != checksum:
+        raise damaged
     return data, text_length
 
 

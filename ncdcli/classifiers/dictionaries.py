@@ -16,9 +16,9 @@ import zstandard
 from ncdcli.arrays import Array
 from ncdcli.classifiers.base import Fitted, Training
 from ncdcli.classifiers.blend import Blend, Poll
-from ncdcli.classifiers.ppm import log_shares, poll_of_lengths
-from ncdcli.compressors.phrases import is_text, normalised, quote
-from ncdcli.items import Item, content
+from ncdcli.classifiers.ppm import class_sizes, poll_of_lengths
+from ncdcli.compressors.phrases import normalised, quote
+from ncdcli.items import Item, content, is_text
 
 # Chosen on held-out training rows of r8, ohsumed, 20news and banking77.
 _LEVEL, _MIN_MATCH, _SEARCH_LOG = 6, 5, 6
@@ -152,7 +152,7 @@ def _build(training: Training, labels: Array) -> Dictionaries:
     texts = [_texts(items, folded) for items in classes]
     parts = [rows[at % len(rows) :: count] for at in range(count) for rows in texts]
     contents, trained = zip(*(_dictionary(part, settings.dict_size) for part in parts), strict=True)
-    level, priors = settings.level or _LEVEL, log_shares(classes)
+    level, priors = settings.level or _LEVEL, class_sizes(training, labels)
     model = Dictionaries(list(contents), list(trained), level, folded, priors, _USUAL_WEIGHTS)
     some = np.random.default_rng(settings.seed).permutation(np.flatnonzero(labels >= 0))[
         :_STRANGERS

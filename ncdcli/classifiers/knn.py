@@ -1,7 +1,7 @@
 """`knn`: nearest neighbours under any compressor. `phrase` has a vote of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -107,6 +107,15 @@ class CodecKnn(Model):
         found = without_self(search.find(items, min(self.k + 1, len(self.items))), rows)
         return self.vote(items, found)
 
+    def judge_apart(self, training: Training, labels: Array, rows: Array) -> Judgement:
+        """Held-out passages, judged by the rows whose label is not -1."""
+        guide = replace(self.guide)
+        guide.sizes[labels < 0] = np.nan
+        length = min(_CALIBRATION_SHORTLIST, int((labels >= 0).sum()))
+        search = ShortlistSearch(self.references, self.measure.metric, guide, length)
+        items = training.queries(rows)
+        return self.vote(items, search.find(items, min(self.k, length)))
+
 
 def fit(training: Training) -> Fitted:
     if training.settings.on_table:
@@ -117,9 +126,16 @@ def fit(training: Training) -> Fitted:
         return phrase_knn.fit(training)
     records = training.records
     rows = records.items, training.labels, training.classes, records.whole_files
-    model = CodecKnn(*rows, training.settings, training.workers)
+    model = CodecKnn(*rows, training.settings.suited_to(training.items), training.workers)
+    model.measure.check_sees_copies(training.items)
     search = model.shortlisted(_CALIBRATION_SHORTLIST)
     effort = search.effort(sum(map(len, training.items)) // len(training.items))
     folds = training.folds(max(_CALIBRATION_NS // effort, 10))
-    judge = partial(model.judge_own, search)
-    return Fitted(model, folds, training.apply_to_rows(judge, folds, search.threads))
+    if not records.stretches:
+        judge = partial(model.judge_own, search)
+        return Fitted(model, folds, training.apply_to_rows(judge, folds, search.threads))
+    held: list[Judgement] = []
+    for fold, labels in zip(folds, training.labellings(folds)[1:], strict=True):
+        judge = partial(model.judge_apart, training, labels)
+        held += training.apply_to_rows(judge, [fold], search.threads)
+    return Fitted(model, folds, held)

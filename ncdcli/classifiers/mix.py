@@ -13,11 +13,12 @@ from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.classifiers.margins import Margins
 from ncdcli.classifiers.phrase_knn import PhraseKnn
 from ncdcli.classifiers.ppm import Ppm
-from ncdcli.compressors.phrase import Index
+from ncdcli.errors import DataError
 from ncdcli.items import Item
 
 # The margins, the two terms of PPM, then the terms of the vote.
 _USUAL_WEIGHTS = np.array([2.0, 0.1, -0.1, 0.6, -0.1, 0.35, 0.03, -0.1])
+_MOST_CLASSES = 5000  # with more, the margins have room for too few phrases to earn their minutes
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Mix(Blend):
     weights: Array
 
     pull = np.array([10.0, 30.0, 30.0, *phrase_knn.PULL])
+    never_negative = (1,)  # the class that codes a text best must not lose by it
 
     def effort(self, nbytes: int) -> int:
         return self.ppm.effort(nbytes) + self.knn.effort(nbytes)
@@ -47,10 +49,15 @@ class Mix(Blend):
 
 
 def fit(training: Training) -> Fitted:
+    if training.classes > _MOST_CLASSES:
+        raise DataError(
+            f"{training.records.source}: {training.classes:,} classes, past the limit of "
+            f"{_MOST_CLASSES:,} for -m mix; use -m knn"
+        )
     spread, folds = training.workers.map, training.folds()
     labellings = training.labellings(folds)
     codes = [ppm.build(training, labels) for labels in labellings]
-    index = Index.build(training.items, spread)
+    index = phrase_knn.index_of(training)
     votes = phrase_knn.price_all(training, index, folds)
     train = partial(Margins.train, index, training.classes, training.settings.seed)
     margins = spread(train, labellings, "training margins", threads=True)

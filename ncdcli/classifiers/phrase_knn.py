@@ -13,6 +13,7 @@ from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.compressors import phrase_kernels
 from ncdcli.compressors.phrase import Index, PhraseQueries, PhraseReferences
+from ncdcli.compressors.phrases import LARGEST_CAP, Scheme
 from ncdcli.engine.metrics import floor_of
 from ncdcli.engine.neighbours import ExactSearch
 from ncdcli.items import Item
@@ -70,6 +71,8 @@ class PhraseKnn(Blend):
         table = ClassTable.padded(ends, members[: ends[-1]], savings, classes)
         usual = USUAL_WEIGHTS + np.array([0, 0, 0, 2 * scarcity, 0])
         vote = settings.metric, k, weighted, usual if weighted else np.ones(1)
+        counted = training.labels_for_sizes(labels)
+        priors = np.bincount(counted[counted >= 0], minlength=classes) / (counted >= 0).sum()
         return cls(references, labels, priors, table, rarities, *vote)
 
     def effort(self, nbytes: int) -> int:
@@ -129,7 +132,15 @@ def price_all(training: Training, index: Index, folds: list[Array]) -> list[Phra
     return list(training.workers.map(price, training.labellings(folds), "pricing", threads=True))
 
 
+def index_of(training: Training) -> Index:
+    scheme = Scheme.choose(training.items, training.uncut_bytes)
+    index = Index.build(training.items, training.workers.map, scheme)
+    if training.records.stretches:  # a query may be a whole book or genome, unlike any row
+        scheme.cap = LARGEST_CAP
+    return index
+
+
 def fit(training: Training) -> Fitted:
     folds = training.folds()
-    model, *blind = price_all(training, Index.build(training.items, training.workers.map), folds)
+    model, *blind = price_all(training, index_of(training), folds)
     return model.tuned(training, folds, blind)

@@ -12,8 +12,8 @@ from ncdcli.classifiers.blend import Blend, Poll
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.ppm_counts import Weights, estimate, keys_of, windows_of
 from ncdcli.compressors.phrase import look_up, table_of
-from ncdcli.compressors.phrases import QUOTED_BYTES, is_text, normalised, quote
-from ncdcli.items import Item, content
+from ncdcli.compressors.phrases import QUOTED_BYTES, normalised, quote
+from ncdcli.items import Item, content, is_text
 
 _ORDER = 4
 USUAL_WEIGHTS = np.array([0.5, 0.3, -0.3])  # in the order of the terms of `poll_of_lengths`
@@ -111,13 +111,17 @@ def build(training: Training, labels: Array) -> Ppm:
     classes = training.by_class(labels)
     task = partial(estimate_class, order, alphabet)
     weights = list(training.workers.map(task, classes, "counting", threads=True))
-    return Ppm.merge(order, alphabet, weights, log_shares(classes))
+    return Ppm.merge(order, alphabet, weights, class_sizes(training, labels))
 
 
 def log_shares(classes: Sequence[Sequence[Item]]) -> Array:
     """The logarithm of each class's share of the rows, and of the bytes."""
     sizes = np.array([(len(items), 1 + sum(map(len, items))) for items in classes]).T
     return np.log(sizes / sizes.sum(axis=1, keepdims=True))
+
+
+def class_sizes(training: Training, labels: Array) -> Array:
+    return log_shares(training.by_class(training.labels_for_sizes(labels)))
 
 
 def fit(training: Training) -> Fitted:

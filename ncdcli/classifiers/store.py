@@ -4,6 +4,7 @@ The names below, their fields and the meaning of their arrays (phrase hashes inc
 file format. Changing one needs a new `container.VERSION` and a migration here.
 """
 
+import os
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from itertools import pairwise
@@ -18,6 +19,7 @@ from ncdcli.classifiers import container
 from ncdcli.engine.workers import Workers
 from ncdcli.errors import DataError, UsageError
 from ncdcli.items import File, Strand, content
+from ncdcli.records import MODEL_MAGIC, streams
 
 if TYPE_CHECKING:
     from ncdcli.classifiers.classifier import Classifier
@@ -92,10 +94,19 @@ def save(classifier: "Classifier", stream: BinaryIO, pack: bool = False) -> None
     container.write(stream, description, arrays, pack)
 
 
+def _is_model(path: str) -> bool:
+    return os.path.isfile(path) and next(streams.chunks(path), b"").startswith(MODEL_MAGIC)
+
+
 def load(path: str, workers: Workers) -> "Classifier":
     """A saved classifier, or a built-in one by its name."""
+    if path in BUILT_IN and _is_model(path):
+        raise UsageError(
+            f"{path!r} is both a built-in model and one in this folder; write ./{path} for "
+            "yours, or rename it"
+        )
     try:
         description, arrays = container.read(str(BUILT_IN.get(path, path)))
         return _decode(description["classifier"], arrays, workers)
-    except (ValueError, LookupError, TypeError, UsageError):
+    except (ValueError, LookupError, TypeError):
         raise DataError(f"{path}: the model is damaged, or needs a newer ncd") from None

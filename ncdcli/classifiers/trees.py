@@ -12,9 +12,9 @@ from ncdcli.classifiers.base import Fitted, Judgement, Model, Training
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.substrings import Substrings
 from ncdcli.classifiers.tree_growth import CHILD, FIRST, LAST, SPLIT, Limits, grow
-from ncdcli.compressors.phrases import is_text, normalised
+from ncdcli.compressors.phrases import normalised
 from ncdcli.errors import DataError
-from ncdcli.items import Item
+from ncdcli.items import Item, is_text
 from ncdcli.jit import helper, kernel, u64
 
 _GAIN = 0.8  # times the logarithm of the number of rows; adds 0.02 to held-out accuracy on mr

@@ -79,7 +79,7 @@ def _variants(job: Job) -> View:
     return list(ablation.COLUMNS), [{"note": note} | row for row in rows]
 
 
-@click.command("ablate")
+@click.command("ablate", cls=options.Command)
 @click.argument("inputs", nargs=-1, type=options.PATH, metavar="[FILE]...")
 @options.training(required=False)
 @options.testing

@@ -9,6 +9,8 @@ import click
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
+from ncdcli.progress import note
+from ncdcli.records import FORMATS_WITH_COLUMNS
 
 if TYPE_CHECKING:
     from ncdcli.classifiers.classifier import Classifier
@@ -22,8 +24,10 @@ def _check(job: Job) -> None:
     if job.model:
         job.refuse("to --model, which is already trained", "ignore", *Settings.__annotations__)
     job.layout()
-    if job.train == "-" and "-" in (job.inputs or "-") and not job.rules:
-        raise UsageError("--train - takes standard input; name a file of queries")
+    if "-" in (*job.train, job.model) and "-" in (job.inputs or "-") and not job.rules:
+        raise UsageError(
+            f"--{'model' if job.model else 'train'} - takes standard input; name a file of queries"
+        )
 
 
 def _classifier(job: Job) -> Classifier:
@@ -36,12 +40,12 @@ def _classifier(job: Job) -> Classifier:
 
     if job.model:
         return store.load(job.model, workers)
-    structured = job.input_format in ("tsv", "csv", "jsonl") or any(map(named_format, job.inputs))
+    structured = job.input_format in FORMATS_WITH_COLUMNS or any(map(named_format, job.inputs))
     layout = job.layout(format=None, null=False, keep=False, shared=structured)
     return Classifier.fit(sources.labelled(job.train, layout, job.run.skip), settings, workers)
 
 
-@click.command("classify")
+@click.command("classify", cls=options.Command)
 @options.inputs
 @options.training(required=False)
 @click.option(
@@ -55,7 +59,7 @@ def _classifier(job: Job) -> Classifier:
     type=click.FloatRange(0, 1),
     default=0.0,
     metavar="X",
-    help="Print the label 'unknown' where confidence is below X.",
+    help="Print 'unknown' where confidence is below X, or 'unknown?' if a class has that name.",
 )
 @click.option("--only", metavar="LIST", help="Choose among just these labels, with commas between.")
 @options.rules
@@ -82,7 +86,7 @@ def command(job: Job) -> None:
 
     with job.destination() as stream:
         classifier = _classifier(job)
-        job.run.note(classifier.describe())
+        note(classifier.describe())
 
         from ncdcli.classifiers.classifier import Request
         from ncdcli.output.predictions import PredictionWriter

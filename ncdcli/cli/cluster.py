@@ -6,6 +6,7 @@ from ncdcli.analysis import LINKAGES
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
+from ncdcli.progress import note
 
 
 def _check(job: Job, as_tree: bool) -> None:
@@ -23,7 +24,7 @@ def _check(job: Job, as_tree: bool) -> None:
         )
 
 
-@click.command("cluster")
+@click.command("cluster", cls=options.Command)
 @options.inputs
 @click.option("--from-matrix", type=options.PATH, metavar="FILE", help="Cluster a saved matrix.")
 @options.choice(
@@ -68,6 +69,8 @@ def command(job: Job) -> None:
     from ncdcli.records.batch import Records
 
     linkage = "graph" if job.shortlist and job.linkage == "auto" and not as_tree else job.linkage
+    if linkage == "auto" and job.format == "newick" and not job.plot:
+        linkage = "average"  # no clusters are shown, so none need be found
     plan = clustering.Plan(linkage, job.clusters, job.threshold, as_tree or bool(job.plot))
     with job.destination() as stream:
         if job.from_matrix:
@@ -77,9 +80,9 @@ def command(job: Job) -> None:
         else:
             records, _ = job.collections()
             space = spaces.Items(records, settings, workers)
-            job.run.note(f"compressor {settings.search_compressor}")
+            note(f"compressor {settings.search_compressor}")
         result = clustering.cluster(space, plan, settings.seed)
-        job.run.note(f"linkage {result.linkage}, {result.clusters.max()} clusters")
+        note(f"linkage {result.linkage}, {result.clusters.max()} clusters")
         report = ClusterReport(result, records)
         if job.plot:
             report.plot(job.plot)

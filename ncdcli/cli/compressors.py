@@ -7,7 +7,7 @@ from ncdcli.cli.job import Job, runs_job
 from ncdcli.compressors import COMPRESSORS
 
 
-@click.command("compressors")
+@click.command("compressors", cls=options.Command)
 @options.writing("table")
 @options.header
 @runs_job

@@ -11,6 +11,7 @@ import click
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import DataError, UsageError
+from ncdcli.progress import note
 
 if TYPE_CHECKING:
     from ncdcli.records.batch import Records
@@ -59,7 +60,7 @@ def _items(job: Job) -> Records:
     return records
 
 
-@click.command("distance")
+@click.command("distance", cls=options.Command)
 @click.argument("inputs", nargs=-1, type=options.PATH, metavar="A B...")
 @click.option("--strings", is_flag=True, help="Compare the arguments themselves, not files.")
 @click.option("--pairs", is_flag=True, help="Read two texts on each line, with a tab between.")
@@ -100,7 +101,7 @@ def command(job: Job) -> None:
         records = _items(job)
         x, *ys = records.items
         results = compare(x, ys, records.whole_files, settings, job.raw, job.workers())
-        job.run.note(f"compressor {results[0].compressor}")
+        note(f"compressor {results[0].compressor}")
         named = zip(records.ids[1:], results, strict=True)
         batches = iter([[result._asdict() | {"id": name} for name, result in named]])
         several = job.format == "json" or records.ids != list(job.inputs[:2]) or job.inputs[2:]

@@ -10,6 +10,7 @@ import click
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
+from ncdcli.progress import note
 
 if TYPE_CHECKING:
     from ncdcli.analysis.evaluation import Evaluation
@@ -80,7 +81,7 @@ def _plot(path: str, results: Results) -> None:
     (charts.curves if "shots" in rows[0] else charts.bars)(path, rows)
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=options.Command)
 @options.training()
 @options.testing
 @click.option(
@@ -130,9 +131,7 @@ def command(job: Job) -> None:
 
     with job.destination() as stream:
         pool, results = job.pool(), []
-        job.run.note(
-            f"method {job.method}, {pool.training:,} rows in {len(pool.classes):,} classes"
-        )
+        note(f"method {job.method}, {pool.training:,} rows in {len(pool.classes):,} classes")
         for shots, k in product(job.shots or [None], ks):
             splits = pool.shots(shots, job.trials) if shots else pool.folds(job.folds or _FOLDS)
             setting = {"shots": shots} if shots else {}

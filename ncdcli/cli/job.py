@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import click
 
+from ncdcli import own_files
 from ncdcli.cli.options import count
 from ncdcli.cli.run_state import Run
 from ncdcli.engine.heap import keep_freed_memory
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from ncdcli.settings import Settings
 
 Made = TypeVar("Made")
+
+_OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint"}
 
 
 class Job:
@@ -86,12 +89,12 @@ class Job:
         from ncdcli.analysis.splits import Pool
         from ncdcli.records import sources
 
-        if self.train == self.test == "-":
+        if "-" in self.train and "-" in self.test:
             raise UsageError("standard input cannot be both --train and --test")
         train = sources.labelled(self.train, self.layout(**layout), self.run.skip)
         alike = self.layout(**layout, shape=train.shape)
         test = sources.labelled(self.test, alike, self.run.skip) if self.test else None
-        return Pool.of(train, test, self.seed)
+        return Pool.of(train, test, self.seed, self.exact_labels, self.cut and not alike.table)
 
     def given(self, *names: str) -> list[str]:
         """The flags, among these options, that the user typed."""
@@ -119,6 +122,7 @@ def runs_job(function: Callable[[Job], None]) -> Callable[..., None]:
     def command(quiet: bool, verbose: bool, **options: Any) -> None:
         run: Run = click.get_current_context().obj
         run.start(quiet, verbose)
+        own_files.declare({flag: options.get(name) for name, flag in _OUTPUTS.items()})
         keep_freed_memory()
         function(Job(run, options))
 

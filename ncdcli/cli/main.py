@@ -1,5 +1,7 @@
 """The `ncd` command, and the one map from errors to exit statuses."""
 
+import atexit
+import errno
 import gc
 import os
 import signal
@@ -28,6 +30,12 @@ from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.errors import NcdError, UsageError
 
 _TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove
+_SIGNS_OF_NO_MEMORY = (
+    "failed to map segment",
+    "cannot map zero-fill pages",
+    "Cannot allocate memory",
+    "can't start new thread",
+)
 
 
 @contextmanager
@@ -71,7 +79,7 @@ def _status(state: Run) -> int:
         say(f"{' '.join(error.format_message().split())} (see '{command} --help')")
         return 2
     except Stopped as stop:
-        return stop.status
+        return 128 + stop.number
     except Exception as error:
         if signals.received:  # it arrived in the middle of something that then failed to unwind
             return 128 + signals.received[0]
@@ -82,13 +90,24 @@ def _status(state: Run) -> int:
     return status or int(state.skipped)
 
 
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    """Under `ulimit`, what fails first is often the loading of a library or a thread's stack."""
+    while error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+            return True
+        if any(sign in str(error) for sign in _SIGNS_OF_NO_MEMORY):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
 def _describe(error: Exception) -> str:
+    if _is_out_of_memory(error):
+        return "out of memory; allow more, or try less input or a smaller -j"
     if isinstance(error, NcdError):
         return str(error)
     if isinstance(error, OSError):
         return describe(error)
-    if isinstance(error, MemoryError):
-        return "out of memory; try less input or a smaller -j"
     return f"internal error ({error!r}); run again with -v, and report what it prints"
 
 
@@ -101,7 +120,9 @@ def run() -> NoReturn:
         pass
     os.close(spare)
     stop_on_signals()
+    atexit.register(signals.die_if_interrupted)  # the first to be registered runs last
     status = _status(Run())
     if _TIDY_AT_EXIT.intersection(sys.modules):
         sys.exit(status)
+    signals.die_if_interrupted()
     os._exit(status)

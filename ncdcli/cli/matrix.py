@@ -5,9 +5,10 @@ import click
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
+from ncdcli.progress import note
 
 
-@click.command("matrix")
+@click.command("matrix", cls=options.Command)
 @options.inputs
 @options.against
 @options.measure
@@ -46,7 +47,7 @@ def command(job: Job) -> None:
         columns, others = against or rows, against.items if against else None
         measure = Measure.for_pairs(settings, rows.items, others, rows.whole_files)
         name, symmetric = measure.compressor.name, not (against or job.raw)
-        job.run.note(f"compressor {name}, {len(rows.ids):,} by {len(columns.ids):,} items")
+        note(f"compressor {name}, {len(rows.ids):,} by {len(columns.ids):,} items")
         values = distances(measure, rows.items, others, workers, job.raw)
         if job.plot:
             title = f"{settings.metric} by {name}"

@@ -4,9 +4,10 @@ import click
 
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
+from ncdcli.progress import note
 
 
-@click.command("nearest")
+@click.command("nearest", cls=options.Command)
 @options.inputs
 @options.against
 @options.count("-k", help="Neighbours for each item.  [default: 1, or all that are --within]")
@@ -44,7 +45,7 @@ def command(job: Job) -> None:
     with job.destination() as stream:
         queries, against = job.collections()
         finder = Finder.create(queries, against, job.within, settings, workers)
-        job.run.note(f"compressor {settings.search_compressor}")
+        note(f"compressor {settings.search_compressor}")
         writer = RowWriter(stream, names, job.format, job.header)
         for edges in finder.edges(workers):
             own = queries.pick(edges.queries.tolist())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import copy
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -31,6 +32,23 @@ class Suggested(click.types.StringParamType):
         from click.shell_completion import CompletionItem
 
         return [CompletionItem(word) for word in self.words if word.startswith(incomplete)]
+
+
+class Command(click.Command):
+    """Refuses two values for an option that takes one. click would keep the last in silence."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        single = [p for p in self.params if isinstance(p, click.Option) and not p.multiple]
+        counting = click.Command(self.name, params=[copy.copy(p) for p in self.params])
+        for option in counting.params:
+            option.multiple = isinstance(option, click.Option)
+        values, _, _ = counting.make_parser(ctx).parse_args(list(args))
+        for option in single:
+            given = values.get(option.name)
+            if isinstance(given, list) and len(set(given)) > 1 and not ctx.resilient_parsing:
+                flags = "/".join([max(option.opts, key=len), *option.secondary_opts])
+                raise click.UsageError(f"{flags} is given twice, and takes one value", ctx)
+        return super().parse_args(ctx, args)
 
 
 def group(*decorators: Decorator) -> Decorator:
@@ -95,6 +113,12 @@ tables = group(
         values=["linear", "cover-tree"],
         help="How a table is searched; the first is faster",
     ),
+    click.option(
+        "--exact-labels",
+        is_flag=True,
+        help="Keep apart the labels, and a table's categories, that differ only as Yes and yes "
+        "or 1 and 1.0 do.",
+    ),
 )
 seed = click.option(
     "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of all random choices."
@@ -123,6 +147,11 @@ def method(k: Decorator | None = None) -> Decorator:
         count(
             "--min-leaf", help="The fewest rows in a tree's leaf.  [default: by the number of rows]"
         ),
+        click.option(
+            "--cut/--no-cut",
+            default=True,
+            help="Whether references that are few or large become passages.  [default: cut]",
+        ),
         seed,
     )
 
@@ -131,11 +160,20 @@ rules = click.option("--rules", is_flag=True, help="Print a tree or forest as ru
 
 
 def training(required: bool = True) -> Decorator:
-    help = "Labelled rows, such as label<TAB>text, or a folder with a subfolder for each class."
-    return click.option("--train", type=PATH, required=required, metavar="FILE|DIR", help=help)
+    return click.option(
+        "--train",
+        type=PATH,
+        required=required,
+        multiple=True,
+        metavar="FILE|DIR",
+        help="Labelled rows, such as label<TAB>text, or a folder with a file or subfolder for "
+        "each class. Repeat to join.",
+    )
 
 
-testing = click.option("--test", type=PATH, metavar="FILE|DIR", help="Labelled rows to score.")
+testing = click.option(
+    "--test", type=PATH, multiple=True, metavar="FILE|DIR", help="Labelled rows to score."
+)
 trials = count("--trials", default=10, show_default=True, help="Random draws of the shots.")
 
 
@@ -153,7 +191,7 @@ def _known_encoding(context: click.Context, option: click.Parameter, name: str |
         raise click.BadParameter(f"no text encoding is called {name!r}") from None
 
 
-LAYOUT = ("input_format", "null", "label", "text", "id", "input_header")
+LAYOUT = ("input_format", "null", "label", "text", "id", "input_header", "sheet", "as_bytes")
 reading = group(
     choice("-i", "--input", "input_format", values=INPUTS, help="The input's format"),
     click.option("-0", "--null", is_flag=True, help="Read paths that end with NUL."),
@@ -166,6 +204,13 @@ reading = group(
         "--input-header/--no-input-header",
         default=None,
         help="Whether a TSV or CSV input has a header row.  [default: tell from the file]",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
+    click.option(
+        "--bytes",
+        "as_bytes",
+        is_flag=True,
+        help="Take files whole and as they are stored, even if they are compressed or FASTA.",
     ),
     click.option(
         "--encoding",

@@ -4,6 +4,7 @@ import os
 import warnings
 from contextlib import suppress
 
+from ncdcli import progress
 from ncdcli.errors import NcdWarning
 
 
@@ -30,8 +31,9 @@ class Run:
         self.quiet, self.verbose = quiet, verbose
         warnings.showwarning = self._warn
         warnings.simplefilter("always", NcdWarning)
+        if verbose:
+            progress.listener.set(say)
         if not quiet and os.isatty(2):
-            from ncdcli import progress
             from ncdcli.output.progress_bars import progress_bar
 
             progress.display.set(progress_bar)
@@ -43,10 +45,6 @@ class Run:
         if wanted and str(message) not in self._warned:
             self._warned.add(str(message))
             say(f"warning: {message}")
-
-    def note(self, message: str) -> None:
-        if self.verbose:
-            say(message)
 
     def skip(self, error: OSError) -> None:
         """Name an unreadable file. The run goes on, and fails at its end."""

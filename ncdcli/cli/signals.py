@@ -16,7 +16,7 @@ class Stopped(BaseException):
     """The run must end quietly. click would take KeyboardInterrupt for a failure."""
 
     def __init__(self, number: int) -> None:
-        self.status = 128 + number
+        self.number = number
 
 
 def _raise(number: int, frame: object) -> NoReturn:
@@ -24,11 +24,22 @@ def _raise(number: int, frame: object) -> NoReturn:
     raise Stopped(number)
 
 
+def die_if_interrupted() -> None:
+    """Die of Ctrl-C itself. After a mere status of 130, a shell would go on with its loop."""
+    if received[:1] == [signal.SIGINT]:
+        import ctypes
+
+        ctypes.CDLL(None).signal(signal.SIGINT, None)  # Python lets only its main thread do this
+        os.kill(os.getpid(), signal.SIGINT)
+
+
 def _watch(pipe: int) -> NoReturn:
     """Python runs a handler only between bytecodes, so a long compression needs a watchman."""
     number = os.read(pipe, 1)[0]
     time.sleep(_GRACE_SECONDS)
     discard_unfinished()
+    received.append(number)
+    die_if_interrupted()
     os._exit(128 + number)  # worker processes end when they see their parent gone
 
 

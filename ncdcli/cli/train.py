@@ -7,9 +7,10 @@ import click
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
+from ncdcli.progress import note
 
 
-@click.command("train")
+@click.command("train", cls=options.Command)
 @options.training()
 @click.option("-o", "--output", type=options.PATH, metavar="MODEL", help="Write the model here.")
 @options.rules
@@ -43,7 +44,7 @@ def command(job: Job) -> None:
     with destination(job.output) if job.output else nullcontext() as stream:
         training = sources.labelled(job.train, job.layout())
         classifier = Classifier.fit(training, settings, workers)
-        job.run.note(classifier.describe())
+        note(classifier.describe())
         if stream:
             store.save(classifier, stream)
     if job.rules:

@@ -1,10 +1,12 @@
 """Compressors, which give sizes only. This module is their registry, and loads none of them."""
 
 import re
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 from ncdcli.errors import UsageError
+from ncdcli.items import Item, is_sequence
 
 if TYPE_CHECKING:
     from ncdcli.compressors.base import Compressor
@@ -16,6 +18,7 @@ class Entry(NamedTuple):
     levels: range
     level: int | None  # the default
     use: str
+    sequence_level: int | None = None  # the default for DNA and proteins, if it is another
 
 
 DEFLATE_WINDOW = 32_506  # zlib keeps 262 bytes of its 32 KiB for looking ahead
@@ -34,7 +37,9 @@ COMPRESSORS = {
     "lz4": Entry("codecs:Lz4", 65_535, range(13), 0, "matches only, no entropy coding"),
     "bz2": Entry("codecs:Bz2", 899_981, range(1, 10), 9, "block sorting; 100 KB a level"),
     "lzma": Entry("codecs:Lzma", 1 << 28, range(10), 6, "binaries; slow and thorough"),
-    "ppmd": Entry("codecs:Ppmd", 1 << 24, range(2, 17), 6, "text and DNA; the level is the order"),
+    "ppmd": Entry(
+        "codecs:Ppmd", 1 << 24, range(2, 17), 6, "text and DNA; the level is the order", 16
+    ),
     "lz77": _stage("stage: zlib's parse, with no entropy coding"),
     "huffman": _stage("stage: a Huffman code of the bytes"),
     "arithmetic": _stage("stage: an adaptive order 0 arithmetic code"),
@@ -74,6 +79,12 @@ def parse(spec: str) -> tuple[str, Entry, int | None]:
     if not level.isdecimal() or int(level) not in entry.levels:
         raise UsageError(f"{spec}: {name} has levels {entry.levels[0]} to {entry.levels[-1]}")
     return name, entry, int(level)
+
+
+def suited_to(spec: str, items: Sequence[Item]) -> str:
+    """The same compressor, with the level that the items need unless one is given."""
+    level = COMPRESSORS[spec].sequence_level if spec in COMPRESSORS else None
+    return f"{spec}:{level}" if level and is_sequence(items) else spec
 
 
 def create(spec: str) -> "Compressor":

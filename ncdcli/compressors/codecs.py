@@ -28,6 +28,7 @@ class Codec(Compressor):
     """A compressor whose size is the length of a real compressed string."""
 
     ns_per_byte = 20  # a rough speed on short text, which sets the size of tiles
+    finds_matches = True  # so it is meant to see a copy
 
     @abstractmethod
     def size(self, data: bytes) -> int:

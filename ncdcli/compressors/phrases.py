@@ -11,15 +11,14 @@ import numpy as np
 
 from ncdcli.arrays import PADDING, Array, Ragged, pack
 from ncdcli.compressors import phrase_kernels as kernels
-from ncdcli.items import Item, Strand, content
+from ncdcli.items import Item, Strand, content, is_sequence, is_text, letter_sample
 
-_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
-_WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
 # A word, or up to two characters of a script that has no spaces, or a mark.
 _QUOTABLE = re.compile(
     rb"(?:[a-z0-9]|\b'\b|[\xc2-\xe1][\x80-\xbf]+){1,24}|(?:[\xe2-\xf4][\x80-\xbf]+){1,2}|\S"
 )
 QUOTED_BYTES = 1 << 20  # an explanation looks at this much of an item
+LARGEST_CAP = 1 << 16
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, within their own bounds
 
 
@@ -37,19 +36,6 @@ class Sketches:
 
     def row(self, position: int) -> Array:
         return self.values[self.ends[position] : self.ends[position + 1]]
-
-
-def _is_binary(head: bytes) -> bool:
-    return len(head) - len(head.translate(None, _CONTROLS)) > len(head) // 50
-
-
-def is_text(items: Sequence[Item]) -> bool:
-    heads = _heads(items)
-    return sum(map(_is_binary, heads)) <= len(heads) / 10
-
-
-def _heads(items: Sequence[Item]) -> list[bytes]:
-    return [content(item, 2048) for item in items[:: len(items) // 200 + 1]]
 
 
 def _raw(item: Item, folded: bool) -> bytes:
@@ -103,19 +89,19 @@ class Scheme:
     cap: int = 1 << 16  # an item with more distinct phrases is sampled
 
     @classmethod
-    def choose(cls, items: Sequence[Item]) -> "Scheme":
-        """The scheme for a collection, from the heads of up to 200 evenly spaced items."""
-        heads, nbytes = _heads(items), sum(map(len, items))
+    def choose(cls, items: Sequence[Item], uncut_bytes: float = 0) -> "Scheme":
+        """The scheme for a collection. For passages, give the mean length of their references."""
+        nbytes = sum(map(len, items))
         mean = nbytes / len(items)
-        cap = min(max(_INDEX_PHRASES // len(items), 1 << 11), 1 << 16)
+        cap = min(max(_INDEX_PHRASES // len(items), 1 << 11), LARGEST_CAP)
         if not is_text(items):
             return cls([8] if mean > 256 else [4], folded=False, cap=cap)
-        sample = b"".join(heads)[:: len(heads) // 8 | 1]
-        if mean > 30 and len(_WORD_BREAK.findall(sample)) < len(sample) / 30:
-            # A sequence: phrases long enough that one occurs by chance in one item in 1,000.
+        if is_sequence(items):
+            # Phrases long enough that one occurs by chance in one reference in 1,000.
+            sample = letter_sample(items)
             shares = [count / len(sample) for count in Counter(sample.lower()).values()]
             entropy = max(-sum(share * math.log2(share) for share in shares), 1)
-            return cls([math.ceil((math.log2(mean) + 10) / entropy)], cap=cap)
+            return cls([math.ceil((math.log2(max(mean, uncut_bytes)) + 10) / entropy)], cap=cap)
         if mean < 160 or nbytes < 500_000:  # little text needs every clue, and they come cheap
             return cls([3, 5], words=3, cap=cap)
         return cls([], stem=5, words=2, cap=cap)

@@ -77,6 +77,8 @@ class _Transformed:
 
 
 class Stages(Codec):
+    finds_matches = False  # only some pipelines do, and the rest are there to show that
+
     def __init__(self, name: str, level: int, window: int | None) -> None:
         super().__init__(name, level, window)
         stages = stages_of(name)

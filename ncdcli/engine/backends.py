@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 
 from ncdcli.engine.heap import keep_freed_memory
@@ -79,6 +80,21 @@ def _run(tiles: Sequence[Any]) -> list[Any]:
     return list(map(_task, tiles))
 
 
+_hiding = threading.Lock()
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """Keep a spawned worker from running the caller's script again: it needs only our modules."""
+    with _hiding:
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
+
+
 class Processes(Backend):
     def __init__(self, task: Task, size: int) -> None:
         import multiprocessing
@@ -93,7 +109,8 @@ class Processes(Backend):
         self._executor = ProcessPoolExecutor(size, context, _start_worker, (task,))
 
     def submit(self, tiles: Sequence[Any]) -> Future[list[Any]]:
-        return self._executor.submit(_run, tiles)
+        with _main_module_hidden():  # workers start as tiles are submitted
+            return self._executor.submit(_run, tiles)
 
     def close(self) -> None:
         # Shutting down alone would wait for the running tiles. Python 3.14 makes this public.

@@ -18,6 +18,7 @@ import numpy as np
 from ncdcli.engine.versions import versions
 from ncdcli.errors import NcdError
 from ncdcli.items import File, Strand, content
+from ncdcli.own_files import CHECKPOINT_FILE
 
 
 def digest(facts: Iterable[object]) -> str:
@@ -70,7 +71,7 @@ class Store:
 @contextmanager
 def opened(folder: str, scope: str) -> Iterator[Store]:
     os.makedirs(folder, exist_ok=True)
-    path = os.path.join(folder, "tiles.sqlite")
+    path = os.path.join(folder, CHECKPOINT_FILE)
     try:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
             database.execute("pragma synchronous = off")  # the system keeps what a killed run wrote

@@ -9,8 +9,9 @@ import numpy as np
 from ncdcli.arrays import Array
 from ncdcli.compressors.base import Queries, References
 from ncdcli.compressors.codecs import Codec
+from ncdcli.engine.edits import bounded, is_repetitive
 from ncdcli.engine.measure import Measure
-from ncdcli.engine.metrics import METRICS, formula
+from ncdcli.engine.metrics import METRICS, floor_of, formula
 from ncdcli.engine.workers import Workers
 from ncdcli.items import Item, ranks, runs
 from ncdcli.limits import check_matrix
@@ -116,7 +117,10 @@ def _each_pair_once(
     out = np.zeros((count, count if square else len(items) - count))
     targets = order - count * sides
     facts = "each pair", measure.identity, count, items
+    repetitive = np.array(list(map(is_repetitive, ordered, references.sizes))) & measure.automatic
     for query, some, values in cells.compute(ordered, starts, facts, workers):
+        for at in np.flatnonzero(repetitive[some]) if repetitive[query] else ():
+            values[at] = bounded(values[at], measure.metric, ordered[query], ordered[some[at]])
         if not sides[query]:
             out[targets[query], targets[some]] = values
         if sides[query] or square:
@@ -131,8 +135,9 @@ def distances(
     workers: Workers,
     raw: bool = False,
 ) -> Array:
-    """Unless `raw`: symmetric, from 0 to 1, and exactly 0 for identical bytes."""
+    """Unless `raw`: symmetric, up to 1, and exactly the metric's floor for identical bytes."""
     check_matrix(len(rows), len(columns or rows))
+    measure.check_sees_copies(columns or rows)
     if raw:
         return every_cell(measure, rows, columns, workers).cells
     items = [*rows, *(columns or ())]
@@ -143,5 +148,5 @@ def distances(
         out = every_cell(measure, rows, columns, workers).cells
     others = places[len(rows) :] if columns else places
     for row, place in zip(out, places, strict=False):
-        row[others == place] = 0
-    return np.clip(out, 0, 1, out=out)
+        row[others == place] = floor_of(measure.metric)
+    return np.clip(out, floor_of(measure.metric), 1, out=out)

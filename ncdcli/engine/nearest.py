@@ -7,6 +7,7 @@ import numpy as np
 
 from ncdcli.engine.edges import Edges
 from ncdcli.engine.measure import Measure, longest
+from ncdcli.engine.metrics import floor_of
 from ncdcli.engine.neighbours import (
     ExactSearch,
     Neighbours,
@@ -28,7 +29,8 @@ _CHEAP_NS = 200  # a pair that costs more is not worth computing twice
 def _by_compression(
     queries: Records, against: Records, inward: bool, settings: Settings, workers: Workers
 ) -> Search:
-    measure = Measure.settle(settings, "phrase", against.whole_files)
+    measure = Measure.settle(settings.suited_to(against.items), "phrase", against.whole_files)
+    measure.check_sees_copies(against.items)
     measure.check_window(longest(queries.items), longest(against.items))
     references = measure.prepare(against.items, workers)
     references.recognise_copies()
@@ -47,7 +49,7 @@ class Finder:
     first_k: int
     facts: Sequence[object]  # what else decides the search, for a checkpoint
     within: float | None = None
-    ceiling: float = 1  # a real compressor can overshoot it
+    bounds: tuple[float, float] = (0, 1)  # of the metric; a real compressor can overshoot them
 
     @classmethod
     def create(
@@ -72,7 +74,7 @@ class Finder:
         )
         cheap = within is not None and search.effort(0) < _CHEAP_NS * count
         first_k = min(most, _FIRST_K) if cheap else most
-        ceiling = np.inf if settings.on_table else 1
+        bounds = floor_of(settings.metric), np.inf if settings.on_table else 1
         return cls(
             search,
             queries.items,
@@ -81,7 +83,7 @@ class Finder:
             first_k,
             (settings, references.whole_files, references.shape, references.items),
             within,
-            ceiling,
+            bounds,
         )
 
     def _find(self, start: int, stop: int, k: int) -> Neighbours:
@@ -93,7 +95,7 @@ class Finder:
 
     def _edges(self, start: int, stop: int, k: int) -> Edges:
         rows, distances = self._find(start, stop, k)
-        distances = np.clip(distances, 0, self.ceiling)
+        distances = np.clip(distances, *self.bounds)
         near = distances.round(6) <= (np.inf if self.within is None else self.within)  # as printed
         if k < self.most and near[:, -1].any():
             # Halving the tile as k grows spares most queries that are done, and bounds memory.

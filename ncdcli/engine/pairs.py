@@ -1,5 +1,6 @@
 """Distances of single pairs, without numpy, so that `ncd distance` starts at once."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
@@ -7,10 +8,11 @@ from typing import NamedTuple
 
 from ncdcli.compressors.codecs import Codec
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.engine.measure import Measure
-from ncdcli.engine.metrics import METRICS, formula
+from ncdcli.engine.edits import bounded, is_repetitive
+from ncdcli.engine.measure import BLIND, Measure
+from ncdcli.engine.metrics import METRICS, floor_of, formula
 from ncdcli.engine.workers import Workers
-from ncdcli.items import Item, content, ranks, runs
+from ncdcli.items import Item, content, identical, ranks, runs
 from ncdcli.settings import Settings
 
 _TILE_BYTES = 1 << 18
@@ -34,12 +36,17 @@ def _sizes(codec: Codec, combiner: Combiner, jobs: Sequence[Sequence[Item]]) -> 
     return [_size(codec, combiner, job) for job in jobs]
 
 
-def _comparison(measure: Measure, sizes: Sequence[float], same: bool, raw: bool) -> Comparison:
+def _comparison(
+    measure: Measure, x: Item, y: Item, sizes: Sequence[float], raw: bool
+) -> Comparison:
     cx, cy, cxy = sizes
     smaller, larger = sorted((cx or 1, cy or 1))
     value = formula(METRICS.index(measure.metric), smaller, larger, cx + cy - cxy)
     if not raw:
-        value = 0.0 if same else min(max(value, 0.0), 1.0)
+        floor = floor_of(measure.metric)
+        value = floor if identical(x, y) else min(max(value, floor), 1.0)
+        if measure.automatic and is_repetitive(x, cx) and is_repetitive(y, cy):
+            value = bounded(value, measure.metric, x, y)
     return Comparison(value, cx, cy, cxy, measure.compressor.name)
 
 
@@ -75,9 +82,10 @@ def compare(
         sizes: Sequence[Sequence[float]] = [(cx, *two) for two in zip(cys, found, strict=False)]
     else:
         sizes = _indexed_sizes(measure, items, workers)
-    return [
-        _comparison(measure, three, own == at, raw) for three, at in zip(sizes, places, strict=True)
-    ]
+    results = [_comparison(measure, x, y, three, raw) for y, three in zip(ys, sizes, strict=True)]
+    if any(result.distance > BLIND for result in results):
+        measure.check_sees_copies([x])
+    return results
 
 
 class PairComparer:
@@ -91,15 +99,20 @@ class PairComparer:
         """Warn, here and not in a worker, if a named compressor cannot see some pair whole."""
         if self._settings.compressor != "auto":
             self._short.check_window(max((sum(map(len, pair)) for pair in pairs), default=0), 0)
+            if texts := [text for pair in pairs for text in pair]:
+                measure = Measure.settle(self._settings.suited_to(texts), "deflate", False)
+                measure.check_sees_copies(texts)
 
     def _one(self, x: bytes, y: bytes) -> Comparison:
-        codec, combiner, _ = self._short
-        auto = self._settings.compressor == "auto"
-        if not isinstance(codec, Codec) or (auto and len(x) + len(y) >= (codec.window or 0)):
-            return compare(x, [y], False, self._settings, self._raw, Workers(1))[0]
+        codec, combiner, _, automatic = self._short
+        needs_other = automatic and len(x) + len(y) >= (codec.window or 0)
+        needs_other |= self._settings.suited_to([x, y]) is not self._settings
+        if needs_other or not isinstance(codec, Codec):
+            with warnings.catch_warnings(action="ignore"):  # `check` has spoken for all pairs
+                return compare(x, [y], False, self._settings, self._raw, Workers(1))[0]
         swap = not self._raw and len(x) <= len(y) and ranks([x, y])[0]
         jobs = [x], [y], [y, x] if swap else [x, y]
-        return _comparison(self._short, _sizes(codec, combiner, jobs), x == y, self._raw)
+        return _comparison(self._short, x, y, _sizes(codec, combiner, jobs), self._raw)
 
     def __call__(self, pairs: Sequence[Sequence[bytes]]) -> list[Comparison | None]:
         return [self._one(*pair) if pair else None for pair in pairs]

@@ -11,9 +11,10 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from ncdcli.engine.backends import Backend, Task
@@ -24,6 +25,8 @@ from ncdcli.items import File, content
 
 _CONNECT_SECONDS = 5
 _WORKERLESS_SECONDS = 20  # long enough for a worker to start, or to be restarted
+_SILENCE_SECONDS = 20  # a busy scheduler can pause for a few; one silent for this long has hung
+_CHECK_SECONDS = 2  # between two checks that the cluster is still there
 
 
 class _Pickler(pickle.Pickler):
@@ -80,9 +83,9 @@ class Dask(Backend):
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError):
+        except (OSError, ValueError) as error:
             raise NcdError(
-                f"{address}: no scheduler answers; start one with 'dask scheduler'"
+                f"{address}: no scheduler answers ({error}); start one with 'dask scheduler'"
             ) from None
         try:
             with self.failures():
@@ -93,40 +96,52 @@ class Dask(Backend):
 
     def _prepare(self, task: Task) -> None:
         self.size = self._await_workers()
-        try:
-            found = self._client.run(versions)
-        except Exception as error:  # whatever a worker without ncd raises as it unpickles
-            raise NcdError(
-                f"{self._address}: a worker cannot run ncd ({error}); install it there"
-            ) from None
+        found = self._watched(partial(self._client.run, versions, on_error="return"))
         for worker, theirs in found.items():
+            if isinstance(theirs, BaseException):
+                raise NcdError(f"worker {worker} cannot run ncd ({theirs}); install it there")
             _check_versions(f"worker {worker}", theirs, versions())
         with warnings.catch_warnings(action="ignore"):  # Dask would rather we scattered it
             self._pickled = self._client.submit(bytes, _dumps(task), pure=False)
-        self._wait(self._pickled)
-        self._client.replicate([self._pickled])
+        self._watched(self._pickled.exception)  # waits without fetching the result
+        self._watched(partial(self._client.replicate, [self._pickled]))
 
     def _await_workers(self) -> int:
+        """The number of threads in the cluster, once there are any."""
         deadline = time.monotonic() + _WORKERLESS_SECONDS
-        while not (threads := sum(self._client.nthreads().values())):
-            if time.monotonic() > deadline:
-                raise NcdError(f"{self._address}: has no workers; start some with 'dask worker'")
-            time.sleep(0.2)
-        return threads
-
-    def _wait(self, future: Any) -> None:
-        while not future.done():
+        while time.monotonic() < deadline:
             try:
-                future.exception(timeout=2)  # waits without fetching the result
+                workers = self._client.nthreads(callback_timeout=_SILENCE_SECONDS)
             except TimeoutError:
-                self._await_workers()
+                raise NcdError(
+                    f"{self._address}: the scheduler has not answered for {_SILENCE_SECONDS} "
+                    "seconds; restart it, and run again"
+                ) from None
+            if workers:
+                return sum(workers.values())
+            time.sleep(0.2)
+        raise NcdError(f"{self._address}: has no workers; start some with 'dask worker'")
+
+    def _watched(self, call: Callable[[], Any]) -> Any:
+        """The result of a call that may rightly take long, but only while the cluster lives."""
+        outcome: Future[Any] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(call())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        while not wait([outcome], _CHECK_SECONDS).done:
+            self._await_workers()
+        return outcome.result()
 
     def submit(self, tiles: Sequence[Any]) -> Any:
         return self._client.submit(_run, self._pickled, self._job, _dumps(tiles), pure=False)
 
     def results(self, future: Any) -> list[Any]:
-        self._wait(future)
-        return future.result()
+        return self._watched(future.result)
 
     def close(self) -> None:
         with suppress(Exception):
@@ -136,6 +151,7 @@ class Dask(Backend):
     def failures(self) -> Iterator[None]:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
+        from distributed.comm.core import CommClosedError
 
         try:
             yield
@@ -143,5 +159,8 @@ class Dask(Backend):
             raise NcdError(
                 f"{self._address}: one tile killed several workers; give them more memory"
             ) from None
-        except (CancelledError, ClosedClientError, OSError):
+        except (CancelledError, ClosedClientError, CommClosedError, OSError) as error:
+            lost = self._client.status != "running" or isinstance(error, CommClosedError)
+            if isinstance(error, OSError) and not lost:
+                raise  # such as an input that could not be read
             raise NcdError(f"{self._address}: lost the scheduler; run again") from None

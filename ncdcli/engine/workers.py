@@ -11,11 +11,12 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from ncdcli import cgroups
 from ncdcli.errors import UsageError
 from ncdcli.progress import track
 
@@ -29,13 +30,17 @@ Result = TypeVar("Result")
 _INLINE_SECONDS = 0.05  # about what starting processes costs; a shorter job never starts them
 
 
+@cache
 def available_cpus() -> int:
     """The CPUs that this process may use, by its affinity and its container's quota."""
     count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError), open("/sys/fs/cgroup/cpu.max") as limits:
-        quota, period = map(int, limits.read().split())
-        count = min(count, -(-quota // period))
-    return count
+    return min([count, *cgroups.cpu_limits()])
+
+
+def _may_start_processes() -> bool:
+    """A worker of `multiprocessing.Pool` may not. Its own siblings are using the other CPUs."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    return multiprocessing is None or not multiprocessing.current_process().daemon
 
 
 @dataclass(frozen=True)
@@ -114,6 +119,8 @@ class Pool(Generic[Result]):
 
     def __init__(self, workers: Workers, task: Callable[[Any], Result], threads: bool) -> None:
         self._jobs, self._scheduler = workers.jobs or available_cpus(), workers.scheduler
+        if not threads and not _may_start_processes():
+            self._jobs = 1
         self._task, self._threads = task, threads
         self._patience = 0 if threads else _INLINE_SECONDS
         self._backend: Backend | None = None

@@ -96,4 +96,5 @@ def self_distances(path: str, rows: Rows) -> None:
             )
         axes.set(xscale="log", xlabel="size of x", ylabel="distance from x to itself (ideally 0)")
         axes.xaxis.set_major_formatter(lambda size, _: human(size))
+        axes.xaxis.set_minor_formatter("")
         canvas.legend(loc="outside right upper", frameon=False)

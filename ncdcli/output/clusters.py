@@ -69,6 +69,6 @@ class ClusterReport:
         terminal.tree(stream, ((line, captions[x], clusters[x]) for line, x in trees.drawing(tree)))
 
     def plot(self, path: str) -> None:
-        tree, linkage = self.result.tree, self.result.linkage
+        tree, linkage = self.result.tree, self.result.linkage.replace("graph", "average")
         assert tree is not None
         plots.dendrogram(path, tree, self._captions(32), self.result.clusters, linkage)

@@ -40,13 +40,13 @@ def check(path: str) -> str:
         raise NcdError('--plot needs matplotlib; install it with: pip install ".[plot]"')
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise NcdError(f"{path}: its folder does not exist")
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it talks of its caches under cron
     return kind
 
 
 @contextmanager
 def figure(path: str, width: float, height: float) -> Iterator[Any]:
     """A figure of this size in inches, saved if the block ends well."""
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it talks of its caches under cron
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -112,7 +112,8 @@ def dendrogram(path: str, tree: Tree, names: Sequence[str], clusters: Array, lin
         for child in (left, right):
             corner = depths[node], rows[child]
             lines.append([(depths[node], rows[node]), corner, (depths[child], rows[child])])
-            inks.append(f"C{(groups[node] - 1) % 7}" if groups[node] else "0.45")
+            group = groups[child] if child < tree.leaves else groups[node]
+            inks.append(f"C{(group - 1) % 7}" if group else "0.45")
     named = tree.leaves <= _MOST_LEAVES
     with figure(path, 8, 1.5 + (0.17 * tree.leaves if named else 9)) as canvas:
         axes = canvas.subplots()

@@ -1,5 +1,6 @@
 """Progress bars on standard error, for work that has already taken a while."""
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -25,6 +26,7 @@ def progress_bar(what: str, total: int | None) -> Iterator[Advance]:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would be alive when workers are forked
+            tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a signal would leak
             layout = "{l_bar}{bar}| {elapsed} gone, {remaining} left" if total else None
             bar = tqdm(
                 desc=printable(what), total=total, initial=done, leave=False, bar_format=layout

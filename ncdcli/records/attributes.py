@@ -2,22 +2,23 @@
 
 from ncdcli.errors import DataError
 from ncdcli.records.batch import Shape
-from ncdcli.records.columns import LABEL_NAMES, Columns, find, is_blank
+from ncdcli.records.columns import LABEL_NAMES, Columns, Roles, find, is_blank
 from ncdcli.records.rows import Row, Rows
 
 
 class Attributes:
     """Takes the id, label and attributes from each row of one file."""
 
-    def __init__(self, columns: Columns) -> None:
-        self.columns, layout = columns, columns.layout
-        self.name, self.width = columns.name, columns.width
-        if columns.width > 2:  # so a row of one cell at the top is a title, even without a header
-            columns.skip = max(columns.skip, columns.top)
-        self.id, self.label, kept = self._like(layout.shape) if layout.shape else self._own()
-        if not kept:
-            raise DataError(f"{self.name}:{columns.line}: no column is left to compare")
-        self.shape = Shape(columns.header, self.width, self.id, self.label, kept)
+    def __init__(self, name: str, columns: Columns) -> None:
+        self.name, self.columns, self.width = name, columns, columns.width
+        shape = columns.layout.shape
+        self.roles = Roles(*(self._like(shape) if shape else self._own()))
+        if not self.roles.text:
+            raise DataError(f"{columns.where}: no column is left to compare")
+        self.shape = Shape(columns.header, self.width, *self.roles)
+
+    def describe(self) -> str:
+        return self.columns.describe(self.roles, "attributes")
 
     def _own(self) -> tuple[int | None, int | None, list[int]]:
         columns, layout = self.columns, self.columns.layout
@@ -34,7 +35,7 @@ class Attributes:
             exact = [
                 at for name in LABEL_NAMES[:4] for at in free if columns.names[at:][:1] == [name]
             ]
-            label = next(iter(exact or free[-1:]), 0)
+            label = columns.only_label(exact or free[-1:] or [0])
         return identity, label, [at for at in used if at not in (identity, label, *ignored)]
 
     def _like(self, shape: Shape) -> tuple[int | None, int | None, list[int]]:
@@ -49,7 +50,7 @@ class Attributes:
         form = next((f for f in forms[: 1 if layout.labelled else 3] if len(f) == self.width), None)
         if form is None:
             raise DataError(
-                f"{self.name}:{columns.line}: {self.width} cells, where the training table has "
+                f"{columns.where}: {self.width} cells, where the training table has "
                 f"{shape.width}; give the same columns"
             )
         identity = form.index(shape.id) if shape.id in form else None

@@ -1,12 +1,15 @@
 """Records, and the description of where to find them in a file."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, cast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from ncdcli import limits
 from ncdcli.errors import DataError, UsageError
 from ncdcli.items import Item
+
+if TYPE_CHECKING:
+    from ncdcli.records.leaks import KnownLabels
 
 
 @dataclass
@@ -31,18 +34,21 @@ class Layout:
     ignore: tuple[str, ...] = ()
     header: bool | None = None
     encoding: str | None = None
+    sheet: str | None = None  # of a workbook, by name or by number from 1
+    as_bytes: bool = False  # whole files are neither decompressed nor read as FASTA
     null: bool = False  # paths end with NUL, not with a newline
     keep: bool = False  # keep each whole record, for the output
 
     # What the job needs, and not the user's choice:
     labelled: bool = False  # every record has a label and a text
     shared: bool = False  # `text` and `header` may be meant only for the queries, not for this file
-    known: frozenset[str] | None = None  # for queries, the labels that the classifier knows
+    known: "KnownLabels | None" = None  # for queries, the labels that the classifier knows
     table: bool = False  # rows are attributes, not text
     shape: Shape | None = None  # the table that they must match
+    decode_files: bool = False  # a whole file of text is decoded, as a record would be
 
     def refuse_columns(self, what: str) -> None:
-        if self.text or self.id or self.label or self.header is not None:
+        if self.text or self.id or self.label or self.sheet or self.header is not None:
             raise UsageError(f"{what} have no columns; name a format that has with -i")
 
 
@@ -57,6 +63,8 @@ class Records:
     whole_files: bool = False
     source: str = "input"
     shape: Shape | None = None
+    lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
+    stretches: list[int] = field(default_factory=list)  # of passages: see `ncdcli.passages`
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
@@ -92,19 +100,16 @@ class Records:
 
     def pick(self, rows: Iterable[int]) -> "Records":
         rows = list(rows)
-        columns: tuple[list[Any], ...] = self.ids, self.items, self.labels, self.wholes
-        ids, items, labels, wholes = ([c[row] for row in rows] if c else [] for c in columns)
-        return Records(ids, items, labels, wholes, self.whole_files, self.source, self.shape)
 
+        def picked(column: Sequence[Any]) -> list[Any]:
+            return [column[row] for row in rows] if column else []
 
-def check_labelled(name: str, lines: Iterable[int], batch: Records) -> None:
-    """Refuse a record that lacks its label or its text."""
-    texts = cast(list[bytes], batch.items)
-    if all(batch.labels) and all(texts) and not any(map(bytes.isspace, texts)):
-        return
-    for line, label, text in zip(lines, batch.labels, texts, strict=True):
-        if not label or not text.strip():
-            missing = "no label" if not label else f"no text after {label[:30]!r}"
-            raise DataError(
-                f"{name}:{line}: {missing}; each row needs a label and a text, as in label<TAB>text"
-            )
+        return replace(
+            self,
+            ids=picked(self.ids),
+            items=picked(self.items),
+            labels=picked(self.labels),
+            wholes=picked(self.wholes),
+            lines=picked(self.lines),
+            stretches=picked(self.stretches),
+        )

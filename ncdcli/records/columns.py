@@ -1,15 +1,15 @@
-"""Which row is the header, and which columns hold the label, the text and the id."""
+"""Which columns of a table hold the label, the text and the id."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import median
-from typing import NoReturn
+from typing import NamedTuple
 
 from ncdcli.errors import DataError
 from ncdcli.records.batch import Layout
-from ncdcli.records.rows import Row, Rows
+from ncdcli.records.rows import Row
 
-# In order of preference.
 LABEL_NAMES = (
     *("label", "labels", "class", "category", "target", "intent", "sentiment", "topic", "tag"),
     *("language", "lang", "type", "y"),
@@ -20,13 +20,18 @@ TEXT_NAMES = (
     *("utterance", "abstract", "sequence"),
 )
 MISSING = frozenset([b"", b"?", b"na", b"n/a", b"nan", b"null"])  # in any letter case
-_NAMES = {*LABEL_NAMES, *TEXT_NAMES, "id"}
-_SAMPLE = 2000  # rows that decide what a column holds
+SAMPLE_ROWS = 2000  # that decide what a column holds
+PROSE_WORDS = 4  # a label seldom has more, and a text seldom has fewer
 
 
 def plain(name: str) -> str:
     """A column's name, without the differences that people do not mean."""
     return " ".join(name.replace("_", " ").casefold().split())
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name such as `ticket_text`, `ticket.text` or `TicketText`."""
+    return plain(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name)).split()
 
 
 def find(wanted: str, names: Sequence[str], width: int) -> int | None:
@@ -40,135 +45,101 @@ def is_blank(row: Row) -> bool:
     return not any(map(bytes.strip, row))
 
 
-def is_number(cell: bytes) -> bool:
-    return cell.strip().lstrip(b"+-").replace(b",", b".").replace(b".", b"", 1).isdigit()
+def column_of(rows: Sequence[Row], at: int) -> list[bytes]:
+    return [row[at].strip() for row in rows if at < len(row)]
 
 
-def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
-
-
-def _words(values: Sequence[bytes]) -> float:
+def usual_words(values: Sequence[bytes]) -> float:
     """The usual length in words, counting long unspaced text as several."""
     return median(max(len(value[:400].split()), len(value) // 16) for value in values or [b""])
 
 
-def _is_label_like(values: Sequence[bytes]) -> bool:
-    mostly_filled = 2 * values.count(b"") < len(values)
-    return mostly_filled and len(set(values)) <= 0.75 * len(values) and _words(values) <= 4
+def _is_mostly_filled(values: Sequence[bytes]) -> bool:
+    return 2 * values.count(b"") < len(values)
+
+
+def is_label_like(values: Sequence[bytes]) -> bool:
+    """Whether values are short and recur."""
+    recur = len(set(values)) <= 0.75 * len(values)
+    return _is_mostly_filled(values) and recur and usual_words(values) <= PROSE_WORDS
+
+
+class Roles(NamedTuple):
+    """Positions of columns, from 0."""
+
+    id: int | None
+    label: int | None
+    text: list[int]
 
 
 class Columns:
-    """What the first rows of a delimited file show about it."""
+    """A table's header, if it has one, and a sample of its rows. `where` starts each message."""
 
-    def __init__(self, name: str, rows: Rows, layout: Layout) -> None:
-        self.name, self.layout = name, layout
-        kept = [at for at, row in enumerate(rows.cells[:20]) if not is_blank(row)]
-        # A header is the first row, or follows only title rows, which have at most one cell.
-        wide = [at for at in kept if _filled(rows.cells[at]) > 1]
-        titles = kept.index(wide[0]) if wide else 0
-        tabular = len(wide) > 1 and titles <= 5 and 2 * len(wide) > len(kept) - titles
-        top = kept[titles if tabular else 0] if kept else 0
-        body = rows.cells[top + 1 :]
-        self.sample = [row for row in body[:: len(body) // _SAMPLE + 1] if not is_blank(row)]
-        self.line = rows.lines[top]
-        self.header: list[str] = []
-        self.skip = 0  # rows before the data
-        if self._is_header(rows.cells[top]):
-            self.header, self.skip = [cell.decode().strip() for cell in rows.cells[top]], top + 1
-        else:
-            self.sample.insert(0, rows.cells[top])
-        self.top = top
-        self.names = [plain(name) for name in self.header]
-        self.width = len(self.header) or Counter(map(len, self.sample)).most_common(1)[0][0]
-        # Spreadsheets save empty columns at the right.
-        while self.width > 1 and not any(
-            [*self.names[self.width - 1 :], *self.values(self.width - 1)]
-        ):
+    def __init__(self, where: str, header: list[str], sample: list[Row], layout: Layout) -> None:
+        self.where, self.header, self.sample, self.layout = where, header, sample, layout
+        self.names = [plain(name) for name in header]
+        self.width = len(header) or Counter(map(len, sample)).most_common(1)[0][0]
+        while self.width > 1 and self._is_spare(self.width - 1):
             self.width -= 1
 
-    def values(self, column: int) -> list[bytes]:
-        return [row[column].strip() for row in self.sample if column < len(row)]
+    def _is_spare(self, at: int) -> bool:
+        """Spreadsheets save empty columns at the right, and the odd text spills into them."""
+        values = self.values(at)
+        if self.header and not self.layout.table:
+            return not self.names[at] and not _is_mostly_filled(values)
+        return not any([*self.names[at:][:1], *values])
 
-    def _is_header(self, row: Row) -> bool:
-        layout = self.layout
-        columns = [self.values(column) for column in range(len(row))]
-        recurs = any(
-            cell.strip() in column for cell, column in zip(row, columns, strict=True) if cell
-        )
-        if layout.header is not None:
-            return layout.header and not (layout.shared and recurs)
-        names = [plain(cell[:200].decode(errors="replace")) for cell in row]
-        asked = [name for name in (layout.label, layout.id, *layout.text) if name]
-        if any(not name.isdecimal() and plain(name) in names for name in asked):
-            return True
-        if layout.shape and layout.shape.header:
-            return 2 * len(set(names) & set(map(plain, layout.shape.header))) > len(names)
-        if layout.table:
-            return self._heads_table(row, names, columns)
-        if recurs or any(cell.strip().decode() in (layout.known or ()) for cell in row):
-            return False
-        if any(len(name.split()) > 4 or len(name) > 40 or name.endswith(".") for name in names):
-            return False
-        named = sum(bool(_NAMES.intersection(name.split())) for name in names)
-        if named >= min(len(names), 2) and _NAMES.intersection(names):
-            return True
-        evidence = list(zip(row, names, columns, strict=True))
-        # A word above a column of numbers is its name, unless a sentence stands beside it.
-        brief = all(len(name.split()) <= 2 for name in names)
-        if (brief or named) and any(
-            c and n and not is_number(v) and all(map(is_number, c)) for v, n, c in evidence
-        ):
-            return True
-        odd_label = [n for _, n, c in evidence if c and _is_label_like(c)]
-        odd_text = [n for _, n, c in evidence if len(n.split()) <= 2 and _words(c) >= 4]
-        fitting = {*odd_label} & {*LABEL_NAMES} or {*odd_text} & {*TEXT_NAMES} or "id" in names
-        if fitting or (named >= 2 and odd_text):
-            return True
-        if odd_label and odd_text:
-            self._refuse_to_guess()
-        return False
+    def values(self, at: int) -> list[bytes]:
+        return column_of(self.sample, at)
 
-    def _refuse_to_guess(self) -> NoReturn:
-        raise DataError(
-            f"{self.name}:{self.line}: this row may be a header, or data unlike the rest; "
-            "say which with --input-header or --no-input-header"
-        )
-
-    def _heads_table(self, row: Row, names: list[str], columns: list[list[bytes]]) -> bool:
-        """Whether a row has a word above a column of numbers, or no value that recurs below."""
-        pairs = [
-            (cell.strip(), [value for value in column if value.lower() not in MISSING])
-            for cell, column in zip(row, columns, strict=True)
-            if cell.strip().lower() not in MISSING
-        ]
-        if any(cell in column or is_number(cell) for cell, column in pairs):
-            return False
-        if any(column and all(map(is_number, column)) for _, column in pairs):
-            return True
-        if _NAMES.intersection(names):
-            return True
-        # A few queries prove nothing, and their training table had no header.
-        if self.layout.shape or not all(c and _is_label_like(c) for _, c in pairs):
-            return False
-        if len(self.sample) < 50:
-            self._refuse_to_guess()
-        return True
+    def title(self, at: int) -> str:
+        """A column as --label would name it."""
+        return self.header[at] if self.header[at:][:1] > [""] else str(at + 1)
 
     def require(self, option: str, wanted: str) -> int:
         column = find(wanted, self.names, self.width)
         if column is None:
             there = ", ".join(self.header) or f"1 to {self.width}"
-            raise DataError(
-                f"{self.name}:{self.line}: no column {wanted!r} for {option}; there are {there}"
-            )
+            raise DataError(f"{self.where}: no column {wanted!r} for {option}; there are {there}")
         return column
 
-    def named(self, choices: Sequence[str], taken: Sequence[int | None] = ()) -> list[int]:
-        """The columns with these names or, failing that, with one of them as a word."""
-        free = [(at, name) for at, name in enumerate(self.names) if at not in taken]
-        exact = [at for choice in choices for at, name in free if name == choice]
-        return exact or [at for choice in choices for at, name in free if choice in name.split()]
+    def _named(
+        self, choices: Sequence[str], free: Sequence[int], fits: Callable[[int], bool]
+    ) -> list[int]:
+        """The columns with one of these names or, failing that, with one as a word of theirs.
+
+        `review_date` is no text and `topic_score` no label, so a word counts only where it `fits`.
+        """
+        named = [at for at in free if at < len(self.names)]
+        exact = [at for at in named if self.names[at] in choices]
+        partly = [at for at in named if not set(choices).isdisjoint(words_of(self.header[at]))]
+        return exact or list(filter(fits, partly)) or partly * (len(free) <= 2)
+
+    def _is_wordy(self, at: int) -> bool:
+        return usual_words(self.values(at)) >= 2
+
+    def _is_prose(self, at: int) -> bool:
+        return usual_words(self.values(at)) >= PROSE_WORDS
+
+    def _is_label_like(self, at: int) -> bool:
+        return is_label_like(self.values(at))
+
+    def _holds_known_labels(self, at: int) -> bool:
+        known, values = self.layout.known, self.values(at)
+        return bool(known and 2 * sum(value in known for value in values) > len(values))
+
+    def only_label(self, candidates: Sequence[int]) -> int:
+        """The label's column, unless there is a real choice, which is the user's to make."""
+        plainly = [at for at in candidates if self.names[at:][:1] == ["label"]]
+        varied = [at for at in candidates if len(set(self.values(at)) - {b""}) > 1]
+        choice = plainly or varied or candidates
+        if len(choice) > 1 and self.layout.labelled:
+            titles = list(map(self.title, choice))
+            raise DataError(
+                f"{self.where}: columns {', '.join(titles[:-1])} and {titles[-1]} could each be "
+                "the label; name one with --label"
+            )
+        return choice[0]
 
     def id(self) -> int | None:
         wanted = self.layout.id
@@ -177,43 +148,69 @@ class Columns:
         # Training data need not have the queries' id column.
         return find(wanted if wanted and self.width > 2 else "id", self.names, self.width)
 
-    def label(self, taken: Sequence[int | None]) -> int | None:
-        """The label's column. Only labelled data must have one."""
+    def _label(self, free: list[int]) -> int | None:
+        """Only labelled data must have one. In other data it is found to be left out."""
         layout = self.layout
         if layout.label and layout.labelled:
             return self.require("--label", layout.label)
         if layout.label and (column := find(layout.label, self.names, self.width)) is not None:
-            return None if self.width == 1 or column in taken else column
-        if named := self.named(LABEL_NAMES, taken):
-            return named[0]
-        prose = self.named(TEXT_NAMES)
-        free = [at for at in range(self.width) if at not in taken and at not in prose]
-        if self.width == 1 or (len(free) == 1 and layout.labelled):
-            return free[0] if layout.labelled and free else None
-        likely = [at for at in free if _is_label_like(self.values(at))]
-        if likely[:1] == [0] and not self.header and layout.format == "tsv":
-            return 0  # label<TAB>text, whatever tabs the text holds
-        if len(likely) == 1 or not layout.labelled:
-            return likely[0] if len(likely) == 1 else None
+            return column if self.width > 1 and column in free else None
+        if len(free) > 1 and (holding := list(filter(self._holds_known_labels, free))):
+            return holding[0]
+        if named := self._named(LABEL_NAMES, free, self._is_label_like):
+            return self.only_label(named)
+        texts = self._named(TEXT_NAMES, range(self.width), self._is_wordy)
+        free = [at for at in free if at not in texts]
+        likely = list(filter(self._is_label_like, free)) if self.width > 1 else []
+        if not layout.labelled:
+            return likely[0] if len(likely) == 1 or likely[:1] == [0] else None
+        if len(free) == 1 or (self.width == 1 and free):
+            return free[0]
+        if likely:
+            # A text may be short and recur too, but some column must be the text.
+            no_other = len(likely) == len(free) and not texts and not layout.text
+            return self.only_label(likely[:-1] if no_other and len(likely) > 1 else likely)
         if self.width == 2 and len(free) == 2:
             first, second = (median(map(len, self.values(at) or [b""])) for at in free)
-            return int(first > 2 * second and _words(self.values(0)) > _words(self.values(1)))
+            wordier = usual_words(self.values(0)) > usual_words(self.values(1))
+            return int(first > 2 * second and wordier)
+        there = ", ".join(map(self.title, range(self.width)))
         raise DataError(
-            f"{self.name}:{self.line}: cannot tell which of {self.width} columns is the label; "
-            "name it with --label, and the text with --text"
+            f"{self.where}: cannot tell which column is the label; "
+            f"name it with --label, and the text with --text, from {there}"
         )
 
-    def text(self, taken: Sequence[int | None]) -> list[int]:
-        """The text's columns, when --text does not give them."""
-        if named := self.named(TEXT_NAMES, taken):
-            return sorted(set(named))
-        free = [at for at in range(self.width) if at not in taken]
+    def _text(self, free: list[int]) -> list[int]:
+        if named := self._named(TEXT_NAMES, free, self._is_wordy):
+            return named
         if len(free) == 1 or not (free or self.header):
             return free or [self.width]  # without one, each row is reported as lacking its text
+        prose, wordy = list(filter(self._is_prose, free)), list(filter(self._is_wordy, free))
+        if self.header and len(prose) == 1:
+            return prose
         if self.header and (self.layout.labelled or not free):
             raise DataError(
-                f"{self.name}:{self.line}: cannot tell which column is the text; "
+                f"{self.where}: cannot tell which column is the text; "
                 f"name it with --text, from {', '.join(self.header)}"
             )
-        wordy = [at for at in free if _words(self.values(at)) >= 2]
         return wordy or [max(free, key=lambda at: sum(map(len, self.values(at))))]
+
+    def given_text(self) -> list[int]:
+        """The columns that --text names, unless it is meant for another file."""
+        wanted = self.layout.text
+        absent = any(find(name, self.names, self.width) is None for name in wanted)
+        return [] if self.layout.shared and absent else [self.require("--text", n) for n in wanted]
+
+    def roles(self) -> Roles:
+        identity, given = self.id(), self.given_text()
+        free = [at for at in range(self.width) if at != identity and at not in given]
+        label = self._label(free)
+        if label in given and self.layout.labelled:
+            raise DataError(f"{self.where}: --label and --text name one column; give each its own")
+        return Roles(identity, label, given or self._text([at for at in free if at != label]))
+
+    def describe(self, roles: Roles, text: str = "text") -> str:
+        """What was chosen, for `-v`."""
+        single = {"label": roles.label, "id": roles.id}
+        parts = [f"{role} {self.title(at)}" for role, at in single.items() if at is not None]
+        return ", ".join([f"{text} {' + '.join(map(self.title, roles.text))}", *parts])

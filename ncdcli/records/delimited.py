@@ -1,82 +1,97 @@
-"""Records from TSV and CSV."""
+"""Records from rows of cells: TSV, CSV, and the sheets of a workbook."""
 
 from collections.abc import Iterator
 from itertools import chain
 
+from ncdcli import progress
 from ncdcli.errors import DataError
-from ncdcli.records import rows as splitting
+from ncdcli.records import streams
 from ncdcli.records.attributes import Attributes
-from ncdcli.records.batch import Layout, Records, check_labelled
-from ncdcli.records.columns import Columns, find, is_blank
-from ncdcli.records.rows import Row, Rows
+from ncdcli.records.batch import Layout, Records
+from ncdcli.records.columns import Columns, is_blank
+from ncdcli.records.headers import plain_cell, top_of
+from ncdcli.records.rows import Dialect, Row, Rows, split
 from ncdcli.records.streams import Block
+
+_JUDGED_BYTES = 1 << 19  # of the start of a file, which decide its dialect, header and columns
 
 
 class _Texts:
-    """Takes the id, label and text from each row of one file."""
+    """Takes the text from each row of one file."""
 
-    def __init__(self, columns: Columns, delimiter: bytes) -> None:
-        self.columns, self.delimiter = columns, delimiter
-        self.layout = layout = columns.layout
-        self.id = columns.id()
-        absent = any(find(name, columns.names, columns.width) is None for name in layout.text)
-        wanted = () if layout.shared and absent else layout.text
-        given = [columns.require("--text", name) for name in wanted]
-        self.label = columns.label([self.id, *given])
-        self.text = given or columns.text([self.id, self.label])
-        bare = not columns.header and not given and self.id is None
+    def __init__(self, name: str, columns: Columns, delimiter: bytes) -> None:
+        self.name, self.columns, self.delimiter = name, columns, delimiter
+        self.roles, layout = columns.roles(), columns.layout
+        bare = not columns.header and not columns.given_text() and self.roles.id is None
         # With nothing else to go by, a query row is read as the same line in a pipe would be.
-        self.as_line = bare and layout.known is not None and not layout.label
+        self.as_line = layout.known if bare and not layout.label else None
         # In label<TAB>text, further tabs are part of the text.
-        self.open_ended = bare and delimiter == b"\t" and self.label == 0
-        self.known = {label.encode() for label in layout.known or ()}
+        self.open_ended = bare and delimiter == b"\t" and self.roles.label == 0
+
+    def describe(self) -> str:
+        return "text the whole row" if self.as_line else self.columns.describe(self.roles)
+
+    def _with_spill_joined(self, line: int, row: Row) -> Row:
+        """A row of too many cells, if they can only be the rest of its text."""
+        width = self.columns.width
+        has_room = self.delimiter == b"\t" or len(row) <= len(self.columns.header)
+        if not has_room or self.roles.text[-1] != width - 1:
+            raise DataError(
+                f"{self.name}:{line}: {len(row)} cells where other rows have {width}; "
+                f"quote a text that holds {self.delimiter.decode()!r}"
+            )
+        return [*row[: width - 1], self.delimiter.join(row[width - 1 :]).rstrip(self.delimiter)]
 
     def _text(self, line: int, row: Row) -> bytes:
-        if self.as_line:
-            if len(row) > 1 and row[0].strip() in self.known:
-                row = row[1:]
-            elif len(row) > 1 and self.label and row[-1].strip() in self.known:
-                row = row[:-1]
-            return self.delimiter.join(row)
         width = self.columns.width
-        if self.open_ended or (width == 1 and self.label is None):
+        if self.as_line and len(row) == 1:
+            return self.as_line.line_without_label(row[0])
+        if self.as_line:
+            return self.delimiter.join(self.as_line.cells_without_label(row))
+        if self.open_ended or (width == 1 and self.roles.label is None):
             return self.delimiter.join(row[self.open_ended :]).rstrip(self.delimiter)
-        if len(row) > width and not is_blank(row[width:]):
-            if self.delimiter != b"\t" or self.text[-1] != width - 1:
-                raise DataError(
-                    f"{self.columns.name}:{line}: {len(row)} cells where other rows have {width}; "
-                    f"quote a text that holds {self.delimiter.decode()!r}"
-                )
-            row = [*row[: width - 1], b"\t".join(row[width - 1 :])]
-        return b" ".join([row[at] for at in self.text if at < len(row) and row[at]])
+        if not is_blank(row[width:]):
+            row = self._with_spill_joined(line, row)
+        return b" ".join([row[at] for at in self.roles.text if at < len(row) and row[at]])
 
     def items(self, rows: Rows) -> list[bytes]:
-        plain = len(self.text) == 1 and not self.as_line and self.text[0] < self.columns.width
-        if plain and rows.width == self.columns.width and not (self.open_ended and rows.width > 2):
-            return rows.column(self.text[0])
+        text, width = self.roles.text, self.columns.width
+        one_column = len(text) == 1 and text[0] < width and not self.as_line
+        if one_column and rows.width == width and not (self.open_ended and width > 2):
+            return rows.column(text[0])
         return list(map(self._text, rows.lines, rows.cells))
 
 
-def _ids(rows: Rows, column: int | None) -> list[str]:
-    if column is None:
-        return list(map(str, rows.lines))
-    cells = zip(rows.column(column), rows.lines, strict=True)
-    return [cell.decode().strip() or str(line) for cell, line in cells]
-
-
-def _labels(rows: Rows, column: int) -> list[str]:
-    cells = rows.column(column)
-    names = {cell: cell.decode().strip() for cell in set(cells)}
-    return list(map(names.__getitem__, cells))
+def _decoded(cells: list[bytes]) -> list[str]:
+    texts = {cell: cell.decode().strip() for cell in set(cells)}
+    return list(map(texts.__getitem__, cells))
 
 
 def _without_blanks(rows: Rows) -> Rows:
     if all(map(bytes.strip, rows.column(0))):
         return rows
-    kept = [at for at, row in enumerate(rows.cells) if row[0].strip() or not is_blank(row)]
-    if len(kept) == len(rows.cells):
-        return rows
-    return Rows([rows.lines[at] for at in kept], [rows.cells[at] for at in kept])
+    return rows.without({at for at, row in enumerate(rows.cells) if is_blank(row)})
+
+
+def _without_headers(name: str, rows: Rows, columns: Columns) -> Rows:
+    """Files that were joined with cat have a header each."""
+    names = list(filter(None, columns.names))
+    if len(names) < 2:
+        return rows  # one word may as well be a text
+    longest, first = max(map(len, columns.header)) * 4, columns.names.index(names[0])
+    starts = {cell for cell in set(rows.column(first)) if len(cell) <= longest}
+    starts = {cell for cell in starts if plain_cell(cell) in names}
+    repeats = set()
+    for at, cell in enumerate(rows.column(first) if starts else ()):
+        found = list(filter(None, map(plain_cell, rows.cells[at]))) if cell in starts else []
+        if found == names:
+            repeats.add(at)
+        elif sorted(found) == sorted(names):
+            raise DataError(
+                f"{name}:{rows.lines[at]}: a second header, with the columns in another order; "
+                "give the files separately"
+            )
+    return rows.without(repeats)
 
 
 def _wholes(rows: Rows, header: list[str]) -> list[object]:
@@ -86,38 +101,47 @@ def _wholes(rows: Rows, header: list[str]) -> list[object]:
     return [dict(zip(header, row + [""] * len(header), strict=False)) for row in cells]
 
 
-def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    first = next(blocks, None)
-    while first and layout.known is None and len(first.data) < 1 << 19:
-        # Only queries must be answered as they come. Other input is judged on plenty of rows.
-        if not (more := next(blocks, None)):
-            break
-        first = Block(1, first.data + more.data)
-    if first is None:
-        return
-    delimiter = "," if layout.format == "csv" else "\t"
-    if layout.labelled or layout.table or delimiter == ",":
-        delimiter = splitting.choose_delimiter(first.data, delimiter)
-    yield from records_of(name, splitting.split(name, first, blocks, delimiter), delimiter, layout)
-
-
 def records_of(
-    name: str, batches: Iterator[Rows], delimiter: str, layout: Layout
+    name: str, batches: Iterator[Rows], layout: Layout, form: str, delimiter: str = "\t"
 ) -> Iterator[Records]:
+    """`form` describes the file, for `-v`."""
     head = next(batches, None)
     if head is None:
         return
-    columns = Columns(name, head, layout)
-    taker = Attributes(columns) if layout.table else _Texts(columns, delimiter.encode())
-    shape = taker.shape if isinstance(taker, Attributes) else None
-    body = Rows(head.lines[columns.skip :], head.cells[columns.skip :])
-    for rows in chain([body], batches):
+    if layout.known and len(head.lines) == 1 and top_of(name, head, layout).header_line:
+        more = next(batches, Rows([], []))  # a header alone may not show which column is the text
+        head = Rows([*head.lines, *more.lines], head.cells + more.cells)
+    columns, titles, header_line = top_of(name, head, layout)
+    taker = Attributes(name, columns) if layout.table else _Texts(name, columns, delimiter.encode())
+    header = f"header on line {header_line}" if header_line else "no header"
+    progress.note(f"{name}: format {form}, {header}, {taker.describe()}")
+    # Above wide rows of attributes, a row of one cell is a title even where there is no header.
+    skipped = titles + 1 if header_line else titles * (layout.table and columns.width > 2)
+    for rows in chain([Rows(head.lines[skipped:], head.cells[skipped:])], batches):
         if layout.known is None:  # a blank query still gets its row of output
             rows = _without_blanks(rows)
-        batch = Records(_ids(rows, taker.id), list(taker.items(rows)), shape=shape)
+        rows = _without_headers(name, rows, columns)
+        batch = Records(items=list(taker.items(rows)), lines=rows.lines)
+        if taker.roles.id is not None:
+            batch.ids = _decoded(rows.column(taker.roles.id))
         if layout.labelled:
-            batch.labels = _labels(rows, taker.label or 0)
-            check_labelled(name, rows.lines, batch)
+            batch.labels = _decoded(rows.column(taker.roles.label or 0))
         if layout.keep:
             batch.wholes = _wholes(rows, columns.header)
+        if isinstance(taker, Attributes):
+            batch.shape = taker.shape
         yield batch
+
+
+def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
+    first = next(blocks, None)
+    if first is None:
+        return
+    if layout.known is None:  # only queries must be answered as they come
+        first = streams.joined(first, blocks, nbytes=_JUDGED_BYTES)
+    usual = "," if layout.format == "csv" else "\t"
+    # Unlabelled TSV may be one column of text, in which commas must not be taken for delimiters.
+    fixed = usual == "\t" and not (layout.labelled or layout.table)
+    dialect = Dialect.of(first.data, usual, fixed)
+    rows = split(name, chain([first], blocks), dialect)
+    yield from records_of(name, rows, layout, dialect.describe(), dialect.delimiter)

@@ -1,27 +1,86 @@
 """Records from FASTA. A header's first word is the id, and the rest is the label."""
 
-from collections.abc import Iterator
-from itertools import chain, dropwhile
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ncdcli import limits
 from ncdcli.errors import DataError
-from ncdcli.items import Strand
+from ncdcli.items import Contig, Residues, Strand
 from ncdcli.records.batch import Layout, Records
 from ncdcli.records.columns import find
 from ncdcli.records.streams import Block
 
 _BATCH_BYTES = 1 << 20
+_COMMENT = re.compile(rb"(?m)^;.*\n")
+_NOT_RESIDUES = b"-. \t\n0123456789"  # gaps in an alignment, and the layout of a listing
+# A header, then a line that no quoted email would have: bases, or one long run of letters.
+_START = re.compile(
+    rb"(?i)(?:;.*\n|\s)*+>.*\n(?:;.*\n|\s)*+(?:[ACGTUN-]{8,}|[A-Z*.-]{20,}+)[ \t]*(?:\n|\Z)"
+)
 
 
-def sequence(letters: bytes) -> bytes:
+class _Entry(NamedTuple):
+    line: int
+    title: str
+    letters: bytes
+
+
+def is_fasta(text: bytes) -> bool:
+    """Whether the start of a text can be nothing else."""
+    return bool(_START.match(text))
+
+
+def _is_dna(letters: bytes) -> bool:
+    """Bases with a few strays such as X, or with no more ambiguity codes than bases."""
+    others = letters.translate(None, b"ACGTN")
+    only_codes = not others.translate(None, b"RYKMSWBDHV")
+    return len(others) <= len(letters) / (2 if only_codes else 10)
+
+
+def sequence(name: str, letters: bytes) -> Residues:
     """A sequence in one form, whatever its case, alignment gaps and strand."""
-    letters = letters.upper().translate(None, b"-. \t")
-    dna = letters.replace(b"U", b"T")
-    if dna.translate(None, b"ACGTRYKMSWBDHVN") or 2 * len(dna.translate(None, b"ACGTN")) > len(dna):
-        return letters  # a protein
-    # Related sequences mostly agree on which strand has more A and C.
-    strands = Strand(dna), Strand(dna).opposite()
-    return max(strands, key=lambda strand: (strand.count(b"A") + strand.count(b"C"), strand))
+    residues = Residues(letters.upper().translate(None, _NOT_RESIDUES))
+    is_reversed = False
+    if _is_dna(dna := Strand(residues.replace(b"U", b"T"))):
+        # Related sequences mostly agree on which strand has more A and C.
+        residues = max(dna, dna.opposite(), key=lambda s: (s.count(b"A") + s.count(b"C"), s))
+        is_reversed = residues is not dna
+    residues.contigs = (Contig(name, len(residues), is_reversed),)
+    return residues
+
+
+def concatenated(parts: Sequence[Residues]) -> Residues:
+    """The sequences of one file as one item."""
+    kind = Strand if all(isinstance(part, Strand) for part in parts) else Residues
+    whole = kind(b"".join(parts))
+    whole.contigs = tuple(contig for part in parts for contig in part.contigs)
+    return whole
+
+
+def _entries(name: str, blocks: Iterator[Block]) -> Iterator[_Entry]:
+    title: str | None = None
+    start, nbytes, pieces = 0, 0, list[bytes]()
+    for line, data in blocks:
+        # Every part but the first begins with a header. The first continues the last sequence.
+        for at, part in enumerate((b"\n" + data).split(b"\n>")):
+            if at:
+                if title is not None:
+                    yield _Entry(start, title, b"".join(pieces))
+                header, _, body = part.partition(b"\n")
+                title, start, nbytes, pieces = header.decode().strip(), line, 0, []
+            else:
+                body = part
+            line += part.count(b"\n") + (at > 0)
+            letters = _COMMENT.sub(b"", body + b"\n") if b";" in body else body
+            pieces.append(letters.replace(b"\n", b""))
+            nbytes += len(pieces[-1])
+            if title is None and pieces[-1].strip():
+                raise DataError(f"{name}:1: FASTA starts with a > header; add one, or try -i files")
+            if nbytes > limits.FILE_BYTES:
+                raise DataError(f"{name}:{start}: longer than the limit of 1 GiB a sequence")
+    if title is not None:
+        yield _Entry(start, title, b"".join(pieces))
 
 
 def _label(title: str, layout: Layout) -> str:
@@ -33,33 +92,19 @@ def _label(title: str, layout: Layout) -> str:
 
 
 def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
-    lines = (line.decode() + "\n" for block in blocks for line in block.lines())
-    lines_from_first = dropwhile(lambda line: not line.strip() or line[0] == ";", lines)
-    first = next(lines_from_first, None)
-    if first is None:
-        return
-    if not first.startswith(">"):
-        raise DataError(f"{name}:1: FASTA starts with a > header; add one, or try -i files")
-    batch, nbytes = Records(), 0
-    for number, (title, letters) in enumerate(
-        SimpleFastaParser(chain([first], lines_from_first)), 1
-    ):
-        if len(letters) > limits.FILE_BYTES:
-            raise DataError(f"{name}: {title} is longer than the limit of 1 GiB a sequence")
+    batch, lines, nbytes = Records(), list[int](), 0
+    for number, (line, title, letters) in enumerate(_entries(name, blocks), 1):
+        lines.append(line)
         batch.ids.append(next(iter(title.split()), str(number)))
-        batch.items.append(sequence(letters.encode()))
+        batch.items.append(sequence(batch.ids[-1], letters))
         if layout.labelled:
             batch.labels.append(_label(title, layout))
-            if not batch.labels[-1] or not letters:
-                raise DataError(
-                    f"{name}: record {number} needs a label and a sequence; write >id label"
-                )
         if layout.keep:
-            batch.wholes.append([title, letters])
+            batch.wholes.append([title, letters.decode()])
         nbytes += len(letters)
         if nbytes >= _BATCH_BYTES:
+            batch.lines = lines
             yield batch
-            batch, nbytes = Records(), 0
+            batch, lines, nbytes = Records(), [], 0
+    batch.lines = lines
     yield batch

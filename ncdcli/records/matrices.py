@@ -89,7 +89,7 @@ def read(path: str, encoding: str | None) -> Named:
             raise DataError(f"{name}: not a whole array of numbers ({error})") from None
         ids = list(map(str, range(1, 1 + next(iter(values.shape), 0))))
     else:
-        ids, values = _from_text(name, streams.decoded(name, chain([first], pieces), encoding))
+        ids, values = _from_text(name, streams.blocks_of(name, chain([first], pieces), encoding))
     if not ids or values.shape != (len(ids), len(ids)):
         raise DataError(
             f"{name}: not a square matrix; save one with 'ncd matrix', without --against"

@@ -1,11 +1,11 @@
-"""From blocks of text to rows of cells: TSV, and CSV with commas or semicolons."""
+"""From blocks of text to rows of cells: TSV, and CSV with commas, semicolons or bars."""
 
 import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from typing import NamedTuple
 
 from ncdcli import limits
 from ncdcli.errors import DataError
@@ -53,24 +53,63 @@ class Rows:
             return self._flat[at :: self.width]
         return [row[at] if at < len(row) else b"" for row in self.cells]
 
+    def without(self, dropped: set[int]) -> "Rows":
+        if not dropped:
+            return self
+        kept = [at for at in range(len(self.lines)) if at not in dropped]
+        return Rows([self.lines[at] for at in kept], [self.cells[at] for at in kept])
 
-def choose_delimiter(data: bytes, usual: str) -> str:
-    """The delimiter that cuts the first lines most evenly into two or more cells."""
-    lines = [line[:4096].decode(errors="replace") for line in data[: 1 << 18].splitlines()[:200]]
 
-    def evenness(delimiter: str) -> float:
-        raw = delimiter == "\t" and not _QUOTED_TSV.fullmatch(data[: 1 << 18])
-        rows = csv.reader(lines, delimiter=delimiter, quotechar=None if raw else '"')
-        widths = Counter(len(row) for row in islice(rows, 100) if row)
-        total = max(widths.total(), 1)
-        if delimiter == "\t":  # a text may hold tabs too, and they seldom occur by chance
-            return (1 - widths[1] / total) * (1.6 if usual == "\t" else 1)
-        return max((count for width, count in widths.items() if width > 1), default=0) / total
+class Dialect(NamedTuple):
+    delimiter: str
+    quoted: bool  # in a TSV quotes are text, unless a spreadsheet wrote it
+    spaced: bool = False  # a space follows every delimiter, and is no part of the cell
 
-    with _long_fields():
-        scores = {delimiter: evenness(delimiter) for delimiter in (usual, "\t", ";", ",")}
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] > 0.5 else usual
+    @classmethod
+    def of(cls, data: bytes, usual: str, fixed: bool) -> "Dialect":
+        """The dialect of a file's start. Unless `fixed`, the delimiter may not be the `usual`."""
+        lines = [line[:4096].decode(errors="replace") for line in data.split(b"\n", 100)[:-1]]
+        tsv = cls("\t", quoted=b'"' in data and bool(_QUOTED_TSV.fullmatch(data)))
+        if fixed:
+            return tsv
+        with _long_fields():
+            dialects = {"\t": tsv} | {
+                mark: cls(mark, True, _is_spaced(lines, mark)) for mark in ";,|"
+            }
+            scores = {mark: dialects[mark]._evenness(lines) for mark in (usual, *dialects)}
+        scores["\t"] *= 1.6 if usual == "\t" else 1  # tabs seldom occur by chance
+        best = max(scores, key=scores.__getitem__)
+        return dialects[best if scores[best] > 0.5 else usual]
+
+    def _evenness(self, lines: list[str]) -> float:
+        """The share of rows that are cut into the commonest number of cells, two or more."""
+        rows = csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar='"' if self.quoted else None,
+            skipinitialspace=self.spaced,
+        )
+        widths = Counter(len(row) for row in rows if row)
+        counts = [count for width, count in widths.items() if width > 1]
+        even = sum(counts) if self.delimiter == "\t" else max(counts, default=0)  # texts hold tabs
+        return even / max(widths.total(), 1)
+
+    def describe(self) -> str:
+        return (
+            "tsv" if self.delimiter == "\t" else f"csv with {self.delimiter + ' ' * self.spaced!r}"
+        )
+
+
+def _is_spaced(lines: list[str], delimiter: str) -> bool:
+    """Whether every row is written as `a, b, "c, d"`. The header may lack the spaces."""
+    rows = [row for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1]
+    if not all(re.match(r" (?! )|$", row[1]) for row in rows[len(rows) > 1 :]):
+        return False
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error)  # the sample ends inside a cell
+    return any(row[1] for row in rows[len(rows) > 1 :])
 
 
 @contextmanager
@@ -83,7 +122,7 @@ def _long_fields() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
-def _quoted_rows(name: str, blocks: Iterator[Block], delimiter: str) -> Iterator[Rows]:
+def _quoted_rows(name: str, blocks: Iterator[Block], dialect: Dialect) -> Iterator[Rows]:
     waiting: deque[str] = deque()
 
     def lines() -> Iterator[str]:
@@ -92,7 +131,9 @@ def _quoted_rows(name: str, blocks: Iterator[Block], delimiter: str) -> Iterator
             while waiting:
                 yield waiting.popleft()
 
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        lines(), delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True
+    )
     while True:
         starts, cells, start = [], [], reader.line_num + 1
         try:
@@ -113,10 +154,6 @@ def _quoted_rows(name: str, blocks: Iterator[Block], delimiter: str) -> Iterator
         yield Rows(starts, cells)
 
 
-def split(name: str, first: Block, rest: Iterator[Block], delimiter: str) -> Iterator[Rows]:
-    """Rows, a batch for each block. Quotes in a TSV are text, unless a spreadsheet wrote it."""
-    blocks = chain([first], rest)
-    if delimiter != "\t" or (b'"' in first.data and _QUOTED_TSV.fullmatch(first.data)):
-        yield from _quoted_rows(name, blocks, delimiter)
-        return
-    yield from map(Rows.of_plain_tsv, blocks)
+def split(name: str, blocks: Iterator[Block], dialect: Dialect) -> Iterator[Rows]:
+    """Rows, a batch for each block."""
+    return _quoted_rows(name, blocks, dialect) if dialect.quoted else map(Rows.of_plain_tsv, blocks)

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ncdcli import progress
 from ncdcli.errors import DataError, UsageError
 from ncdcli.records import files, formats
 from ncdcli.records.batch import Layout, Records
 from ncdcli.records.files import Skip
+from ncdcli.records.leaks import KnownLabels
 from ncdcli.records.streams import name_of
 
 
@@ -16,30 +18,36 @@ def refuse(error: OSError) -> None:
     raise error
 
 
-def labelled(path: str, layout: Layout, skip: Skip = refuse) -> Records:
-    """Training or test data: a record file, or a folder with a subfolder or file for each class."""
+def _labelled(path: str, layout: Layout, among_others: bool, skip: Skip) -> Records:
     if os.path.isdir(path):
-        records = files.classes(path, layout, skip)
+        records = files.classes(path, replace(layout, decode_files=True), skip)
+        progress.note(f"{path}: {len(records.items):,} whole files, labelled by their paths")
     elif layout.format in ("lines", "files", "paths"):
-        raise UsageError(
-            f"-i {layout.format} has no labels; try tsv, csv, jsonl, fasttext or fasta"
-        )
+        raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
     else:
-        records = Records.join(name_of(path), formats.read(path, replace(layout, labelled=True)))
+        batches = formats.read(path, replace(layout, labelled=True), among_others)
+        records = Records.join(name_of(path), batches)
     if not records.items:
         raise DataError(f"{name_of(path)}: is empty; give rows of label<TAB>text, or class folders")
     return records
 
 
+def labelled(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Records:
+    """Training or test data: record files, or folders with a subfolder or file for each class."""
+    if paths.count("-") > 1:
+        raise UsageError("standard input can be read only once")
+    parts = []
+    for path in paths:
+        parts.append(_labelled(path, layout, len(paths) > 1, skip))
+        layout = replace(layout, shape=layout.shape or parts[0].shape)
+    return parts[0] if len(parts) == 1 else Records.join(", ".join(map(name_of, paths)), parts)
+
+
 def _records(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
-    """The records of each file. Line numbers from several files get the path in front."""
     found = [path for top in paths for path in files.walk(top, skip)]
     for path in found:
         try:
-            for batch in formats.read(path, layout):
-                if len(found) > 1 and not layout.id:
-                    batch.ids = [f"{path}:{id}" if id.isdecimal() else id for id in batch.ids]
-                yield batch
+            yield from formats.read(path, layout, among_others=len(found) > 1)
         except OSError as error:
             (skip if len(found) > 1 else refuse)(error)
 
@@ -58,8 +66,10 @@ def queries(
     paths: Sequence[str], layout: Layout, labels: Sequence[str], whole: bool, skip: Skip = refuse
 ) -> Iterator[Records]:
     """Inputs to classify, as they arrive. `whole` says that the classifier learnt from files."""
-    layout = replace(layout, known=frozenset(labels))
-    return _batches(paths or ["-"], layout, whole and bool(paths), skip)
+    layout = replace(layout, known=KnownLabels(labels), decode_files=True)
+    has_columns = bool(layout.text or layout.id or layout.sheet or layout.header)
+    whole = layout.as_bytes or (whole and bool(paths) and not has_columns)
+    return _batches(paths or ["-"], layout, whole, skip)
 
 
 def _is_lone(paths: Sequence[str]) -> bool:
@@ -72,7 +82,8 @@ def collection(
     """Items to compare: each of several files, or the records of a lone file or of stdin."""
     paths = paths or ["-"]
     source = name_of(paths[0]) if len(paths) == 1 else "the inputs"
-    records = Records.join(source, _batches(paths, layout, whole or not _is_lone(paths), skip))
+    whole = whole or layout.as_bytes or not _is_lone(paths)
+    records = Records.join(source, _batches(paths, layout, whole, skip))
     if records.whole_files:
         layout.refuse_columns("whole files")
     if not records.items:

@@ -1,39 +1,42 @@
 """From a path or a pipe to blocks of whole lines in UTF-8.
 
-A block is whatever has arrived, up to a few megabytes: one line from `tail -f`, or many from a
+A block is whatever has arrived, up to a megabyte or so: one line from `tail -f`, or many from a
 file. Nothing here waits for more input while it holds a complete line.
 """
 
 import codecs
+import fcntl
 import io
 import os
-import re
-import select
+import stat
 import unicodedata
-from collections.abc import Iterator
-from importlib import import_module
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
-from sys import version_info
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from ncdcli import limits
+from ncdcli import limits, own_files
 from ncdcli.errors import DataError
 from ncdcli.progress import track
+from ncdcli.records.decompression import COMPRESSIONS, decompressed
+
+Piece = TypeVar("Piece")
 
 _BLOCK_BYTES = 1 << 20
 
-# The suffix, first bytes and library of each kind of compressed file.
-COMPRESSIONS = {
-    ".gz": (rb"\x1f\x8b", "gzip"),
-    ".bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", "bz2"),
-    ".xz": (rb"\xfd7zXZ", "lzma"),
-    ".zst": (
-        rb"\x28\xb5\x2f\xfd",
-        "compression.zstd" if version_info >= (3, 14) else "backports.zstd",
-    ),
-    ".lz4": (rb"\x04\x22\x4d\x18", "lz4.frame"),
-}
-_UTF16 = rb"(?s)(\xff\xfe|\xfe\xff).*\x00"
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """What a byte means that is not valid UTF-8.
+
+    No library reads both a Windows-1252 file and a UTF-8 line that was cut inside a character:
+    those that guess an encoding garble the whole of that line.
+    """
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+_AS_WINDOWS_1252 = "ncd-windows-1252"
+codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
 
 
 class Block(NamedTuple):
@@ -48,62 +51,68 @@ def name_of(path: str) -> str:
     return "stdin" if path == "-" else path
 
 
-def _arrivals(stream: io.BufferedReader) -> Iterator[bytes]:
-    """What can be read at once, without waiting after the first byte."""
-    while chunk := stream.read1(_BLOCK_BYTES):
-        while len(chunk) < _BLOCK_BYTES and select.select([stream], [], [], 0)[0]:
-            if not (more := stream.read1(_BLOCK_BYTES)):
-                yield chunk
-                return
-            chunk += more
-        yield chunk
+def peeked(pieces: Iterator[Piece], nothing: Piece) -> tuple[Piece, Iterator[Piece]]:
+    """The first piece, and all the pieces still."""
+    first = next(pieces, nothing)
+    return first, pieces if first is nothing else chain([first], pieces)
 
 
-def _inflated(name: str, library: str, stream: Any) -> Iterator[bytes]:
-    try:
-        with import_module(library).open(stream) as inner:
-            while chunk := inner.read(_BLOCK_BYTES):
+def file_type(head: bytes) -> str | None:
+    """The usual suffix of the binary format that begins with these bytes."""
+    if head[:1024].isascii() and b"\0" not in head[:1024]:
+        return None  # text may begin with any signature that is made of letters
+    import filetype
+
+    return filetype.guess_extension(head)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[io.FileIO]:
+    """A file, or standard input for `-`. Every input is opened here."""
+    with io.FileIO(0 if path == "-" else path, closefd=path != "-") as stream:
+        own_files.check_input(name_of(path), os.fstat(stream.fileno()))
+        yield stream
+
+
+def arrivals(name: str, stream: io.FileIO) -> Iterator[bytes]:
+    """The bytes as they are stored, in the pieces that one read gives."""
+    status = os.fstat(stream.fileno())
+    chunks = iter(partial(os.read, stream.fileno(), _BLOCK_BYTES), b"")
+    if stat.S_ISREG(status.st_mode):
+        with track(name, status.st_size) as advance:
+            for chunk in chunks:
                 yield chunk
-    except Exception as error:  # each library has its own errors
-        raise DataError(f"{name}: the compressed data is damaged or cut short ({error})") from None
+                advance(len(chunk))
+        return
+    with suppress(AttributeError, OSError):  # a wider pipe gives larger batches, where Linux allows
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, _BLOCK_BYTES)
+    yield from chunks
+
+
+def contents(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The same bytes, decompressed if they are compressed."""
+    head, chunks = peeked(chunks, b"")
+    kind = file_type(head)
+    return decompressed(name, kind, chunks) if kind in COMPRESSIONS else chunks
 
 
 def chunks(path: str) -> Iterator[bytes]:
-    """The bytes of a file, or of standard input for `-`, decompressed if they are compressed."""
-    with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
-        size, head = os.fstat(stream.fileno()).st_size, stream.peek(16)
-        libraries = [library for magic, library in COMPRESSIONS.values() if re.match(magic, head)]
-        pieces = _inflated(name_of(path), libraries[0], stream) if libraries else _arrivals(stream)
-        if not size or not stream.seekable():
-            yield from pieces
-            return
-        with track(name_of(path), size) as advance:
-            done = 0
-            for piece in pieces:
-                yield piece
-                advance(stream.tell() - done)
-                done = stream.tell()
+    """The contents of a file, or of standard input for `-`."""
+    with opened(path) as stream:
+        yield from contents(name_of(path), arrivals(name_of(path), stream))
 
 
-def _recoded(name: str, pieces: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
-    first = next(pieces, b"")
-    encoding = encoding or ("utf-16" if re.match(_UTF16, first) else None)
-    if encoding is None:
-        yield from chain([first], pieces)
-        return
+def decoded(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
+    """Text in the given encoding, or else in that of its byte-order mark, or else in UTF-8."""
+    import webencodings
+
     try:
-        yield from map(str.encode, codecs.iterdecode(chain([first], pieces), encoding, "replace"))
+        if encoding:
+            yield from codecs.iterdecode(chunks, encoding, "replace")
+        else:
+            yield from webencodings.iter_decode(chunks, "utf-8", _AS_WINDOWS_1252)[0]
     except UnicodeError as error:
         raise DataError(f"{name}: cannot be read as {encoding} ({error})") from None
-
-
-def _as_utf8(line: bytes) -> bytes:
-    """Each line is decoded alone, so one odd byte never changes how another line is read."""
-    from ftfy import guess_bytes
-
-    # The newline keeps ftfy from taking a line's first bytes for a byte-order mark.
-    text = guess_bytes(b"\n" + line)[0][1:].removeprefix("\ufeff")
-    return utf8(text)
 
 
 def utf8(text: str) -> bytes:
@@ -111,48 +120,49 @@ def utf8(text: str) -> bytes:
     return unicodedata.normalize("NFC", text).encode(errors="replace")
 
 
-def _is_final(data: bytes) -> bool:
-    """Whether bytes are already in the form in which text is compared, and need no decoding."""
-    if data.isascii():
-        return True
-    text = data.decode(errors="replace")
-    return "\ufffd" not in text and "\ufeff" not in text and unicodedata.is_normalized("NFC", text)
-
-
-def _clean(data: bytes) -> bytes:
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
-    if _is_final(data):
-        return data
-    return b"\n".join([line if _is_final(line) else _as_utf8(line) for line in data.split(b"\n")])
-
-
-def cut_at(end: bytes, name: str, pieces: Iterator[bytes]) -> Iterator[Block]:
-    """Regroup pieces so that each block ends with `end`."""
-    held: list[bytes] = []
-    line, held_bytes = 1, 0
-    for piece in pieces:
-        complete, found, rest = piece.rpartition(end)
+def cut_at(end: str, name: str, texts: Iterable[str]) -> Iterator[str]:
+    """Regroup pieces of text so that each ends with `end`."""
+    held: list[str] = []
+    line, held_length = 1, 0
+    for text in texts:
+        complete, found, rest = text.rpartition(end)
         if found:
-            data = b"".join([*held, complete, end])
-            yield Block(line, data)
-            line, held, held_bytes = line + data.count(end), [], 0
+            yield "".join([*held, complete, end])
+            line, held, held_length = line + text.count(end), [], 0
         held.append(rest)
-        held_bytes += len(rest)
-        if held_bytes > limits.RECORD_BYTES:
+        held_length += len(rest)
+        if held_length > limits.RECORD_BYTES:
             raise DataError(
                 f"{name}:{line}: longer than the limit of 256 MiB a record; try -i files"
             )
-    if held_bytes:
-        data = b"".join(held)
-        old_mac = line == 1 and end == b"\n"  # a file with no LF at all may end its lines with CR
-        yield Block(line, (data.replace(b"\r", end) if old_mac else data).removesuffix(end) + end)
+    if held_length:
+        yield "".join([*held, end])
 
 
-def decoded(name: str, pieces: Iterator[bytes], encoding: str | None) -> Iterator[Block]:
-    for line, data in cut_at(b"\n", name, _recoded(name, pieces, encoding)):
-        yield Block(line, _clean(data))
+def blocks_of(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterator[Block]:
+    """Whole lines, whether they end with LF, CRLF or CR."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+
+    def texts() -> Iterator[str]:
+        yield from map(newlines.decode, decoded(name, chunks, encoding))
+        yield newlines.decode("", final=True)
+
+    line = 1
+    for text in cut_at("\n", name, texts()):
+        # Files that were joined with cat have a byte-order mark each.
+        data = utf8(text.removeprefix("\ufeff").replace("\n\ufeff", "\n"))
+        yield Block(line, data)
+        line += data.count(b"\n")
 
 
 def blocks(path: str, encoding: str | None) -> Iterator[Block]:
-    return decoded(name_of(path), chunks(path), encoding)
+    return blocks_of(name_of(path), chunks(path), encoding)
+
+
+def joined(first: Block, blocks: Iterator[Block], nbytes: int = 0, lines: int = 0) -> Block:
+    """A block made at least this long from those that follow it, or as long as there are."""
+    while len(first.data) < nbytes or first.data.count(b"\n") < lines:
+        if not (more := next(blocks, None)):
+            break
+        first = Block(first.line, first.data + more.data)
+    return first

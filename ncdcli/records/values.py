@@ -5,20 +5,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from ncdcli.errors import UsageError
-from ncdcli.items import File, Item, file_item
-from ncdcli.records.batch import Records
+from ncdcli.items import File, Item
+from ncdcli.records.batch import Layout, Records
+from ncdcli.records.files import item_of
 from ncdcli.records.streams import utf8
 
 Value = str | Item | os.PathLike[str] | list[Any] | tuple[Any, ...]
 
+_USUAL = Layout()
 
-def _item(value: Value) -> Item:
+
+def _item(value: Value, layout: Layout) -> Item:
     if isinstance(value, str):
         return utf8(value)
     if isinstance(value, bytes | File):
         return value
     if isinstance(value, os.PathLike):
-        return file_item(os.fspath(value))
+        return item_of(os.fspath(value), layout)
     if isinstance(value, list | tuple):
         return utf8(
             "\t".join("?" if cell is None else str(cell).replace("\t", " ") for cell in value)
@@ -33,6 +36,7 @@ def given(
     labels: Iterable[object] | None = None,
     labelled: bool = False,
     may_be_empty: bool = False,
+    layout: Layout = _USUAL,
 ) -> Records:
     """A string is text, and bytes or a path is a whole file. Ids count from 1."""
     if isinstance(values, str | bytes | os.PathLike):
@@ -43,7 +47,7 @@ def given(
         values = list(values)
         ids = list(map(str, range(1, len(values) + 1)))
         whole = not any(isinstance(value, str | list | tuple) for value in values)
-        records = Records(ids, list(map(_item, values)), whole_files=whole)
+        records = Records(ids, [_item(value, layout) for value in values], whole_files=whole)
     if not records.items and not may_be_empty:
         raise UsageError("no items were given")
     if labels is not None:

@@ -33,9 +33,11 @@ def _columns(items: Sequence[Item], width: int) -> Iterator[tuple[int, list[list
         yield start, [cells[at::width] for at in range(width)]
 
 
-def _value(cell: bytes) -> str | None:
-    text = cell.strip()
-    return None if text.lower() in MISSING else text.decode(errors="replace")
+def _value(cell: bytes, folded: bool = False) -> str | None:
+    if cell.strip().lower() in MISSING:
+        return None
+    text = cell.strip().decode(errors="replace")
+    return text.casefold() if folded else text
 
 
 def _number(value: str | None) -> float:
@@ -65,9 +67,12 @@ class Column:
     values: list[Any]  # of a categorical column, by code; None stands for a missing value
     word: int = -1  # -1 for a column that is scaled by its range instead
     shift: int = 0
+    folded: bool = False  # whether `values` are in one letter case, and match any
 
     @classmethod
-    def infer(cls, name: str, cells: set[bytes], categorical: bool, scaled: bool) -> "Column":
+    def infer(
+        cls, name: str, cells: set[bytes], categorical: bool, scaled: bool, folded: bool
+    ) -> "Column":
         values = set(map(_value, cells))
         texts = sorted(value for value in values if value is not None)
         numbers = [] if categorical else list(map(_number, texts))
@@ -83,7 +88,9 @@ class Column:
             _check_separator(name, texts, ",")
             return cls(name, True, [])
         known: list[Any] = sorted(set(numbers)) if numeric else texts
-        return cls(name, numeric, known + [None] * (None in values), word=0)
+        if folded and not numeric:
+            known = sorted(set(map(str.casefold, texts)))
+        return cls(name, numeric, known + [None] * (None in values), word=0, folded=folded)
 
     @property
     def bits(self) -> int:
@@ -95,7 +102,7 @@ class Column:
 
     def _read(self, cell: bytes) -> float:
         """A number or a code. A category that matches nothing gives -1 - its code."""
-        value = _value(cell)
+        value = _value(cell, self.folded)
         if self.word < 0:
             return _number(value)
         if value is None:
@@ -121,7 +128,12 @@ class Packing:
 
     @classmethod
     def infer(
-        cls, items: Sequence[Item], names: Sequence[str], categorical: set[int], scaled: bool
+        cls,
+        items: Sequence[Item],
+        names: Sequence[str],
+        categorical: set[int],
+        scaled: bool,
+        folded: bool,
     ) -> "Packing":
         """With `scaled`, numeric columns stay numbers; otherwise every column is categorical."""
         seen: list[set[bytes]] = [set() for _ in names]
@@ -129,7 +141,8 @@ class Packing:
             for cells, more in zip(seen, block, strict=True):
                 cells.update(more)
         columns = [
-            Column.infer(name, seen[at], at in categorical, scaled) for at, name in enumerate(names)
+            Column.infer(name, seen[at], at in categorical, scaled, folded)
+            for at, name in enumerate(names)
         ]
         numeric = [(c.name, cells) for c, cells in zip(columns, seen, strict=True) if c.word < 0]
         if any(b"," in b"".join(cells) for _, cells in numeric):  # then points may group thousands

@@ -38,7 +38,13 @@ def packing_of(records: Records, settings: Settings) -> Packing:
             raise DataError(f"{records.source}: no attribute {wanted!r} for --categorical")
         categorical.add(kept.index(at or 0))
     try:
-        return Packing.infer(records.items, names, categorical, settings.metric == "heom")
+        return Packing.infer(
+            records.items,
+            names,
+            categorical,
+            scaled=settings.metric == "heom",
+            folded=not settings.exact_labels,
+        )
     except DataError as error:
         raise DataError(f"{records.source}: {error}") from None
 
