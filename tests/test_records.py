@@ -289,7 +289,8 @@ def test_workbooks_and_parquet(read, ncd, write):
     for name in ("t.xlsx", "t.csv"):
         assert read(name, workbook(one=[["Tickets"], [], ["text", "label"], *SWAPPED])) == ROWS
     assert read("t.parquet", parquet(OBJECTS)) == read("t", parquet(OBJECTS)) == ROWS
-    two = workbook(notes=[["about"]], data=[[len(label), text] for label, text in ROWS])
+    assert read("t.xlsx", workbook(notes=[["about"]], data=ROWS)) == ROWS
+    two = workbook(notes=ROWS, data=[[len(label), text] for label, text in ROWS])
     assert read("t.xlsx", two, sheet="Data")[0] == [str(len(ROWS[0][0])), ROWS[0][1]]
     assert "notes, data; name one with --sheet" in ncd.fails("evaluate", "--train", "t.xlsx")
     for name, data in (("cut.xlsx", two[:-99]), ("cut.parquet", parquet(OBJECTS)[:-99])):

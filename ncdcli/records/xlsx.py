@@ -29,6 +29,8 @@ def _choose_sheet(name: str, workbook: Any, layout: Layout) -> Any:
             raise DataError(f"{name}: no sheet {layout.sheet!r}; there are {', '.join(titles)}")
     sheets = [workbook.get_sheet_by_name(title) for title in titles]
     filled = [sheet for sheet in sheets if sheet.height]
+    if layout.labelled:  # a page of notes cannot be meant
+        filled = [sheet for sheet in filled if sheet.width > 1 and sheet.height > 2] or filled
     if len(filled) > 1:
         there = ", ".join(sheet.name for sheet in filled)
         raise DataError(f"{name}: has the sheets {there}; name one with --sheet")
