@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-versions lint bench
 
 demo: .venv/base
 	$(BIN)/ncd classify --train docs/examples/train.tsv --columns label,confidence,text < docs/examples/test.txt
 
 test: .venv/dev
 	$(BIN)/pytest -n 2
+
+# The tests on the lowest versions that pyproject.toml allows, and on the newest Python.
+NEWEST_PYTHON ?= 3.14
+test-versions: .venv/dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct -e ".[all,test]"
+	build/lowest/bin/pytest -n 2
+	$(BIN)/uv venv -q --clear --python $(NEWEST_PYTHON) build/newest
+	$(BIN)/uv pip install -q --python build/newest -e ".[all,test]"
+	build/newest/bin/pytest -n 2
 
 lint: .venv/dev
 	$(BIN)/ruff check .

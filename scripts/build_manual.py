@@ -21,7 +21,7 @@ STATUSES = {
 }
 ENVIRONMENT = {
     "NUMBA_CACHE_DIR": "Where compiled kernels are kept. By default that is beside the package, "
-    "or else in the user's cache folder. With nowhere to write, each run compiles them again.",
+    "or else in the user's cache folder. A cache that cannot be written is still read.",
     "NCD_START_METHOD": "How worker processes start: fork (the default on Linux) or spawn.",
     "NO_COLOR": "If set, tables and trees have no colour.",
 }

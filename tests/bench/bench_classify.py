@@ -44,6 +44,22 @@ def knn(bench):
             yield versus(f"`{options}`, {name}", run.seconds, *peer, check)
 
 
+def passages(bench):
+    yield "One file for each class", "Method", "Accuracy", "As rows", "Calibration error"
+    for name in ("trec", "r8", "20news"):
+        train, test = bench.split(name)
+        labels, texts = read_labelled(train)
+        for label in set(labels):
+            own = (f"{text}\n" for text, its in zip(texts, labels, strict=True) if its == label)
+            folder = bench.write(f"{name}/{label}.txt", "".join(own)).parent
+        for method in ("knn", "mix"):
+            run = bench.ncd("classify", "--train", folder, "-m", method, stdin=test, budget=0)
+            rows = bench.classify(name, "-m", method, budget=0)
+            scores = bench.accuracy(run, name), bench.accuracy(rows, name)
+            error = calibration_error(run, read_labelled(test)[0])
+            yield name, method, *(f"{value:.3f}" for value in (*scores, error))
+
+
 def start_up(bench):
     yield "Job", "Time", 'Against `python -c "import click"`'
     examples = HERE.parent.parent / "docs/examples"
@@ -59,4 +75,4 @@ def start_up(bench):
         yield job, seconds(run.seconds), f"{run.seconds / click:.1f}×"
 
 
-TABLES = [default, knn, start_up]
+TABLES = [default, passages, knn, start_up]
