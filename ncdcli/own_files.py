@@ -3,8 +3,8 @@
 Reading one means that writing it would destroy an input. That is refused as the input is opened,
 so it makes no difference how it was named: by a link, in a list, in a folder or on stdin.
 
-An output may still be saved inside an input folder. It is then marked, with an extended attribute,
-so that later runs pass over it and may replace it.
+An output may still be saved inside an input folder. It is then marked, with its checksum in an
+extended attribute, so that later runs pass over it and may replace it while it is unchanged.
 """
 
 import os
@@ -13,6 +13,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from ncdcli import progress
 from ncdcli.errors import UsageError
 
 Identity = tuple[int, int]  # a file's device and inode
@@ -71,16 +72,25 @@ def note_input_folder(real_path: str) -> None:
         outputs.input_folders.add(real_path)
 
 
-def mark_if_among_inputs(descriptor: int, real_path: str) -> None:
+def _checksum(file: str) -> bytes:
+    import hashlib
+
+    with open(file, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+def mark_if_among_inputs(real_path: str) -> None:
     outputs = current.get()
     if outputs and os.path.dirname(real_path) in outputs.input_folders:
         with suppress(AttributeError, OSError):  # unmarked, it is refused by the next run
-            os.setxattr(descriptor, _MARK, b"1")
+            os.setxattr(real_path, _MARK, _checksum(real_path))
 
 
 def is_output(path: str) -> bool:
-    """Whether a file that was found in a folder is one that we wrote, or are writing."""
+    """Whether a file that was found in a folder is as we wrote it, or is being written."""
     with suppress(AttributeError, OSError):
-        return bool(os.getxattr(path, _MARK))
+        if os.getxattr(path, _MARK) == _checksum(path):
+            progress.note(f"{path}: passed over, as an earlier output")
+            return True
     outputs = current.get()
     return bool(outputs and outputs.streams and identity_of(path) in outputs.streams)

@@ -88,16 +88,19 @@ def _is_wrapped(heads: list[list[str]]) -> bool:
     return page in _PAGE_WIDTHS and min(full, spaced) > 0.75 * len(pairs)
 
 
-def _are_lists(items: Sequence[Item], fewest_lines: int) -> bool:
-    """Whether each line stands alone. Prose and code have blank lines, or are wrapped."""
+def are_lists(items: Sequence[Item], lone: bool = False) -> bool:
+    """Whether each line stands alone. Prose and code have paragraphs, or are wrapped."""
     heads = [
         re.split(r"\r\n?|\n", content(item, 1 << 18).decode(errors="replace").strip())
         for item in items[:: len(items) // 50 + 1]
     ]
     lines = [line for head in heads for line in head]
+    fewest_lines = 2 if lone else _FEWEST_LINES
     if median(map(len, heads)) < fewest_lines and all(len(item) < 1 << 18 for item in items):
         return False
     blank = sum(not line.strip() for line in lines)
+    if lone and blank > 0.45 * len(lines):  # a blank line after each
+        return True
     return blank < 0.05 * len(lines) and not _is_wrapped(heads)
 
 
@@ -159,7 +162,7 @@ def _cut_rows(records: Records, rows: Sequence[int], cutter: Cutter) -> Records:
         class_bytes[label] += len(item)
     what = f"{records.source}: cutting it into passages"
     limits.check_memory(2 * sum(class_bytes.values()), what, "add --no-cut, or use less")
-    cut = replace(records, ids=[], items=[], labels=[], wholes=[], lines=(), stretches=[])
+    cut = replace(records, ids=[], items=[], labels=[], wholes=[], are_files=[], stretches=[])
     for row, (name, item, label) in enumerate(
         zip(records.ids, records.items, records.labels, strict=True)
     ):
@@ -183,7 +186,7 @@ def _with_lists_cut(records: Records) -> Records:
     most_bytes = _MOST_LIST_BYTES * (8 if count < _LONE else 1)
     if not lists or sum(map(len, lists)) > most_bytes:
         return records
-    if not _are_lists(lists, 2 if count < _LONE else _FEWEST_LINES):
+    if not are_lists(lists, lone=count < _LONE):
         return records
     return _cut_rows(records, rows, _into_lines)
 
@@ -203,21 +206,42 @@ def _with_long_ones_cut(records: Records, is_sequence: bool) -> Records:
     return _cut_rows(records, rows, partial(cutter, size)) if rows else records
 
 
+def _cut_alike(records: Records) -> Records:
+    if not is_text(records.items):
+        return records
+    if not is_sequence(records.items):
+        return _with_long_ones_cut(_with_lists_cut(records), is_sequence=False)
+    passages = _with_long_ones_cut(records, is_sequence=True)
+    if passages is not records:
+        passages.stretches = [NEVER_HELD_OUT] * len(passages.items)
+    return passages
+
+
+def _groups(records: Records) -> list[Records]:
+    """Text files, apart from any rows or stray pictures among them, which must not sway the cut."""
+    if not (records.whole_files or records.are_files):
+        return [records]
+    are_files = records.are_files or [True] * len(records.items)
+    files = [row for row, is_file in enumerate(are_files) if is_file]
+    texts = {row for row in files if is_text([records.items[row]])}
+    if len(texts) == len(are_files) or 2 * len(texts) < len(files):
+        return [records]
+    return [records.pick(sorted(texts)), records.pick(sorted(set(range(len(are_files))) - texts))]
+
+
 def cut(records: Records) -> Records:
     """Labelled records as passages, or the very same if they need no cutting.
 
     Binary files stay whole: they are compared with whole files, and pieces of them say less.
     """
-    if records.stretches or not is_text(records.items):
+    parts = [] if records.stretches else list(map(_cut_alike, _groups(records)))
+    if not any(part.stretches for part in parts):
         return records
-    if is_sequence(records.items):
-        passages = _with_long_ones_cut(records, is_sequence=True)
-        if passages is not records:
-            passages.stretches = [NEVER_HELD_OUT] * len(passages.items)
-    else:
-        passages = _with_lists_cut(records)
-        passages = _with_long_ones_cut(passages, is_sequence=False)
-    if passages is not records:
-        counts = f"{len(records.items):,} references into {len(passages.items):,} passages"
-        progress.note(f"{records.source}: cut {counts}")
+    passages = Records.join(records.source, parts)
+    for part in parts:
+        first = max(passages.stretches, default=-1) + 1
+        own = part.stretches or range(len(part.items))
+        passages.stretches += [x if x == NEVER_HELD_OUT else first + x for x in own]
+    counts = f"{len(records.items):,} references into {len(passages.items):,} passages"
+    progress.note(f"{records.source}: cut {counts}")
     return passages

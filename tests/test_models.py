@@ -39,17 +39,12 @@ def test_a_saved_model_answers_as_training_does(ncd, options):
 def test_models_of_every_format_version_still_open(ncd, path):
     """Never rewrite these files: they stand for the models that users have stored."""
     expected = [line.split("\t") for line in path.with_suffix(".tsv").read_text().splitlines()]
-    rows = ncd(
-        "classify",
-        "--model",
-        path,
-        path.parent / f"queries.{'csv' if 'table' in path.stem else 'txt'}",
-    ).rows
+    queries = path.parent / f"queries.{'csv' if 'table' in path.stem else 'txt'}"
+    rows = ncd("classify", "--model", path, queries).rows
     assert [row[0] for row in rows] == [row[0] for row in expected]
     if path.stem not in ("dict", "knn-gzip"):  # those depend on the installed compressors
-        assert [float(r[1]) for r in rows] == pytest.approx(
-            [float(r[1]) for r in expected], abs=1e-3
-        )
+        confidences = [float(row[1]) for row in expected]
+        assert [float(row[1]) for row in rows] == pytest.approx(confidences, abs=1e-3)
 
 
 def test_there_is_a_fixture_for_each_method():

@@ -32,6 +32,7 @@ def contents(folder):
     [
         "train --train t.tsv -o t.tsv",
         "train --train t.tsv -o link",
+        "train --train - -o t.tsv < <(cat t.tsv)",
         "classify --train t.tsv q.txt -o ./q.txt",
         "classify --train t.tsv -o q.txt < q.txt",
         "classify --train t.tsv q.txt >> q.txt",
@@ -146,3 +147,11 @@ def test_a_view_changes_no_cluster(ncd, write):
     assert ncd(*job, "--plot", "tree.svg").out == plain.out
     in_tree = re.findall(r"(?m)─ (\d+) .* \[(\d+)\]$", ncd(*job, "-f", "tree").out)
     assert dict(in_tree) == {name: cluster for cluster, name in plain.rows}
+
+
+def test_an_output_that_was_since_changed_is_an_input(ncd, write):
+    write("d/a", "one"), write("d/b", "two")
+    ncd("matrix", "d", "-o", "d/c")
+    write("d/c", "my own data")
+    assert ncd("matrix", "d").rows[0] == ["id", "d/a", "d/b", "d/c"]
+    ncd.fails("matrix", "d", "-o", "d/c", status=2)

@@ -3,11 +3,12 @@
 import gzip
 import json
 import random
+import re
 import textwrap
 
 import numpy as np
 import pytest
-from support import corpus, lines, opposite
+from support import corpus, lines, opposite, tsv
 
 import ncdcli
 from ncdcli import passages
@@ -149,3 +150,43 @@ def test_binaries_stay_whole():
     items = [random.Random(seed).randbytes(100_000) for seed in range(2)]
     records = Records(["a", "b"], items, ["a", "b"], whole_files=True)
     assert passages.cut(records) is records
+
+
+@pytest.fixture
+def lists(write):
+    texts, labels = corpus(600)
+    classes = by_class([text[: random.Random(text).randint(40, 99)] for text in texts], labels)
+    for label, some in classes.items():
+        write(f"c/{label}/all.txt", lines(some))
+    return classes
+
+
+def cuts(ncd, *options):
+    said = ncd.run("train", "-v", "-o", "m", *options).err
+    return int(re.search(r"into (\d+) passages", said)[1])
+
+
+def test_a_picture_or_some_rows_beside_lists_do_not_sway_the_cut(ncd, write, lists):
+    rows = write("more.tsv", tsv(*corpus(300, seed=1, classes=9)))
+    assert cuts(ncd, "--train", "c", "--train", rows) == 900
+    write("c/c0/cover.jpg", random.Random(0).randbytes(90_000))
+    assert cuts(ncd, "--train", "c") == 601
+
+
+def test_a_list_may_be_double_spaced(ncd, write, lists):
+    for label, some in lists.items():
+        write(f"c/{label}/all.txt", "\n\n".join(some))
+    assert cuts(ncd, "--train", "c") == 600
+
+
+def test_a_file_of_many_queries_is_not_silently_one(ncd, write, lists):
+    job, texts = ("classify", "--train", "c"), lists["c1"]
+    assert len(ncd(*job, write("q.tsv", tsv(texts, ["c1"] * 150))).rows) == 150
+    whole = ncd.run(*job, write("q.txt", lines(texts)))
+    assert whole.column(0) == ["c1"] and "-i lines" in whole.err
+    assert ["rows", "600"] in ncd("evaluate", "--train", "c", "--test", "c").rows
+
+
+def test_one_reference_for_each_class_cannot_be_cross_validated(ncd, write):
+    genomes = write("g.fa", ">1 a\n" + "GATTACA" * 9 + "\n>2 b\n" + "CATTAG" * 9)
+    assert "give --test" in ncd.fails("evaluate", "--train", genomes)

@@ -81,6 +81,9 @@ FORMS = {
     "joined.csv": "".join(
         "\ufeff" + sheet([["Label", "text"], *ROWS[n : n + 4]]) for n in (0, 4, 8, 12)
     ),
+    "comments.csv": "# Exported on Monday, by hand\n# of March\n"
+    + sheet([["label", "text"], *ROWS]),
+    "markdown.txt": "label|text\n---|:--\n" + sheet(ROWS, "|"),
     "text.xls": "label\ttext\n" + PLAIN,
     "array.json": json.dumps(OBJECTS, indent=2),
     "array": json.dumps(OBJECTS),
@@ -288,7 +291,8 @@ def parquet(objects):
 def test_workbooks_and_parquet(read, ncd, write):
     for name in ("t.xlsx", "t.csv"):
         assert read(name, workbook(one=[["Tickets"], [], ["text", "label"], *SWAPPED])) == ROWS
-    assert read("t.parquet", parquet(OBJECTS)) == read("t", parquet(OBJECTS)) == ROWS
+    timed = [value | {"at": pyarrow.scalar(1, pyarrow.timestamp("ns"))} for value in OBJECTS]
+    assert read("t.parquet", parquet(timed)) == read("t", parquet(OBJECTS)) == ROWS
     assert read("t.xlsx", workbook(notes=[["about"]], data=ROWS)) == ROWS
     two = workbook(notes=ROWS, data=[[len(label), text] for label, text in ROWS])
     assert read("t.xlsx", two, sheet="Data")[0] == [str(len(ROWS[0][0])), ROWS[0][1]]
@@ -517,3 +521,34 @@ def test_a_cut_character_changes_no_other(ncd):
     job = "classify", "--model", "languages", "--columns", "label,text"
     [[label, text]] = ncd(*job, input=line.encode()[1:-1]).rows
     assert (label, text[1:-1]) == ("ru", line[1:-1])
+
+
+def test_a_folder_of_record_files_gives_their_rows(write, tmp_path):
+    for name, part in (("jan", ROWS[:8]), ("feb", ROWS[8:])):
+        write(f"named/{name}.csv", sheet([["label", "text"], *part]))
+    for label in {label for label, _ in ROWS}:
+        own = [text for its, text in ROWS if its == label]
+        write(f"bare/{label}.tsv", "".join(f"{label}\t{text}\n" for text in own))
+        write(f"strings/{label}.json", json.dumps(own))
+        write(f"unlabelled/{label}.csv", sheet([["from", "text"], *(["web", t] for t in own)]))
+    for folder in tmp_path.iterdir():
+        records = ncdcli.read(folder)
+        found = zip(records.labels, map(bytes.decode, records.items), strict=True)
+        assert sorted(map(list, found)) == sorted(ROWS), folder
+
+
+def test_prose_beside_a_title_is_part_of_the_text(read):
+    data = sheet([["title", "complaint", "label"], *(["Ticket", t, c] for c, t in ROWS)])
+    assert read("t.csv", data) == [[label, f"Ticket {text}"] for label, text in ROWS]
+
+
+def test_a_file_is_not_raw_bytes_for_having_lost_its_signature(ncd, write):
+    write("a.gz", b"\0" + gzip.compress(PLAIN.encode())[1:])
+    write("a.lzma", lzma.compress(PLAIN.encode(), lzma.FORMAT_ALONE))
+    for name in ("a.gz", "a.lzma"):
+        assert "--bytes" in ncd.fails("distance", TRAIN, name)
+
+
+def test_a_missing_label_is_no_class():
+    with pytest.raises(ncdcli.DataError, match="item 3: no label"):
+        ncdcli.train(["a", "b", "c"], [1, 2, float("nan")])

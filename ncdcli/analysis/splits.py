@@ -51,6 +51,7 @@ class Pool:
         train.check_classes()
         if cut and passages.are_lone(train):  # else each classifier cuts its own training rows
             train = passages.cut(train)
+            test = passages.cut(test) if test and passages.are_lone(test) else test
         parts = [train]
         if test:
             parts.append(with_known_labels(test, train.numbered_labels()[0], exact_labels))
@@ -82,6 +83,11 @@ class Pool:
         everything = np.arange(self.training)
         if len(self.tests):
             return [Split(everything, self.tests)]
+        if len(self.classes) == self.training:
+            raise DataError(
+                f"{self.records.source}: each class has one reference, so none can be held out; "
+                "give --test"
+            )
         if asked:
             self._report_smaller(count, f"the {count} folds, so some folds lack them")
         # Passages of one stretch stay together. Any other row is a stretch of its own.

@@ -94,13 +94,13 @@ def save(classifier: "Classifier", stream: BinaryIO, pack: bool = False) -> None
     container.write(stream, description, arrays, pack)
 
 
-def _is_model(path: str) -> bool:
+def is_model(path: str) -> bool:
     return os.path.isfile(path) and next(streams.chunks(path), b"").startswith(MODEL_MAGIC)
 
 
 def load(path: str, workers: Workers) -> "Classifier":
     """A saved classifier, or a built-in one by its name."""
-    if path in BUILT_IN and _is_model(path):
+    if path in BUILT_IN and is_model(path):
         raise UsageError(
             f"{path!r} is both a built-in model and one in this folder; write ./{path} for "
             "yours, or rename it"

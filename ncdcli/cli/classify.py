@@ -106,7 +106,12 @@ def command(job: Job) -> None:
         writer = PredictionWriter(stream, names, job.format, job.header, classifier.identity(), top)
         layout = job.layout(table=classifier.settings.on_table, shape=classifier.shape)
         batches = sources.queries(
-            job.inputs, layout, classifier.labels, classifier.whole_files, job.run.skip
+            job.inputs,
+            layout,
+            classifier.labels,
+            classifier.whole_files,
+            classifier.calibration.by_length,
+            job.run.skip,
         )
         for batch, predictions in classifier.stream(batches, request):
             writer.write(batch, predictions)

@@ -7,6 +7,7 @@ import click
 from ncdcli.cli import options
 from ncdcli.cli.job import Job, runs_job
 from ncdcli.errors import UsageError
+from ncdcli.own_files import identity_of
 from ncdcli.progress import note
 
 
@@ -41,6 +42,9 @@ def command(job: Job) -> None:
     from ncdcli.output.rows import write_lines
     from ncdcli.records import sources
 
+    is_filled = job.output and identity_of(job.output) and os.path.getsize(job.output)
+    if "-" in job.train and is_filled and not store.is_model(job.output):
+        raise UsageError(f"{job.output} is no model, and may be the input; write elsewhere")
     with destination(job.output) if job.output else nullcontext() as stream:
         training = sources.labelled(job.train, job.layout())
         classifier = Classifier.fit(training, settings, workers)

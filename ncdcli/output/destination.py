@@ -122,11 +122,9 @@ def _copy_over(draft: int, target: str) -> None:
         source.seek(0)
         shutil.copyfileobj(source, sink)
         sink.truncate()
-        own_files.mark_if_among_inputs(sink.fileno(), target)
 
 
 def _publish(draft: int, temporary: str, target: str) -> None:
-    own_files.mark_if_among_inputs(draft, target)
     os.fsync(draft)
     if not os.path.exists(temporary):
         _give_name(draft, temporary)
@@ -163,6 +161,7 @@ def _replacement(path: str) -> Iterator[BinaryIO]:
                     _copy_over(draft, target)
                 else:
                     _publish(draft, temporary, target)
+            own_files.mark_if_among_inputs(target)
     finally:
         with suppress(OSError):
             os.unlink(temporary)

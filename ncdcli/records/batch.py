@@ -45,6 +45,7 @@ class Layout:
     known: "KnownLabels | None" = None  # for queries, the labels that the classifier knows
     table: bool = False  # rows are attributes, not text
     shape: Shape | None = None  # the table that they must match
+    may_lack_labels: bool = False  # so a column is the label only if its name or place says so
     decode_files: bool = False  # a whole file of text is decoded, as a record would be
 
     def refuse_columns(self, what: str) -> None:
@@ -64,19 +65,22 @@ class Records:
     source: str = "input"
     shape: Shape | None = None
     lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
+    are_files: list[bool] = field(default_factory=list)  # of each, if some are and some are not
     stretches: list[int] = field(default_factory=list)  # of passages: see `ncdcli.passages`
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
         """Hold all of the batches at once."""
-        joined = cls(source=source)
+        joined, are_files = cls(source=source), list[bool]()
         for batch in batches:
             joined.ids += batch.ids
             joined.items += batch.items
             joined.labels += batch.labels
             joined.wholes += batch.wholes
             joined.shape = joined.shape or batch.shape
-            joined.whole_files |= batch.whole_files
+            are_files += batch.are_files or [batch.whole_files] * len(batch.items)
+        joined.whole_files = bool(are_files) and all(are_files)
+        joined.are_files = are_files if any(are_files) and not joined.whole_files else []
         return joined
 
     def numbered_labels(self) -> tuple[list[str], Iterable[int]]:
@@ -111,5 +115,6 @@ class Records:
             labels=picked(self.labels),
             wholes=picked(self.wholes),
             lines=picked(self.lines),
+            are_files=picked(self.are_files),
             stretches=picked(self.stretches),
         )

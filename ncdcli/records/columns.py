@@ -19,6 +19,7 @@ TEXT_NAMES = (
     *("message", "sentence", "review", "comment", "question", "query", "document", "tweet"),
     *("utterance", "abstract", "sequence"),
 )
+_HEADINGS = ("title", "headline", "subject")  # the text itself may lie beside them, by any name
 MISSING = frozenset([b"", b"?", b"na", b"n/a", b"nan", b"null"])  # in any letter case
 SAMPLE_ROWS = 2000  # that decide what a column holds
 PROSE_WORDS = 4  # a label seldom has more, and a text seldom has fewer
@@ -62,6 +63,10 @@ def is_label_like(values: Sequence[bytes]) -> bool:
     """Whether values are short and recur."""
     recur = len(set(values)) <= 0.75 * len(values)
     return _is_mostly_filled(values) and recur and usual_words(values) <= PROSE_WORDS
+
+
+class NoLabels(Exception):
+    """A file that may lack labels does."""
 
 
 class Roles(NamedTuple):
@@ -163,7 +168,11 @@ class Columns:
         free = [at for at in free if at not in texts]
         likely = list(filter(self._is_label_like, free)) if self.width > 1 else []
         if not layout.labelled:
+            wordiest = max(free, key=lambda at: usual_words(self.values(at)), default=None)
+            likely = [at for at in likely if texts or at != wordiest or not self._is_wordy(at)]
             return likely[0] if len(likely) == 1 or likely[:1] == [0] else None
+        if layout.may_lack_labels and (self.header or self.width == 1 or likely[:1] != [0]):
+            raise NoLabels
         if len(free) == 1 or (self.width == 1 and free):
             return free[0]
         if likely:
@@ -181,11 +190,12 @@ class Columns:
         )
 
     def _text(self, free: list[int]) -> list[int]:
+        prose, wordy = list(filter(self._is_prose, free)), list(filter(self._is_wordy, free))
         if named := self._named(TEXT_NAMES, free, self._is_wordy):
-            return named
+            only_headings = all(self.names[at] in _HEADINGS for at in named)
+            return sorted({*named, *prose}) if only_headings else named
         if len(free) == 1 or not (free or self.header):
             return free or [self.width]  # without one, each row is reported as lacking its text
-        prose, wordy = list(filter(self._is_prose, free)), list(filter(self._is_wordy, free))
         if self.header and len(prose) == 1:
             return prose
         if self.header and (self.layout.labelled or not free):

@@ -117,6 +117,10 @@ def records_of(
     progress.note(f"{name}: format {form}, {header}, {taker.describe()}")
     # Above wide rows of attributes, a row of one cell is a title even where there is no header.
     skipped = titles + 1 if header_line else titles * (layout.table and columns.width > 2)
+    if delimiter == "|" and all(
+        not cell.strip(b" :-") for cell in chain(*head.cells[skipped:][:1])
+    ):
+        skipped += 1  # the rule under a header in Markdown
     for rows in chain([Rows(head.lines[skipped:], head.cells[skipped:])], batches):
         if layout.known is None:  # a blank query still gets its row of output
             rows = _without_blanks(rows)

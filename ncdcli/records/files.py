@@ -13,12 +13,11 @@ from ncdcli.errors import DataError
 from ncdcli.items import File, Item, Residues, content, is_binary
 from ncdcli.records import fasta, formats, streams
 from ncdcli.records.batch import Layout, Records
-from ncdcli.records.decompression import COMPRESSIONS
 
 Skip = Callable[[OSError], None]  # hears of each unreadable file; it may raise to end the job
 
 _CHECKPOINT = {own_files.CHECKPOINT_FILE, f"{own_files.CHECKPOINT_FILE}-journal"}
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", *_CHECKPOINT}
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", *_CHECKPOINT}
 _HEAD_BYTES = 8192  # enough to tell a format, or text from binary data
 
 
@@ -68,11 +67,14 @@ def _stored(path: str, as_bytes: bool) -> tuple[Item, bytes]:
         # Pipes can be read only once, and files under /proc report no size.
         if path != "-" and stat.S_ISREG(status.st_mode) and status.st_size:
             head = os.pread(stream.fileno(), _HEAD_BYTES, 0)
-            if as_bytes or streams.file_type(head) not in COMPRESSIONS:
+            if as_bytes or not streams.compression_of(name, head):
                 _check_size(name, status.st_size)
                 return File(os.path.abspath(path), status.st_size), head
         chunks = streams.arrivals(name, stream)
-        data = _held(name, chunks if as_bytes else streams.contents(name, chunks))
+        try:
+            data = _held(name, chunks if as_bytes else streams.contents(name, chunks))
+        except DataError as error:
+            raise error if as_bytes else DataError(f"{error}, or add --bytes") from None
     return data, data[:_HEAD_BYTES]
 
 
@@ -158,6 +160,14 @@ def _is_checkpoint(path: str) -> bool:
     return bool(names) and names <= _CHECKPOINT
 
 
+def label_of(path: str) -> str:
+    """The class that a folder or a file is named for."""
+    name = os.path.basename(path)
+    if not os.path.isdir(path):
+        name = os.path.splitext(formats.without_compression(name))[0]
+    return unicodedata.normalize("NFC", name)
+
+
 def classes(folder: str, layout: Layout, skip: Skip) -> Records:
     """Labelled files: each subfolder is a class, or else each file is one."""
     paths = [path for path in entries(folder) if not _is_checkpoint(path)]
@@ -167,11 +177,9 @@ def classes(folder: str, layout: Layout, skip: Skip) -> Records:
         raise DataError(f"{loose}: lies beside the class folders; move it into one, or away")
     collector, batches = _Collector(layout, skip), []
     for path in paths:
-        batch, label = collector.read([path]), os.path.basename(path)
-        if not subfolders:
-            label = os.path.splitext(formats.without_compression(label))[0]
-        elif not batch.items:
+        batch = collector.read([path])
+        if subfolders and not batch.items:
             raise DataError(f"{path}: this class has no files; add some, or remove the folder")
-        batch.labels = [unicodedata.normalize("NFC", label)] * len(batch.items)
+        batch.labels = [label_of(path)] * len(batch.items)
         batches.append(batch)
     return Records.join(folder, batches)

@@ -143,9 +143,12 @@ def plain_cell(cell: bytes) -> str:
 
 
 def _first_table_row(rows: list[Row]) -> int:
-    """A header is the first row, or follows only title rows, which have at most one cell."""
+    """A header is the first row, or follows only comments, or titles of one cell."""
     filled = [at for at, row in enumerate(rows[:20]) if not is_blank(row)]
     wide = [at for at in filled if sum(bool(cell.strip()) for cell in rows[at]) > 1]
+    below_comments = next((at for at in filled if not rows[at][0].startswith(b"#")), 0)
+    if below_comments and _count_named(list(map(plain_cell, rows[below_comments]))) > 1:
+        return below_comments
     titles = filled.index(wide[0]) if wide else 0
     tabular = len(wide) > 1 and titles <= _MOST_TITLES and 2 * len(wide) > len(filled) - titles
     return filled[titles if tabular else 0] if filled else 0

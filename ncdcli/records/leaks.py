@@ -18,7 +18,6 @@ class KnownLabels:
         self._keys = set(map(label_key, labels))
         # Among commas, a number is far more often a part of the text than a label.
         self._words = {label for label in self._exact if not label.isdigit()}
-        self._words |= {b'"%s"' % label for label in self._exact}
 
     def __contains__(self, cell: bytes) -> bool:
         if len(cell) > _LONGEST_LABEL:
@@ -35,13 +34,22 @@ class KnownLabels:
             return cells[:-1]
         return [cell for cell in cells if cell not in self._exact] or cells
 
-    def _is_labelled_row(self, line: bytes, delimiter: bytes) -> bool:
-        """Whether a line is a label beside some words. Prose has a space after each comma."""
-        cells = line.split(delimiter)
-        labels = self._words.intersection(cells)
-        return len(labels) == 1 and any(b" " in cell for cell in set(cells) - labels)
+    def _cells_if_labelled(self, line: bytes, delimiter: bytes) -> list[bytes]:
+        """The cells of a line that is a label beside words. Prose has a space after a comma."""
+        cells, candidates = line.split(delimiter), self._words
+        if b'"' in line:
+            with suppress(csv.Error):  # badly quoted, or too long for the csv module
+                [row] = csv.reader([line.decode()], delimiter=delimiter.decode(), strict=True)
+                cells, candidates = [cell.encode() for cell in row], self._exact
+        labels = candidates.intersection(cells)
+        if len(labels) != 1 or not any(b" " in cell for cell in set(cells) - labels):
+            return []
+        return [] if cells[0] in labels and cells[1].startswith(b" ") else cells
 
     def line_without_label(self, line: bytes) -> bytes:
+        first_word, _, rest = line.partition(b" ")
+        if b"_" in first_word and first_word in self._exact and rest:
+            return rest  # a label such as card_arrival is no word of any text
         if not _MARKS.search(line):
             return line
         if b"__label__" in line and FASTTEXT_LABEL.search(line):
@@ -49,12 +57,6 @@ class KnownLabels:
         if b"\t" in line:
             return b"\t".join(self.cells_without_label(line.split(b"\t")))
         for delimiter in (b",", b";", b"|"):
-            if delimiter in line and self._is_labelled_row(line, delimiter):
-                cells = line.split(delimiter)
-                with suppress(csv.Error):  # too long for the csv module: its quotes stay
-                    [row] = csv.reader([line.decode()], delimiter=delimiter.decode())
-                    cells = [cell.encode() for cell in row]
-                if line.startswith(cells[0] + delimiter + b" ") and cells[0] in self:
-                    return line  # as in "billing, please"
+            if delimiter in line and (cells := self._cells_if_labelled(line, delimiter)):
                 return delimiter.join(self.cells_without_label(cells))
         return line

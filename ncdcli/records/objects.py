@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ncdcli import limits, progress
 from ncdcli.errors import DataError
 from ncdcli.records.batch import Layout, Records
-from ncdcli.records.columns import SAMPLE_ROWS, Columns, plain
+from ncdcli.records.columns import SAMPLE_ROWS, Columns, NoLabels, plain
 from ncdcli.records.delimited import records_of
 from ncdcli.records.rows import Rows
 from ncdcli.records.streams import utf8
@@ -122,6 +122,8 @@ def records_of_objects(name: str, batches: Iterable[Objects], layout: Layout) ->
         records = Records(lines=batch.lines, wholes=batch.values if layout.keep else [])
         for row, value in enumerate(batch.values):
             identity, label, text = "", None, value
+            if layout.may_lack_labels and isinstance(value, str):
+                raise NoLabels
             if isinstance(value, dict):
                 id_key, label_key, text_keys = finder.of(batch, row)
                 identity, label = text_of(value.get(id_key)), value.get(label_key)

@@ -25,7 +25,13 @@ def _objects(name: str, data: bytes, held: bool) -> Iterator[Objects]:
             nbytes += batch.nbytes
             if held:
                 limits.check_loaded(name, nbytes, rows)
-            yield Objects(range(rows + 1, rows + 1 + len(batch)), batch.to_pylist())
+            # Python's own times lack nanoseconds.
+            columns = [
+                column.cast("string") if pyarrow.types.is_temporal(column.type) else column
+                for column in batch.columns
+            ]
+            values = pyarrow.RecordBatch.from_arrays(columns, batch.schema.names).to_pylist()
+            yield Objects(range(rows + 1, rows + 1 + len(batch)), values)
             rows += len(batch)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         cause = " ".join(str(error).split())

@@ -2,15 +2,21 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ncdcli import progress
-from ncdcli.errors import DataError, UsageError
-from ncdcli.records import files, formats
+from ncdcli.errors import DataError, UsageError, warn
+from ncdcli.items import Residues, content
+from ncdcli.passages import are_lists
+from ncdcli.records import FORMATS_WITH_COLUMNS, files, formats
 from ncdcli.records.batch import Layout, Records
+from ncdcli.records.columns import NoLabels
 from ncdcli.records.files import Skip
 from ncdcli.records.leaks import KnownLabels
 from ncdcli.records.streams import name_of
+
+_MANY_RECORDS = 100
 
 
 def refuse(error: OSError) -> None:
@@ -18,8 +24,25 @@ def refuse(error: OSError) -> None:
     raise error
 
 
+def _has_columns(path: str) -> bool:
+    return formats.named_format(path) in FORMATS_WITH_COLUMNS and not os.path.isdir(path)
+
+
+def _rows_in_folder(path: str, layout: Layout) -> Records:
+    """A record file in a training folder. If its rows have no labels, its name is theirs."""
+    with suppress(NoLabels):
+        may_lack = replace(layout, labelled=True, may_lack_labels=True)
+        return Records.join(path, formats.read(path, may_lack, among_others=True))
+    records = Records.join(path, formats.read(path, layout, among_others=True))
+    records.labels = [files.label_of(path)] * len(records.items)
+    return records
+
+
 def _labelled(path: str, layout: Layout, among_others: bool, skip: Skip) -> Records:
-    if os.path.isdir(path):
+    inside = files.entries(path) if os.path.isdir(path) else []
+    if inside and all(map(_has_columns, inside)) and not layout.as_bytes:
+        records = Records.join(path, (_rows_in_folder(file, layout) for file in inside))
+    elif os.path.isdir(path):
         records = files.classes(path, replace(layout, decode_files=True), skip)
         progress.note(f"{path}: {len(records.items):,} whole files, labelled by their paths")
     elif layout.format in ("lines", "files", "paths"):
@@ -62,14 +85,35 @@ def _batches(paths: Sequence[str], layout: Layout, whole: bool, skip: Skip) -> I
         yield from _records(paths, layout, skip)
 
 
+def _warn_of_many_records(batches: Iterator[Records]) -> Iterator[Records]:
+    """One file may be a long query, or many. It is taken whole, as any other file would be."""
+    for batch in batches:
+        for name, item in zip(batch.ids, batch.items, strict=True):
+            if isinstance(item, Residues) and len(item.contigs) >= _MANY_RECORDS:
+                warn(f"{name}: is one query; for a query in each of its sequences, add -i fasta")
+            elif (start := content(item, 1 << 18)).count(b"\n") >= _MANY_RECORDS and are_lists(
+                [start]
+            ):
+                warn(f"{name}: is one query; for a query on each of its lines, add -i lines")
+        yield batch
+
+
 def queries(
-    paths: Sequence[str], layout: Layout, labels: Sequence[str], whole: bool, skip: Skip = refuse
+    paths: Sequence[str],
+    layout: Layout,
+    labels: Sequence[str],
+    learnt_from_files: bool,
+    learnt_passages: bool,
+    skip: Skip = refuse,
 ) -> Iterator[Records]:
-    """Inputs to classify, as they arrive. `whole` says that the classifier learnt from files."""
+    """Inputs to classify, as they arrive."""
     layout = replace(layout, known=KnownLabels(labels), decode_files=True)
     has_columns = bool(layout.text or layout.id or layout.sheet or layout.header)
-    whole = layout.as_bytes or (whole and bool(paths) and not has_columns)
-    return _batches(paths or ["-"], layout, whole, skip)
+    has_columns |= learnt_passages and all(map(_has_columns, paths))
+    whole = learnt_from_files and bool(paths) and not has_columns
+    batches = _batches(paths or ["-"], layout, whole or layout.as_bytes, skip)
+    in_doubt = whole and learnt_passages and _is_lone(paths) and layout.format is None
+    return _warn_of_many_records(batches) if in_doubt else batches
 
 
 def _is_lone(paths: Sequence[str]) -> bool:

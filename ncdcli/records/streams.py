@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ncdcli import limits, own_files
 from ncdcli.errors import DataError
+from ncdcli.items import is_binary
 from ncdcli.progress import track
 from ncdcli.records.decompression import COMPRESSIONS, decompressed
 
@@ -66,6 +67,17 @@ def file_type(head: bytes) -> str | None:
     return filetype.guess_extension(head)
 
 
+def compression_of(name: str, head: bytes) -> str | None:
+    if (kind := file_type(head)) in COMPRESSIONS:
+        return kind
+    suffix = os.path.splitext(name)[1][1:].lower()
+    if suffix in (*COMPRESSIONS, "lzma") and is_binary(head):
+        raise DataError(
+            f"{name}: is damaged, or in an old .{suffix} format; decompress it, or add --bytes"
+        )
+    return None
+
+
 @contextmanager
 def opened(path: str) -> Iterator[io.FileIO]:
     """A file, or standard input for `-`. Every input is opened here."""
@@ -92,8 +104,8 @@ def arrivals(name: str, stream: io.FileIO) -> Iterator[bytes]:
 def contents(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """The same bytes, decompressed if they are compressed."""
     head, chunks = peeked(chunks, b"")
-    kind = file_type(head)
-    return decompressed(name, kind, chunks) if kind in COMPRESSIONS else chunks
+    kind = compression_of(name, head)
+    return decompressed(name, kind, chunks) if kind else chunks
 
 
 def chunks(path: str) -> Iterator[bytes]:

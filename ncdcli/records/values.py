@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from ncdcli.errors import UsageError
+from ncdcli.errors import DataError, UsageError
 from ncdcli.items import File, Item
 from ncdcli.records.batch import Layout, Records
 from ncdcli.records.files import item_of
@@ -51,6 +51,9 @@ def given(
     if not records.items and not may_be_empty:
         raise UsageError("no items were given")
     if labels is not None:
+        labels = list(labels)
+        if gaps := [at for at, label in enumerate(labels, 1) if label is None or label != label]:
+            raise DataError(f"item {gaps[0]}: no label; leave out the items that have none")
         records.labels = list(map(str, labels))
     if labelled and len(records.labels) != len(records.items):
         raise UsageError(f"{len(records.items)} items but {len(records.labels)} labels")
