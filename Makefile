@@ -8,6 +8,7 @@ demo: .venv/base
 
 test: .venv/dev
 	$(BIN)/pytest -n 2
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 -m kernels
 
 # The tests on the lowest versions that pyproject.toml allows, and on the newest Python.
 NEWEST_PYTHON ?= 3.14

@@ -1,131 +1,85 @@
-"""The Python API: the objects that the commands use, for texts and files that a program holds."""
+"""The Python API: the jobs that the commands call, and the writers of trees and plots."""
 
-import os
-from collections.abc import Iterable
-from typing import Any
-
-from ncdcli.analysis import clustering, spaces
-from ncdcli.analysis.evaluation import Evaluation
-from ncdcli.arrays import Array
-from ncdcli.classifiers import store
-from ncdcli.classifiers.classifier import Classifier, Neighbour, Prediction
-from ncdcli.engine.edges import Edges
-from ncdcli.engine.matrix import distances
-from ncdcli.engine.measure import Measure
-from ncdcli.engine.nearest import Finder
-from ncdcli.engine.pairs import compare
-from ncdcli.engine.workers import Workers
-from ncdcli.errors import DataError, NcdError, NcdWarning, UsageError
-from ncdcli.records import sources
-from ncdcli.records.batch import Layout, Records
-from ncdcli.records.values import Value, given
-from ncdcli.settings import Settings
+from ncdcli.classifiers.predictor import Neighbour, Prediction
+from ncdcli.core.errors import DataError, NcdError, NcdWarning, UsageError
+from ncdcli.core.records import Records
+from ncdcli.distances.pairs import Comparison
+from ncdcli.evaluation.scores import Evaluation
+from ncdcli.jobs.ablate import AblationTable, AxiomTable, ablate, axioms
+from ncdcli.jobs.classify import Classifier, load, train
+from ncdcli.jobs.cluster import Clusters, build_tree, cluster, find_clusters
+from ncdcli.jobs.compressors import list_compressors
+from ncdcli.jobs.distance import compare, compare_pairs, distance, stream_pairs
+from ncdcli.jobs.evaluate import cross_validate, evaluate, sweep
+from ncdcli.jobs.inputs import Source, read
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.matrix import Matrix, labelled_matrix, matrix
+from ncdcli.jobs.nearest import nearest, stream_nearest
+from ncdcli.jobs.options import Path
+from ncdcli.search.edges import Edges
+from ncdcli.writers import charts, plots
+from ncdcli.writers.trees import newick
 
 __all__ = [
+    "AblationTable",
+    "AxiomTable",
     "Classifier",
+    "Clusters",
+    "Comparison",
     "DataError",
     "Edges",
     "Evaluation",
+    "Matrix",
     "NcdError",
     "NcdWarning",
     "Neighbour",
     "Prediction",
     "Records",
+    "Source",
     "UsageError",
+    "ablate",
+    "axioms",
+    "build_tree",
     "cluster",
+    "compare",
+    "compare_pairs",
+    "cross_validate",
     "distance",
     "evaluate",
+    "find_clusters",
+    "labelled_matrix",
+    "list_compressors",
     "load",
     "matrix",
     "nearest",
+    "newick",
+    "plot",
     "read",
+    "stream_nearest",
+    "stream_pairs",
+    "sweep",
     "train",
 ]
 
-Values = Records | Iterable[Value]
-
-_TEXT = Layout(decode_files=True)
+Drawable = Matrix | Clusters | Evaluation | list[Evaluation] | AblationTable | AxiomTable
 
 
-def _split(options: dict[str, Any]) -> tuple[Settings, Workers]:
-    where = {name: options.pop(name) for name in Workers.__annotations__ if name in options}
-    return Settings(**options), Workers(**where)
-
-
-def read(path: str | os.PathLike[str], *, labelled: bool = True, **layout: Any) -> Records:
-    """The records of a file or folder, as the commands read it.
-
-    `layout` takes `format`, `label`, `text`, `id`, `header`, `encoding`, `sheet` and `as_bytes`;
-    and for a table of attributes `table=True` and `ignore`.
-    """
-    for name in ("text", "ignore"):
-        columns = layout.get(name, ())
-        layout[name] = tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
-    layout |= {name: str(layout[name]) for name in ("label", "id", "sheet") if layout.get(name)}
-    if labelled:
-        return sources.labelled([os.fspath(path)], Layout(**layout))
-    return sources.collection([os.fspath(path)], Layout(**layout))
-
-
-def train(items: Values, labels: Iterable[object] | None = None, **options: Any) -> Classifier:
-    """A classifier of labelled items. `options` are those of `ncd classify`, as `k=5`."""
-    return Classifier.fit(given(items, labels, labelled=True, layout=_TEXT), *_split(options))
-
-
-def load(path: str | os.PathLike[str], **workers: Any) -> Classifier:
-    """A saved classifier, or the built-in `"languages"`."""
-    return store.load(os.fspath(path), Workers(**workers))
-
-
-def evaluate(
-    classifier: Classifier, items: Values, labels: Iterable[object] | None = None
-) -> Evaluation:
-    """Score a classifier on labelled items."""
-    return Evaluation.of(classifier, given(items, labels, labelled=True, layout=_TEXT))
-
-
-def distance(a: Value, b: Value, *, raw: bool = False, **options: Any) -> float:
-    """The distance between two items, as `ncd distance` gives it."""
-    settings, workers = _split(options)
-    pair = given([a, b])
-    return compare(pair.items[0], pair.items[1:], pair.whole_files, settings, raw, workers)[
-        0
-    ].distance
-
-
-def matrix(
-    items: Values, against: Values | None = None, *, raw: bool = False, **options: Any
-) -> Array:
-    """All distances within `items`, or from each of them to each of `against`."""
-    settings, workers = _split(options)
-    rows, columns = given(items), None if against is None else given(against).items
-    measure = Measure.for_pairs(settings, rows.items, columns, rows.whole_files)
-    return distances(measure, rows.items, columns, workers, raw)
-
-
-def nearest(
-    items: Values, against: Values | None = None, *, within: float | None = None, **options: Any
-) -> Edges:
-    """Each item's `k` nearest neighbours, or all `within` a distance, as arrays of positions."""
-    settings, workers = _split(options)
-    references = None if against is None else given(against)
-    return Edges.join(
-        Finder.create(given(items), references, within, settings, workers).edges(workers)
-    )
-
-
-def cluster(
-    items: Values,
-    k: int | None = None,
-    *,
-    threshold: float | None = None,
-    linkage: str = "auto",
-    **options: Any,
-) -> list[int]:
-    """Each item's cluster, numbered from 1, largest first."""
-    settings, workers = _split(options)
-    space, plan = (
-        spaces.Items(given(items), settings, workers),
-        clustering.Plan(linkage, k, threshold),
-    )
-    return clustering.cluster(space, plan, settings.seed).clusters.tolist()
+@job
+def plot(result: Drawable, path: Path) -> None:
+    """Draw a result as `--plot` does, into an SVG, PNG or PDF file."""
+    path = str(path)
+    match result:
+        case Matrix():
+            plots.heat_map(path, result)
+        case Clusters():
+            plots.dendrogram(path, result)
+        case Evaluation():
+            charts.evaluations(path, [result])
+        case AblationTable():
+            charts.ablation(path, result)
+        case AxiomTable():
+            charts.self_distances(path, result)
+        case [Evaluation(), *_]:
+            charts.evaluations(path, result)
+        case _:
+            raise UsageError(f"a {type(result).__name__} has no plot; see docs/api.md")

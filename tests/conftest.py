@@ -4,6 +4,8 @@ from dataclasses import dataclass
 import pytest
 from support import NCD
 
+import ncdcli
+
 
 @dataclass
 class Outcome:
@@ -76,3 +78,17 @@ def write(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def read(write, tmp_path):
+    """Writes a file, and reads it back as rows of a label and a text."""
+
+    def read(name, data, **layout):
+        records = ncdcli.read(tmp_path / write(name, data), **layout)
+        return [
+            [label, item.decode()]
+            for label, item in zip(records.labels, records.items, strict=True)
+        ]
+
+    return read

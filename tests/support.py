@@ -6,13 +6,13 @@ import sys
 import time
 from pathlib import Path
 
-from ncdcli.engine.workers import Workers
+from ncdcli.parallel.workers import Workers
 
 ROOT = Path(__file__).parent.parent
 NCD = str(Path(sys.executable).with_name("ncd"))
 TRAIN, TEST, QUERIES = (ROOT / "docs/examples" / n for n in ("train.tsv", "test.tsv", "test.txt"))
 ANSWERS = ["billing", "shipping", "account", "bug"]
-INLINE = Workers(1).map
+INLINE = Workers(1)
 
 
 def words(rng, count):
@@ -63,3 +63,15 @@ def wait_for(condition, seconds=60):
 
 def opposite(letters):
     return letters.translate(str.maketrans("ACGT", "TGCA"))[::-1]
+
+
+STORED_MODELS = sorted((ROOT / "tests/fixtures/models").glob("*/*/*.ncd.gz"))
+
+
+def model_name(path):
+    return "-".join(path.parts[-3:]).removesuffix(".ncd.gz")
+
+
+def queries_of(model):
+    [queries] = model.parent.glob("queries*")
+    return queries

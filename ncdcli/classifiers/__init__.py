@@ -1,22 +1,27 @@
-"""Classification methods. This module is their registry, and loads none of them."""
+"""Classification methods. This module is their registry, and loads none of them.
+
+To follow the default classifier, read `predictor.py`, `knn/phrase.py`, `linear.py` and then
+`calibration.py`.
+"""
 
 from typing import NamedTuple
 
 
 class Method(NamedTuple):
-    source: str  # module:function in this package, of the type `base.Fit`
+    module: str  # in this package, with the functions of `base.MethodModule`
     options: tuple[str, ...]  # the settings that apply to it
+    ns_per_byte: int = 100  # roughly, to train; `ablate` sizes its sample by it
 
 
 METHODS = {
     "knn": Method(
-        "knn:fit",
+        "knn",
         ("compressor", "metric", "combiner", "k", "vote", "shortlist", "search", "categorical"),
     ),
-    "dict": Method("dictionaries:fit", ("dictionaries", "dict_size", "level")),
-    "ppm": Method("ppm:fit", ("order",)),
-    "tree": Method("trees:fit_tree", ("depth", "min_leaf")),
-    "forest": Method("trees:fit_forest", ("depth", "min_leaf", "trees")),
-    "bow": Method("bag_of_words:fit", ()),
-    "mix": Method("mix:fit", ("k", "order")),
+    "dict": Method("dictionaries", ("dictionaries", "dict_size", "level"), ns_per_byte=400),
+    "ppm": Method("ppm.model", ("order",)),
+    "tree": Method("trees.tree", ("depth", "min_leaf"), ns_per_byte=600),
+    "forest": Method("trees.forest", ("depth", "min_leaf", "trees"), ns_per_byte=600),
+    "bow": Method("bag_of_words", ()),
+    "mix": Method("mix.model", ("k", "order"), ns_per_byte=300),
 }

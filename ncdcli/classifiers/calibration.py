@@ -1,106 +1,108 @@
-"""Weights and confidence, learnt from training rows that the model had not seen."""
+"""Turns scores into confidences, by temperature scaling fitted on held-out rows.
+
+The confidences are a softmax of the scores times a *sharpness*, the inverse of a temperature, which
+is linear in the model's confidence features. A softmax must pick some label even for gibberish, so
+they also shrink to zero as a query becomes less familiar than nearly every held-out row.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.arrays import Array
-from ncdcli.classifiers.base import Fitted, Judgement, Training
-from ncdcli.items import Item
-from ncdcli.passages import TEXT_BYTES
+from ncdcli.classifiers import held_out, passages
+from ncdcli.classifiers.base import Scores
+from ncdcli.classifiers.regression import fit_weights, softmax, weighted_sum
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item
+from ncdcli.core.stored import ANY, Fields, Stored
 
-_LEAST_SHARPNESS = 0.02  # above zero, so that confidence keeps the order of the scores
-_FITTED_LENGTHS = 30, 6000  # bytes; held-out queries say nothing of lengths beyond these
-
-
-def softmax(scores: Array) -> Array:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
-def blend(features: Array, weights: Array) -> Array:
-    """The weighted sum of features. Unlike a matrix product's, its rounding is the same for a
-    row in any batch."""
-    total = np.zeros(features.shape[1:])
-    for weight, feature in zip(weights, features, strict=True):
-        total += weight * feature
-    return total
+_REGULARISATION = 0.5  # towards a sharpness of 1; it matters only below a few dozen rows
+_UNFAMILIAR_SHARE = 0.01  # of held-out rows, at most, lose confidence
+_LEAST_FAMILIAR = 0.01  # so that a query with nothing known always loses it
+_FAMILIAR_IF_UNFITTED = 0.05
+_SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
 
 
-def fit_weights(features: Array, truth: Array, usual: Array, pull: Array | float) -> Array:
-    """The weights under which softmax(blend(features)) best predicts the true classes.
+class LengthFeature(NamedTuple):
+    """Queries of passages come in any length, so length is a further confidence feature."""
 
-    `features` is (weights, rows, classes). Each weight is drawn towards its `usual` value by
-    `pull`, which decides it when there are few rows. Newton's method, with step halving.
-    """
-    pull = np.broadcast_to(pull, len(usual))
-    true = features[:, np.arange(len(truth)), truth].sum(axis=1)
+    shortest: int
+    longest: int
+    usual: int
 
-    def loss(weights: Array) -> tuple[float, Array]:
-        scores = blend(features, weights)
-        top = scores.max(axis=1, keepdims=True)
-        odds = np.exp(scores - top)
-        totals = odds.sum(axis=1, keepdims=True)
-        penalty = (pull * (weights - usual) ** 2).sum() / 2
-        return (np.log(totals) + top).sum() - weights @ true + penalty, odds / totals
+    def of(self, items: Sequence[Item]) -> Array:
+        return np.log(np.clip(list(map(len, items)), self.shortest, self.longest) / self.usual)
 
-    weights = np.array(usual, np.float64)
-    current, chances = loss(weights)
-    for _ in range(30):
-        weighted = features * chances
-        means = weighted.sum(axis=2)
-        slope = means.sum(axis=1) - true + pull * (weights - usual)
-        curvature = np.einsum("frc,grc->fg", weighted, features)
-        curvature -= np.einsum("fr,gr->fg", means, means)
-        step = np.linalg.solve(curvature + np.diag(pull), slope)
-        if step @ slope < 1e-2:
-            break
-        while (trial := loss(weights - step))[0] > current and step @ slope > 1e-9:
-            step /= 2
-        weights, (current, chances) = weights - step, trial
-    return weights.round(6)
-
-
-@dataclass
-class Calibration:
-    """Turns scores into confidences.
-
-    The confidences are a softmax whose sharpness is linear in the model's cues. They shrink to
-    zero as a query becomes less familiar than nearly every held-out row, because a softmax alone
-    must pick some label even for gibberish.
-    """
-
-    weights: Array  # of 1 and of each cue; empty if no row could be held out
-    familiar: float  # the familiarity below which confidence shrinks
-    by_length: bool = False  # whether the query's length is a further cue, as it is for passages
+    def store(self) -> Fields:
+        return {"shortest": self.shortest, "longest": self.longest, "usual": self.usual}
 
     @classmethod
-    def fit(cls, fitted: Fitted, training: Training) -> "Calibration":
-        if not fitted.folds:
-            return cls(np.empty(0), 0.05)
-        held, rows = Judgement.join(fitted.held), np.concatenate(fitted.folds)
-        usual_least = min(np.quantile(held.familiarity, 0.01), np.median(held.familiarity) / 2)
-        familiar = max(float(usual_least), 0.01)
-        calibration = cls(np.empty(0), familiar, by_length=bool(training.records.stretches))
-        terms = calibration._terms(held, training.queries(rows))
-        scores = held.scores - held.scores.max(axis=1, keepdims=True)
-        usual = np.eye(len(terms))[0]
-        truth = training.labels[rows]
-        calibration.weights = fit_weights(terms[:, :, None] * scores, truth, usual, 0.5)
-        return calibration
+    def restore(cls, stored: Stored) -> "LengthFeature":
+        return cls(*(stored.integer(name, 1) for name in ("shortest", "longest", "usual")))
 
-    def _terms(self, judgement: Judgement, items: Sequence[Item]) -> Array:
-        terms = [np.ones(len(items)), *judgement.cues.T]
-        if self.by_length:
-            lengths = np.clip(list(map(len, items)), *_FITTED_LENGTHS)
-            terms.append(np.log(lengths / TEXT_BYTES))
-        return np.array(terms)
 
-    def confidences(self, judgement: Judgement, items: Sequence[Item]) -> Array:
-        scores = judgement.scores
+@dataclass(frozen=True)
+class Calibration:
+    weights: Array  # of 1 and of each feature; empty if no row could be held out
+    familiar: float  # the familiarity below which confidence shrinks
+    length: LengthFeature | None = None
+    least_sharpness: float = 0.02  # above zero, so that confidence keeps the order of the scores
+    shrink_power: float = 2  # so that half as familiar is well under any useful threshold
+
+    @classmethod
+    def unfitted(cls) -> "Calibration":
+        return cls(np.empty(0), _FAMILIAR_IF_UNFITTED)
+
+    @classmethod
+    def fit(
+        cls, scores: Scores, items: Sequence[Item], truth: Array, *, of_passages: bool = False
+    ) -> "Calibration":
+        """From a model's scores of some items that it had not seen."""
+        rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
+        familiar = max(float(min(rare, np.median(scores.familiarity) / 2)), _LEAST_FAMILIAR)
+        length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, passages.TEXT_BYTES)
+        unweighted = cls(np.empty(0), familiar, length if of_passages else None)
+        features = unweighted._features(scores, items)
+        below_top = scores.by_class - scores.by_class.max(axis=1, keepdims=True)
+        usual = np.eye(len(features))[0]
+        weights = fit_weights(features[:, :, None] * below_top, truth, usual, _REGULARISATION)
+        return replace(unweighted, weights=weights)
+
+    def _features(self, scores: Scores, items: Sequence[Item]) -> Array:
+        features = [np.ones(len(items)), *scores.confidence_features.T]
+        if self.length:
+            features.append(self.length.of(items))
+        return np.array(features)
+
+    def confidences(self, scores: Scores, items: Sequence[Item]) -> Array:
+        """For each item and class."""
+        by_class = scores.by_class
         if len(self.weights):
-            sharpness = blend(self._terms(judgement, items), self.weights)
-            scores = scores * np.maximum(sharpness, _LEAST_SHARPNESS)[:, None]
-        trust = np.clip(judgement.familiarity / self.familiar, 0, 1) ** 2
-        return softmax(scores) * trust[:, None]
+            sharpness = weighted_sum(self._features(scores, items), self.weights)
+            by_class = by_class * np.maximum(sharpness, self.least_sharpness)[:, None]
+        trust = np.clip(scores.familiarity / self.familiar, 0, 1) ** self.shrink_power
+        return softmax(by_class) * trust[:, None]
+
+    def store(self) -> Fields:
+        return {
+            "weights": self.weights,
+            "familiar": self.familiar,
+            "length": self.length.store() if self.length else None,
+            "least_sharpness": self.least_sharpness,
+            "shrink_power": self.shrink_power,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored, feature_count: int) -> "Calibration":
+        length = LengthFeature.restore(stored.part("length")) if stored.has("length") else None
+        weights = stored.finite("weights", np.float64, ANY)
+        stored.require("weights", len(weights) in (0, 1 + feature_count + bool(length)))
+        return cls(
+            weights=weights,
+            familiar=stored.positive("familiar"),
+            length=length,
+            least_sharpness=stored.positive("least_sharpness"),
+            shrink_power=stored.positive("shrink_power"),
+        )

@@ -1,69 +1,103 @@
-"""A sparse table with a value for each phrase and class, summed over a text in one pass."""
+"""A sparse table with a value for each key and class, summed over a text's keys in one pass.
+
+A key is a phrase, an n-gram or a leaf. It has a list of entries, each a class and a value. A key
+that many classes have is *dense*: it has an entry for every class, in the order of the classes, so
+that its values are added as one vector.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ncdcli.arrays import Array, Ragged, offsets_of
-from ncdcli.jit import kernel, u64
+from ncdcli.core.arrays import Array, Ragged, offsets_of
+from ncdcli.core.jit import kernel, u64
+from ncdcli.core.stored import ANY, Fields, Stored
+
+_DENSE_FROM = 3  # a key that over one class in this many has; a vector is about that much quicker
+_KEYS_AT_ONCE = 1024  # in `lead`, whose memory grows with the number of classes
 
 
 @kernel
-def _add_up(queries: Ragged, table: Ragged, values: Array, sums: Array) -> None:
-    (query_ends, ids), (ends, classes) = queries, table
+def _add_up(queries: Ragged, classes: Ragged, values: Array, sums: Array) -> None:
+    """Add the entries of each query's keys to its sums. Key -1 adds nothing.
+
+    queries: int32 keys
+    classes: uint16, a row for each key; values: float32, one for each of those
+    sums: float64 (queries, classes)
+    """
     width = u64(sums.shape[1])
     for query in range(len(sums)):
         row = sums[query]
-        for phrase in ids[query_ends[query] : query_ends[query + 1]]:
-            if phrase >= 0:
-                first, last = u64(ends[u64(phrase)]), u64(ends[u64(phrase + 1)])
-                if last - first == width:
+        for key in queries.values[queries.offsets[query] : queries.offsets[query + 1]]:
+            if key >= 0:
+                start = u64(classes.offsets[u64(key)])
+                stop = u64(classes.offsets[u64(key + 1)])
+                if stop - start == width:
                     for column in range(width):
-                        row[column] += values[first + column]
+                        row[column] += values[start + column]
                 else:
-                    for entry in range(first, last):
-                        row[u64(classes[entry])] += values[entry]
+                    for entry in range(start, stop):
+                        row[u64(classes.values[entry])] += values[entry]
 
 
 @kernel
-def _spread(table: Ragged, values: Array, width: int, out: Ragged, out_values: Array) -> None:
-    (ends, classes), (out_ends, out_classes) = table, out
-    for phrase in range(len(ends) - 1):
-        first, start = ends[phrase], out_ends[phrase]
-        full = out_ends[phrase + 1] - start == width
-        for entry in range(first, ends[phrase + 1]):
-            place = u64(start + (classes[entry] if full else entry - first))
-            out_classes[place], out_values[place] = classes[entry], values[entry]
+def _copy_entries(
+    classes: Ragged, values: Array, width: int, out_classes: Ragged, out_values: Array
+) -> None:
+    """Copy each key's entries into its new row, which is as long as the old one, or dense.
+
+    classes: int32; values: float32
+    out_classes: uint16; out_values: float32; both start as zeros
+    """
+    for key in range(len(classes.offsets) - 1):
+        start = classes.offsets[key]
+        out_start = out_classes.offsets[key]
+        is_dense = out_classes.offsets[key + 1] - out_start == width
+        for entry in range(start, classes.offsets[key + 1]):
+            label = classes.values[entry]
+            place = u64(out_start + (label if is_dense else entry - start))
+            out_classes.values[place] = label
+            out_values[place] = values[entry]
 
 
 @dataclass
 class ClassTable:
-    """Phrase i has the entries from ends[i] to ends[i + 1]. A phrase with as many entries as there
-    are classes has them in the order of the classes, so that they are added as one vector."""
-
-    ends: Array
-    classes: Array  # uint16
+    classes: Ragged  # uint16, a row for each key
     values: Array  # float32
-    width: int
+    width: int  # the number of classes
 
     @classmethod
-    def padded(cls, ends: Array, classes: Array, values: Array, width: int) -> "ClassTable":
-        """The table of these entries, with zeros filling out the phrases that most classes have."""
-        counts = np.diff(ends)
-        new_ends = offsets_of(np.where(counts > max(width // 3, 1), width, counts))
-        size = new_ends[-1]
-        table = cls(new_ends, np.zeros(size, np.uint16), np.zeros(size, np.float32), width)
-        _spread((ends, classes), values, width, (table.ends, table.classes), table.values)
-        return table
+    def of(cls, classes: Ragged, values: Array, width: int) -> "ClassTable":
+        """The table of these entries, with zeros to fill out the dense keys."""
+        counts = classes.row_lengths()
+        offsets = offsets_of(np.where(counts > max(width // _DENSE_FROM, 1), width, counts))
+        out_classes = Ragged(offsets, np.zeros(offsets[-1], np.uint16))
+        out_values = np.zeros(offsets[-1], np.float32)
+        _copy_entries(classes, values, width, out_classes, out_values)
+        return cls(out_classes, out_values, width)
 
     def add_up(self, queries: Ragged) -> Array:
-        """For each query and class, the sum over the query's phrases. Id -1 adds nothing."""
-        sums = np.zeros((len(queries[0]) - 1, self.width))
-        _add_up(queries, (self.ends, self.classes), self.values, sums)
+        """For each query and class, the sum over the query's keys."""
+        sums = np.zeros((queries.row_count, self.width))
+        _add_up(queries, self.classes, self.values, sums)
         return sums
 
-    def lead(self, ids: Array, label: int) -> Array:
-        """For each of some phrases, a label's value less the mean over all classes."""
-        pieces = np.array_split(ids, len(ids) // 1024 + 1)
-        parts = (self.add_up((np.arange(len(piece) + 1), piece)) for piece in pieces)
-        return np.concatenate([part[:, label] - part.mean(axis=1) for part in parts])
+    def rows(self, keys: Array) -> Array:
+        """For each key and class, its value."""
+        return self.add_up(Ragged(np.arange(len(keys) + 1), keys))
+
+    def lead(self, keys: Array, label: int) -> Array:
+        """For each key, a label's value less the mean over all classes."""
+        blocks = map(self.rows, np.array_split(keys, len(keys) // _KEYS_AT_ONCE + 1))
+        return np.concatenate([block[:, label] - block.mean(axis=1) for block in blocks])
+
+    def store(self) -> Fields:
+        offsets, classes = self.classes
+        return {"offsets": offsets, "classes": classes, "values": self.values}
+
+    @classmethod
+    def restore(cls, stored: Stored, keys: int, width: int) -> "ClassTable":
+        classes = stored.bounded("classes", np.uint16, ANY, least=0, below=width)
+        offsets = stored.offsets("offsets", keys, len(classes))
+        values = stored.finite("values", np.float32, len(classes))
+        return cls(Ragged(offsets, classes), values, width)

@@ -2,167 +2,238 @@
 
 Every class has the same number of dictionaries and is scored by their mean, so a small class
 gains nothing from having fewer. Its dictionaries are shorter, though, and some classes compress
-any text well; terms for both, weighted on held-out rows, make up for that.
+any text well; biases for both, weighted on held-out rows, make up for that.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import zstandard
 
-from ncdcli.arrays import Array
-from ncdcli.classifiers.base import Fitted, Training
-from ncdcli.classifiers.blend import Blend, Poll
-from ncdcli.classifiers.ppm import class_sizes, poll_of_lengths
-from ncdcli.compressors.phrases import normalised, quote
-from ncdcli.items import Item, content, is_text
+from ncdcli.classifiers.base import Context, Fitted
+from ncdcli.classifiers.code_lengths import CodeLengths, Scales, log_shares
+from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
+from ncdcli.classifiers.training import Training
+from ncdcli.compressors.phrase.quoting import BINARY_PIECE_BYTES, quote_bytes
+from ncdcli.compressors.phrase.scheme import normalised
+from ncdcli.core.arrays import Array, unpack
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import Item, content, total_bytes
+from ncdcli.core.stored import ANY, Fields, Stored, store_items
 
-# Chosen on held-out training rows of r8, ohsumed, 20news and banking77.
-_LEVEL, _MIN_MATCH, _SEARCH_LOG = 6, 5, 6
-_LONG = 1500  # bytes; shorter texts get 3 dictionaries a class, not 2, as their sizes are coarser
-_FINALISTS = 4  # classes, or half of them, that meet every dictionary; the rest, only their first
+# Tuned: see `scripts/tune.py`.
+LEVEL = 6  # higher levels are slower, and no more accurate
+MIN_MATCH = 5  # bytes; shorter matches are as common between classes as within them
+SEARCH_LOG = 6  # at least, or a long dictionary's best match is missed
+LONG_TEXT_BYTES = 1500  # shorter texts get 3 dictionaries a class, not 2: their sizes are coarser
+FINALISTS = 4  # classes, or half of them, meet every dictionary; the rest, only their first
+
+# Of the lead in size, and of the three biases.
 _USUAL_WEIGHTS = np.array([1.9, 0.0, -0.4, 0.0])
-_HELD_ROWS, _STRANGERS = 800, 100
-_SAMPLE_BYTES = 2000  # of an item that is explained, or that measures strangeness
+_HELD_OUT_ROWS = 800  # fewer than usual, since each costs a compression for every class
+_STRANGERS = 100  # rows on which a class's bias towards any text is measured
+_SAMPLE_BYTES = 2000  # of one of those, or of an item that is explained
+_FRAME_BYTES = 9  # of a zstd frame with one block
+_LONGEST_MEAN_WORD = 20  # bytes; a text with fewer spaces is explained in pieces, not in words
+
+
+class Compression(NamedTuple):
+    level: int
+    min_match: int
+    least_search_log: int
+
+    def compressor(self, dictionary: bytes, is_trained: bool) -> Any:
+        # A level's own tables are too small to reach the start of a long dictionary.
+        table_log = min(max(len(dictionary).bit_length(), 10), 27)
+        from_level = zstandard.ZstdCompressionParameters.from_level
+        parameters = from_level(
+            self.level,
+            window_log=max(table_log + 1, 20),
+            hash_log=table_log,
+            chain_log=table_log,
+            search_log=max(from_level(self.level).search_log, self.least_search_log),
+            min_match=self.min_match,
+            write_content_size=False,
+        )
+        kind = zstandard.DICT_TYPE_FULLDICT if is_trained else zstandard.DICT_TYPE_RAWCONTENT
+        prepared = zstandard.ZstdCompressionDict(dictionary, dict_type=kind)
+        try:
+            prepared.precompute_compress(compression_params=parameters)
+        except zstandard.ZstdError:
+            raise DataError("a dictionary of the model is damaged; train it again") from None
+        return zstandard.ZstdCompressor(dict_data=prepared, compression_params=parameters)
 
 
 def _texts(items: Sequence[Item], folded: bool) -> list[bytes]:
-    ends, text = normalised(items, folded)
-    return [text.data[a:b].tobytes() for a, b in pairwise(ends.tolist())]
-
-
-def _compressor(dictionary: bytes, level: int, trained: bool) -> Any:
-    # A level's own tables are too small to reach the start of a long dictionary.
-    reach = min(max(len(dictionary).bit_length(), 10), 27)
-    parameters = zstandard.ZstdCompressionParameters.from_level(
-        level,
-        window_log=max(reach + 1, 20),
-        hash_log=reach,
-        search_log=max(
-            zstandard.ZstdCompressionParameters.from_level(level).search_log, _SEARCH_LOG
-        ),
-        chain_log=reach,
-        min_match=_MIN_MATCH,
-        write_content_size=False,
-    )
-    kind = zstandard.DICT_TYPE_FULLDICT if trained else zstandard.DICT_TYPE_RAWCONTENT
-    prepared = zstandard.ZstdCompressionDict(dictionary, dict_type=kind)
-    prepared.precompute_compress(compression_params=parameters)
-    return zstandard.ZstdCompressor(dict_data=prepared, compression_params=parameters)
+    return unpack(normalised(items, folded))
 
 
 @dataclass
-class Dictionaries(Blend):
+class Dictionaries(LinearModel):
     contents: list[bytes]  # the first dictionary of each class, then the second of each, and so on
-    trained: list[bool]  # whether each is in zstd's format, or raw text
-    level: int
+    are_trained: list[bool]  # whether each is in zstd's format, or raw text
+    compression: Compression
     folded: bool
-    priors: Array  # `log_shares`, then how badly each class compresses the rows of others
+    finalists: int
+    biases: Array  # `log_shares`, and then `strangeness`
     weights: Array
+    scales: Scales = field(default_factory=Scales)
+    frame_bytes: int = _FRAME_BYTES
+    ineligible_gap: float = INELIGIBLE_GAP
 
-    pull = np.array([3.0, 3.0, 3.0, 0.3])
+    regularisation = np.array([3.0, 3.0, 3.0, 0.3])
 
     def __post_init__(self) -> None:
-        self._ready: dict[int, Any] = {}
+        self._classes = self.biases.shape[1]
+        self._compressors: dict[int, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_ready": {}}  # compressors cannot be sent to a worker
+        return vars(self) | {"_compressors": {}}  # they cannot be sent to a worker
 
     @property
-    def threads(self) -> bool:
+    def releases_gil(self) -> bool:
         return False
 
-    def effort(self, nbytes: int) -> int:
+    def estimated_ns(self, nbytes: int) -> int:
         # Understated, for long tiles: each dictionary then serves many queries while in cache.
-        return (200 + nbytes) * self.priors.shape[1]
+        return (200 + nbytes) * self._classes
 
-    def _sizes(self, at: int, texts: Sequence[bytes]) -> list[int]:
-        if at not in self._ready:
-            self._ready[at] = _compressor(self.contents[at], self.level, self.trained[at])
-        return list(map(len, map(self._ready[at].compress, texts)))
+    def _sizes(self, number: int, texts: Sequence[bytes]) -> list[int]:
+        """Of some texts under one dictionary."""
+        if number not in self._compressors:
+            dictionary = self.contents[number], self.are_trained[number]
+            self._compressors[number] = self.compression.compressor(*dictionary)
+        return list(map(len, map(self._compressors[number].compress, texts)))
+
+    def _first_sizes(self, texts: Sequence[bytes]) -> Array:
+        """(classes, texts), under the first dictionary of each class."""
+        return np.array([self._sizes(label, texts) for label in range(self._classes)], float)
 
     def _mean_sizes(self, label: int, texts: Sequence[bytes], known: Sequence[Array] = ()) -> Array:
         """The mean over a class's dictionaries; `known` has the sizes under its first ones."""
-        rest = range(label, len(self.contents), self.priors.shape[1])[len(known) :]
-        return np.mean([*known, *(np.array(self._sizes(at, texts)) for at in rest)], axis=0)
+        rest = range(label, len(self.contents), self._classes)[len(known) :]
+        return np.mean([*known, *(np.array(self._sizes(number, texts)) for number in rest)], axis=0)
 
     def strangeness(self, items: Sequence[Item], labels: Array) -> Array:
-        """For each class, the bytes per ten that the rows of other classes cost above the mean."""
-        texts, classes = (
-            _texts([content(x, _SAMPLE_BYTES) for x in items], self.folded),
-            self.priors.shape[1],
-        )
-        sizes = np.array([self._sizes(label, texts) for label in range(classes)])
-        others = labels != np.arange(classes)[:, None]
-        excess = (sizes - (sizes * others).sum(axis=0) / (classes - 1)) / [
-            len(t) + 1 for t in texts
-        ]
-        return 10 * (excess * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
+        """For each class, how much more than the mean the rows of other classes cost under it."""
+        texts = _texts([content(item, _SAMPLE_BYTES) for item in items], self.folded)
+        sizes = self._first_sizes(texts)
+        is_stranger = labels != np.arange(self._classes)[:, None]
+        mean_sizes = (sizes * is_stranger).sum(axis=0) / (self._classes - 1)
+        excess_per_byte = (sizes - mean_sizes) / [len(text) + 1 for text in texts]
+        totals = (excess_per_byte * is_stranger).sum(axis=1)
+        return self.scales.bias * totals / np.maximum(is_stranger.sum(axis=1), 1)
 
-    def poll(self, items: Sequence[Item]) -> Poll:
-        texts, classes = _texts(items, self.folded), self.priors.shape[1]
-        sizes = np.array([self._sizes(label, texts) for label in range(classes)], float).T
-        finalists = np.zeros(sizes.shape, bool)
-        ahead = np.argsort(sizes, kind="stable")[:, : max(_FINALISTS, classes // 2)]
-        np.put_along_axis(finalists, ahead, True, axis=1)
-        for label, rows in enumerate(map(np.flatnonzero, finalists.T)):
-            some = [texts[row] for row in rows]
-            sizes[rows, label] = self._mean_sizes(label, some, [sizes[rows, label]]) if some else 0
+    def evidence(self, items: Sequence[Item]) -> Evidence:
+        texts = _texts(items, self.folded)
+        sizes = self._first_sizes(texts).T
+        is_finalist = np.zeros(sizes.shape, bool)
+        leaders = np.argsort(sizes, kind="stable")[:, : self.finalists]
+        np.put_along_axis(is_finalist, leaders, True, axis=1)
+        for label, rows in enumerate(map(np.flatnonzero, is_finalist.T)):
+            if len(rows):
+                some = [texts[row] for row in rows]
+                sizes[rows, label] = self._mean_sizes(label, some, known=[sizes[rows, label]])
         lengths = np.array(list(map(len, texts))) + 1
-        saved = np.clip(1 - (sizes.min(axis=1) - 9) / lengths, 0, 1)  # a frame costs 9 bytes
-        return poll_of_lengths(sizes, lengths, saved, self.priors)._replace(eligible=finalists)
+        saved_share = np.clip(1 - (sizes.min(axis=1) - self.frame_bytes) / lengths, 0, 1)
+        evidence = CodeLengths(sizes, lengths, saved_share).evidence(self.biases, self.scales)
+        return evidence._replace(eligible=Eligible(is_finalist, self.ineligible_gap))
 
-    def explain(self, item: Item, label: int, neighbours: Array | None) -> list[str]:
+    def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
         """The words whose removal most narrows the label's lead over its nearest rival."""
-        scores = self.judge([item]).scores[0]
+        [scores] = self.score([item]).by_class
         scores[label] = -np.inf
+        rival = int(scores.argmax())
         [text] = _texts([content(item, _SAMPLE_BYTES)], self.folded)
-        cuts = [at for at, byte in enumerate(text) if byte == 32] if self.folded else []
-        worded = 0 < len(text) < 20 * (len(cuts) - 1)
-        spans = list(pairwise(cuts if worded else [*range(0, len(text), 8), len(text)]))
-        trials = [text, *(text[:a] + text[b:] for a, b in spans)]
-        leads = self._mean_sizes(int(scores.argmax()), trials) - self._mean_sizes(label, trials)
+        cuts = [at for at, byte in enumerate(text) if byte == ord(" ")] if self.folded else []
+        if not 0 < len(text) < _LONGEST_MEAN_WORD * (len(cuts) - 1):
+            cuts = [*range(0, len(text), BINARY_PIECE_BYTES), len(text)]
+        trials = [text, *(text[:start] + text[end:] for start, end in pairwise(cuts))]
+        full_lead, *leads = self._mean_sizes(rival, trials) - self._mean_sizes(label, trials)
         weights = np.zeros(len(text))
-        for (a, b), lead in zip(spans, leads[1:], strict=True):
-            weights[a:b] = (leads[0] - lead) / (b - a)
-        return quote(text, weights, 0 if self.folded else 8)
+        for (start, end), lead in zip(pairwise(cuts), leads, strict=True):
+            weights[start:end] = (full_lead - lead) / (end - start)
+        return quote_bytes(text, weights, None if self.folded else BINARY_PIECE_BYTES)
+
+    def store(self) -> Fields:
+        return {
+            "dictionaries": store_items(self.contents),
+            "trained": self.are_trained,
+            "level": self.compression.level,
+            "min_match": self.compression.min_match,
+            "least_search_log": self.compression.least_search_log,
+            "folded": self.folded,
+            "finalists": self.finalists,
+            "biases": self.biases,
+            "weights": self.weights,
+            "scales": self.scales.store(),
+            "frame_bytes": self.frame_bytes,
+            "ineligible_gap": self.ineligible_gap,
+        }
 
 
-def _dictionary(texts: list[bytes], size: int | None) -> tuple[bytes, bool]:
-    raw = b"".join(texts) or b" "
-    if size is None or len(raw) <= size:
-        return raw, False
-    try:
-        return zstandard.train_dictionary(size, list(texts), k=200, d=8).as_bytes(), True
-    except zstandard.ZstdError:  # too few texts to train on
-        return raw[:size], False
-
-
-def _build(training: Training, labels: Array) -> Dictionaries:
-    settings, classes, folded = (
-        training.settings,
-        training.by_class(labels),
-        is_text(training.items),
+def restore(stored: Stored, context: Context) -> Dictionaries:
+    contents = stored.items("dictionaries", ANY)
+    stored.require("dictionaries", contents and len(contents) % context.classes == 0)
+    are_trained = stored.list_of("trained", bool)
+    stored.require("trained", len(are_trained) == len(contents))
+    return Dictionaries(
+        contents=contents,
+        are_trained=are_trained,
+        compression=Compression(
+            level=stored.integer("level", 1, zstandard.MAX_COMPRESSION_LEVEL),
+            min_match=stored.integer("min_match", 3, 7),
+            least_search_log=stored.integer("least_search_log", 1, 10),
+        ),
+        folded=stored.flag("folded"),
+        finalists=stored.integer("finalists", 1),
+        biases=stored.finite("biases", np.float64, 3, context.classes),
+        weights=stored.finite("weights", np.float64, len(_USUAL_WEIGHTS)),
+        scales=Scales.restore(stored.part("scales")),
+        frame_bytes=stored.integer("frame_bytes"),
+        ineligible_gap=stored.positive("ineligible_gap"),
     )
-    short = sum(map(len, training.items)) < _LONG * len(training.items)
-    count = settings.dictionaries or 2 + short
-    texts = [_texts(items, folded) for items in classes]
-    parts = [rows[at % len(rows) :: count] for at in range(count) for rows in texts]
-    contents, trained = zip(*(_dictionary(part, settings.dict_size) for part in parts), strict=True)
-    level, priors = settings.level or _LEVEL, class_sizes(training, labels)
-    model = Dictionaries(list(contents), list(trained), level, folded, priors, _USUAL_WEIGHTS)
-    some = np.random.default_rng(settings.seed).permutation(np.flatnonzero(labels >= 0))[
-        :_STRANGERS
-    ]
-    model.priors = np.vstack([priors, model.strangeness(training.pick(some), labels[some])])
+
+
+def _dictionary(texts: list[bytes], most_bytes: int | None) -> tuple[bytes, bool]:
+    """Its contents, and whether it is trained."""
+    raw = b"".join(texts) or b" "
+    if most_bytes is None or len(raw) <= most_bytes:
+        return raw, False
+    try:  # with the segment and d-mer sizes fixed, zstd does not search for them
+        return zstandard.train_dictionary(most_bytes, list(texts), k=200, d=8).as_bytes(), True
+    except zstandard.ZstdError:  # too few texts to train on
+        return raw[:most_bytes], False
+
+
+def _build(training: Training, labelling: Array) -> Dictionaries:
+    settings = training.settings
+    are_short = total_bytes(training.items) < LONG_TEXT_BYTES * len(training.items)
+    count = settings.dictionaries or (3 if are_short else 2)
+    classes = [_texts(items, training.has_letters) for items in training.by_class(labelling)]
+    shares = [texts[number % len(texts) :: count] for number in range(count) for texts in classes]
+    dictionaries = [_dictionary(texts, settings.dict_size) for texts in shares]
+    model = Dictionaries(
+        contents=[contents for contents, _ in dictionaries],
+        are_trained=[is_trained for _, is_trained in dictionaries],
+        compression=Compression(settings.level or LEVEL, MIN_MATCH, SEARCH_LOG),
+        folded=training.has_letters,
+        finalists=max(FINALISTS, training.classes // 2),
+        biases=log_shares(training, labelling),
+        weights=_USUAL_WEIGHTS,
+    )
+    rng = np.random.default_rng(settings.seed)
+    strangers = rng.permutation(np.flatnonzero(labelling >= 0))[:_STRANGERS]
+    strangeness = model.strangeness(training.pick(strangers), labelling[strangers])
+    model.biases = np.vstack([model.biases, strangeness])
     return model
 
 
 def fit(training: Training) -> Fitted:
-    training.check_memory(30)
-    folds = training.folds(_HELD_ROWS)
-    models = (_build(training, labels) for labels in training.labellings(folds))
-    return next(models).tuned(training, folds, models)
+    training.check_memory(per_byte=30)
+    folds = training.folds(_HELD_OUT_ROWS)
+    models = (_build(training, labelling) for labelling in training.labellings(folds))
+    return next(models).fitted(training, folds, without_each_fold=models)

@@ -2,47 +2,37 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.errors import UsageError
-from ncdcli.progress import note
-from ncdcli.records import FORMATS_WITH_COLUMNS
+from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from ncdcli.classifiers.classifier import Classifier
+    from ncdcli.jobs.classify import Classifier, PredictOptions
+    from ncdcli.jobs.inputs import Source
+    from ncdcli.jobs.options import TrainOptions
 
 
-def _check(job: Job) -> None:
-    from ncdcli.settings import Settings
+def _classifier(
+    queries: Source, train: Sequence[str], model: str | None, given: TrainOptions
+) -> Classifier:
+    from ncdcli.jobs import classify
+    from ncdcli.jobs.options import given_settings, refuse
 
-    if bool(job.train) == bool(job.model):
-        raise UsageError("give either --train FILE or --model FILE")
-    if job.model:
-        job.refuse("to --model, which is already trained", "ignore", *Settings.__annotations__)
-    job.layout()
-    if "-" in (*job.train, job.model) and "-" in (job.inputs or "-") and not job.rules:
-        raise UsageError(
-            f"--{'model' if job.model else 'train'} - takes standard input; name a file of queries"
-        )
+    if not model:
+        return classify.train(queries.for_training(*train), **given)
+    refuse("to --model, which is already trained", **given_settings(given))
+    return classify.load(model, jobs=given.get("jobs"), scheduler=given.get("scheduler"))
 
 
-def _classifier(job: Job) -> Classifier:
-    settings, workers = job.settings(), job.workers()
-
-    from ncdcli.classifiers import store
-    from ncdcli.classifiers.classifier import Classifier
-    from ncdcli.records import sources
-    from ncdcli.records.formats import named_format
-
-    if job.model:
-        return store.load(job.model, workers)
-    structured = job.input_format in FORMATS_WITH_COLUMNS or any(map(named_format, job.inputs))
-    layout = job.layout(format=None, null=False, keep=False, shared=structured)
-    return Classifier.fit(sources.labelled(job.train, layout, job.run.skip), settings, workers)
+def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[str]:
+    names = call.columns or ["label", "confidence", "id"]
+    explaining = ["neighbours", "phrases"] if classifier.has_neighbours else ["phrases"]
+    return names + [name for name in explaining if explain and name not in names]
 
 
 @click.command("classify", cls=options.Command)
@@ -57,7 +47,6 @@ def _classifier(job: Job) -> Classifier:
 @click.option(
     "--unknown-below",
     type=click.FloatRange(0, 1),
-    default=0.0,
     metavar="X",
     help="Print 'unknown' where confidence is below X, or 'unknown?' if a class has that name.",
 )
@@ -67,8 +56,19 @@ def _classifier(job: Job) -> Classifier:
 @options.writing()
 @options.columns("label", "confidence", "distance", "id", "text", "neighbours", "phrases", "record")
 @options.scheduler
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(
+    call: Invocation,
+    inputs: Sequence[str] = (),
+    train: Sequence[str] = (),
+    model: str | None = None,
+    top: int = 0,
+    explain: bool = False,
+    unknown_below: float = 0,
+    only: str | None = None,
+    rules: bool = False,
+    **given: Unpack[TrainOptions],
+) -> None:
     """Label each line, record or file.
 
     Prints label, confidence and id, one row for each input, as the input arrives. Of the rows
@@ -81,37 +81,37 @@ def command(job: Job) -> None:
       ncd classify --train train.tsv -c gzip -k 1 test.txt
       ncd classify --model languages --only en,de,fr < comments.txt
     """
-    _check(job)
-    names = job.columns or ["label", "confidence", "id"]
-
-    with job.destination() as stream:
-        classifier = _classifier(job)
-        note(classifier.describe())
-
-        from ncdcli.classifiers.classifier import Request
-        from ncdcli.output.predictions import PredictionWriter
-        from ncdcli.output.rows import write_lines
-        from ncdcli.records import sources
-
-        if job.rules:
-            write_lines(stream, classifier.rules())
-            return
-        if not classifier.has_neighbours and {"distance", "neighbours"}.intersection(names):
-            raise UsageError(f"-m {classifier.settings.method} has no neighbours or distances")
-        explaining = ["neighbours"] * classifier.has_neighbours + ["phrases"]
-        names += [name for name in explaining if job.explain and name not in names]
-        only = classifier.codes_of(job.only.split(",")) if job.only is not None else ()
-        top = min(job.top or 0, len(only or classifier.labels))
-        request = Request(top, "neighbours" in names, "phrases" in names, job.unknown_below, only)
-        writer = PredictionWriter(stream, names, job.format, job.header, classifier.identity(), top)
-        layout = job.layout(table=classifier.settings.on_table, shape=classifier.shape)
-        batches = sources.queries(
-            job.inputs,
-            layout,
-            classifier.labels,
-            classifier.whole_files,
-            classifier.calibration.by_length,
-            job.run.skip,
+    if bool(train) == bool(model):
+        raise UsageError("give either --train FILE or --model FILE")
+    if model and "ignore" in call.layout:
+        raise UsageError("--ignore does not apply to --model, which is already trained")
+    queries = call.source(inputs)
+    if "-" in (*train, model) and queries.takes_stdin and not rules:
+        raise UsageError(
+            f"--{'model' if model else 'train'} - takes standard input; name a file of queries"
         )
-        for batch, predictions in classifier.stream(batches, request):
+
+    from ncdcli.writers.predictions import PredictionWriter
+    from ncdcli.writers.rows import write_lines
+
+    with call.writing() as output:
+        classifier = _classifier(queries, train, model, given)
+        if rules:
+            write_lines(output.stream, classifier.rules())
+            return
+        names = _columns(call, classifier, explain)
+        if "distance" in names:
+            classifier.require_neighbours()
+        wanted: PredictOptions = {
+            "top": top,
+            "neighbours": "neighbours" in names,
+            "phrases": "phrases" in names,
+            "unknown_below": unknown_below,
+            "only": () if only is None else only.split(","),
+        }
+        batches = classifier.stream(queries, **wanted)
+        writer = PredictionWriter(
+            output, names, classifier.request(wanted).top, classifier.identity
+        )
+        for batch, predictions in batches:
             writer.write(batch, predictions)

@@ -1,36 +1,46 @@
 """`ncd cluster`"""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
 import click
 
-from ncdcli.analysis import LINKAGES
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.errors import UsageError
-from ncdcli.progress import note
+from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.clustering import LINKAGES
+from ncdcli.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ncdcli.jobs.cluster import ClusterOptions
 
 
-def _check(job: Job, as_tree: bool) -> None:
-    if as_tree:
-        job.refuse(f"to -f {job.format}", "summary", "columns", "header")
-    if job.format == "newick" and not job.plot:
-        job.refuse("to -f newick, which prints the whole tree", "clusters", "threshold")
-    if job.summary:
-        job.refuse("to --summary", "columns")
-    if job.from_matrix:
-        if job.inputs or {"text", "record"}.intersection(job.columns or ()):
-            raise UsageError("--from-matrix takes the place of the inputs, and has no texts")
-        job.refuse(
-            "to --from-matrix", "compressor", "metric", "combiner", "shortlist", *options.LAYOUT
-        )
+_TREES = ("newick", "tree")
+
+
+def _check_view(call: Invocation, summary: bool | None, k: int | None) -> None:
+    from ncdcli.jobs.options import refuse
+
+    if call.format in _TREES:
+        refuse(f"to -f {call.format}", summary=summary, columns=call.columns or None)
+        if call.header:
+            raise UsageError(f"--header does not apply to -f {call.format}")
+    if call.format == "newick" and not call.plot:
+        refuse("to -f newick, which prints the whole tree", k=k)
+    if summary:
+        refuse("to --summary", columns=call.columns or None)
 
 
 @click.command("cluster", cls=options.Command)
 @options.inputs
-@click.option("--from-matrix", type=options.PATH, metavar="FILE", help="Cluster a saved matrix.")
+@click.option(
+    "--from-matrix", "matrix", type=options.PATH, metavar="FILE", help="Cluster a saved matrix."
+)
 @options.choice(
     "-m", "--method", "--linkage", "linkage", values=LINKAGES, default="auto", help="Method"
 )
-@options.count("-k", "clusters", help="The number of clusters.  [default: chosen from the data]")
+@options.count("-k", help="The number of clusters.  [default: chosen from the data]")
 @click.option(
     "--threshold", type=click.FloatRange(min=0), metavar="D", help="Join up to this distance."
 )
@@ -44,8 +54,15 @@ def _check(job: Job, as_tree: bool) -> None:
 @options.plot("a dendrogram")
 @options.scheduler
 @options.checkpoint
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(
+    call: Invocation,
+    inputs: Sequence[str] = (),
+    matrix: str | None = None,
+    k: int | None = None,
+    summary: bool | None = None,
+    **given: Unpack[ClusterOptions],
+) -> None:
     """Group a collection, or build its tree.
 
     Prints cluster and id in the order of the input. Clusters are numbered from 1, largest first.
@@ -56,39 +73,27 @@ def command(job: Job) -> None:
       ncd cluster samples/ --threshold 0.5
       ncd cluster genomes/ -f newick --plot genomes.svg
     """
-    as_tree = job.format in ("newick", "tree")
-    _check(job, as_tree)
-    # `auto` would choose the graph's metric too.
-    settings, workers = job.settings(), job.workers()
-    if job.given("metric") and not settings.on_table:
-        settings = job.settings(compressor=settings.search_compressor)
+    _check_view(call, summary, k)
+    if matrix and (inputs or {"text", "record"}.intersection(call.columns)):
+        raise UsageError("--from-matrix takes the place of the inputs, and has no texts")
+    source = call.source([matrix] if matrix else inputs)
+    given["from_matrix"] = bool(matrix)
 
-    from ncdcli.analysis import clustering, spaces
-    from ncdcli.output.clusters import ClusterReport
-    from ncdcli.records import matrices
-    from ncdcli.records.batch import Records
+    from ncdcli.jobs.cluster import build_tree, find_clusters
+    from ncdcli.writers import clusters, plots
 
-    linkage = "graph" if job.shortlist and job.linkage == "auto" and not as_tree else job.linkage
-    if linkage == "auto" and job.format == "newick" and not job.plot:
-        linkage = "average"  # no clusters are shown, so none need be found
-    plan = clustering.Plan(linkage, job.clusters, job.threshold, as_tree or bool(job.plot))
-    with job.destination() as stream:
-        if job.from_matrix:
-            ids, values = matrices.read(job.from_matrix, job.encoding)
-            records = Records(ids)
-            space: spaces.Space = spaces.Saved(values)
+    with call.writing() as output:
+        if call.format == "newick" and not call.plot:
+            result = build_tree(source, **given)
         else:
-            records, _ = job.collections()
-            space = spaces.Items(records, settings, workers)
-            note(f"compressor {settings.search_compressor}")
-        result = clustering.cluster(space, plan, settings.seed)
-        note(f"linkage {result.linkage}, {result.clusters.max()} clusters")
-        report = ClusterReport(result, records)
-        if job.plot:
-            report.plot(job.plot)
-        if as_tree:
-            report.write_tree(stream, job.format)
-        elif job.summary:
-            report.write_summary(stream, job.format, job.header, workers)
+            result = find_clusters(
+                source, k, tree=call.format in _TREES or bool(call.plot), **given
+            )
+        if call.plot:
+            plots.dendrogram(call.plot, result)
+        if call.format in _TREES:
+            clusters.write_tree(output, result)
+        elif summary:
+            clusters.write_summary(output, result, result.summary())
         else:
-            report.write_rows(stream, job.columns or ["cluster", "id"], job.format, job.header)
+            clusters.write_clusters(output, result, call.columns)

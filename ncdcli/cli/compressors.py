@@ -1,17 +1,18 @@
 """`ncd compressors`"""
 
+from __future__ import annotations
+
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.compressors import COMPRESSORS
+from ncdcli.cli.invocation import Invocation, invoked
 
 
 @click.command("compressors", cls=options.Command)
 @options.writing("table")
 @options.header
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(call: Invocation, jobs: int | None = None) -> None:
     """List what -c accepts.
 
     Prints name, window, levels, default level and use. The window is the longest pair, in bytes,
@@ -21,18 +22,8 @@ def command(job: Job) -> None:
     Example:
       ncd compressors --header
     """
-    from ncdcli.output.rows import write_table
+    from ncdcli.jobs.compressors import list_compressors
+    from ncdcli.writers.compressors import write_compressors
 
-    nothing = None if job.format == "json" else "-"
-    rows = [
-        {
-            "name": name,
-            "window": entry.window or nothing,
-            "levels": f"{entry.levels[0]}-{entry.levels[-1]}" if entry.levels else nothing,
-            "default": entry.level if entry.levels else nothing,
-            "use": entry.use,
-        }
-        for name, entry in COMPRESSORS.items()
-    ]
-    with job.destination() as stream:
-        write_table(stream, list(rows[0]), rows, job.format, job.header)
+    with call.writing() as output:
+        write_compressors(output, list_compressors())

@@ -3,61 +3,28 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.errors import DataError, UsageError
-from ncdcli.progress import note
+from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from ncdcli.records.batch import Records
-
-Rows = list[dict[str, Any]]
-_DETAILS = ["distance", "cx", "cy", "cxy", "compressor"]
+    from ncdcli.core.records import Records
+    from ncdcli.jobs.options import MeasureOptions
 
 
-def _of_pairs(job: Job) -> Iterator[Rows]:
-    from ncdcli.engine.pairs import PairComparer
-    from ncdcli.items import runs
-    from ncdcli.records import lines, streams
+def _arguments(strings: Sequence[str]) -> Records:
+    from ncdcli.core.records import Records
+    from ncdcli.readers.streams import utf8
 
-    comparer = PairComparer(job.settings(), job.raw)
-    with job.workers().pool(comparer, threads=False) as pool:
-        for path in job.inputs or ["-"]:
-            for pairs in lines.read_pairs(
-                streams.name_of(path), streams.blocks(path, job.encoding)
-            ):
-                comparer.check(pairs)
-                weights = [sum(map(len, pair)) + 200 for pair in pairs]
-                tiles = [pairs[a:b] for a, b in runs(weights, 1 << 16)]
-                for results in pool.map(tiles, "comparing"):
-                    yield [result._asdict() if result else {} for result in results]
-
-
-def _items(job: Job) -> Records:
-    from ncdcli.records import sources
-    from ncdcli.records.batch import Records
-    from ncdcli.records.streams import utf8
-
-    if job.strings:
-        texts = [utf8(os.fsencode(text).decode(errors="replace")) for text in job.inputs]
-        return Records(list(job.inputs), list(texts))
-    if job.inputs.count("-") > 1:
-        raise UsageError("standard input can be only one of the inputs")
-    if job.inputs[1:] and os.path.isdir(job.inputs[0]):
-        raise UsageError(f"{job.inputs[0]}: A must be one file; put the folder after it")
-    # Without A, or the only B, there is nothing to go on with.
-    first = sources.collection(job.inputs[:1], job.layout(), whole=True)
-    skip = job.run.skip if len(job.inputs) > 2 else sources.refuse
-    rest = [sources.collection(job.inputs[1:], job.layout(), skip, True)] if job.inputs[1:] else []
-    records = Records.join(first.source, [first, *rest])
-    if len(records.items) < 2:
-        raise DataError(f"{first.source}: only one item; give two to compare")
-    return records
+    if len(strings) < 2:
+        raise UsageError("give two inputs, as in: ncd distance A B")
+    texts = [os.fsencode(string).decode(errors="replace") for string in strings]
+    return Records(ids=list(strings), items=list(map(utf8, texts)))
 
 
 @click.command("distance", cls=options.Command)
@@ -68,10 +35,17 @@ def _items(job: Job) -> Records:
 @options.raw
 @options.reading
 @options.writing()
-@options.columns("id", *_DETAILS)
+@options.columns("id", "distance", "cx", "cy", "cxy", "compressor")
 @options.scheduler
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(
+    call: Invocation,
+    inputs: Sequence[str] = (),
+    strings: bool = False,
+    pairs: bool = False,
+    raw: bool = False,
+    **given: Unpack[MeasureOptions],
+) -> None:
     """Print the distance from A to each other input.
 
     0 is identical and 1 is unrelated. Prints the bare number for one pair, and distance and id
@@ -84,30 +58,22 @@ def command(job: Job) -> None:
       ncd distance --strings 'the cat sat' 'the cat sat down'
       ncd distance --pairs < pairs.tsv
     """
-    from ncdcli.engine.pairs import compare
-    from ncdcli.output.rows import RowWriter
+    from ncdcli.jobs.distance import compare, stream_pairs
+    from ncdcli.writers.comparisons import write_comparisons
 
-    settings, several = job.settings(), False
-    if job.strings or job.pairs:
-        unused = ("strings",) if job.pairs else ("encoding",)
-        job.refuse("to --pairs" if job.pairs else "to --strings", *options.LAYOUT, *unused)
-    if job.pairs:
-        if "id" in (job.columns or ()):
-            raise UsageError("--pairs has no ids; paste its output beside its input")
-        batches = _of_pairs(job)
-    elif len(job.inputs) < 2 and not (job.input_format or job.null):
-        raise UsageError("give two inputs, as in: ncd distance A B")
-    else:
-        records = _items(job)
-        x, *ys = records.items
-        results = compare(x, ys, records.whole_files, settings, job.raw, job.workers())
-        note(f"compressor {results[0].compressor}")
-        named = zip(records.ids[1:], results, strict=True)
-        batches = iter([[result._asdict() | {"id": name} for name, result in named]])
-        several = job.format == "json" or records.ids != list(job.inputs[:2]) or job.inputs[2:]
-    usual = (_DETAILS if job.format == "json" else ["distance"]) + ["id"] * bool(several)
-    names = job.columns or usual
-    with job.destination() as stream:
-        writer = RowWriter(stream, names, job.format, job.header)
-        for rows in batches:
-            writer.write_columns([[row.get(name) for row in rows] for name in names])
+    source = call.source(inputs)
+    if pairs and strings:
+        raise UsageError("--strings does not apply to --pairs")
+    if pairs and "id" in call.columns:
+        raise UsageError("--pairs has no ids; paste its output beside its input")
+    if strings:
+        source.refuse_layout("to --strings")
+    with call.writing() as output:
+        if pairs:
+            batches = stream_pairs(source, raw=raw, **given)
+            write_comparisons(output, batches, call.columns, with_ids=False)
+            return
+        results = compare(_arguments(inputs) if strings else source, raw=raw, **given)
+        is_one_pair = len(inputs) == 2 and [result.id for result in results] == [inputs[1]]
+        with_ids = call.format == "json" or not is_one_pair
+        write_comparisons(output, [results], call.columns, with_ids=with_ids)

@@ -27,7 +27,7 @@ from ncdcli.cli import (
 )
 from ncdcli.cli.run_state import Run, describe, say
 from ncdcli.cli.signals import Stopped, stop_on_signals
-from ncdcli.errors import NcdError, UsageError
+from ncdcli.core.errors import NcdError, UsageError
 
 _TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove
 _SIGNS_OF_NO_MEMORY = (

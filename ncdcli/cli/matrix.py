@@ -1,11 +1,18 @@
 """`ncd matrix`"""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.errors import UsageError
-from ncdcli.progress import note
+from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ncdcli.jobs.matrix import MatrixOptions
 
 
 @click.command("matrix", cls=options.Command)
@@ -19,8 +26,14 @@ from ncdcli.progress import note
 @options.plot("a heat map")
 @options.scheduler
 @options.checkpoint
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(
+    call: Invocation,
+    inputs: Sequence[str] = (),
+    against: Sequence[str] = (),
+    raw: bool = False,
+    **given: Unpack[MatrixOptions],
+) -> None:
     """Print all distances within a collection, or against another.
 
     A collection is several files, a folder, or the lines or records of one file.
@@ -31,25 +44,17 @@ def command(job: Job) -> None:
       ncd matrix genomes.fasta -f phylip -o genomes.phy
       ncd matrix new.txt --against old.txt -f pairs
     """
-    settings, workers = job.settings(), job.workers()
-    if job.format == "phylip" and job.against:
+    if call.format == "phylip" and against:
         raise UsageError("-f phylip holds only a square matrix; leave out --against")
 
-    from ncdcli.engine.matrix import distances
-    from ncdcli.engine.measure import Measure
-    from ncdcli.output import plots
-    from ncdcli.output.matrices import Matrix
+    from ncdcli.jobs.matrix import labelled_matrix
+    from ncdcli.writers import plots
+    from ncdcli.writers.matrices import write_matrix
 
-    with job.destination() as stream:
-        if job.format == "npy" and stream.isatty():
+    with call.writing() as output:
+        if call.format == "npy" and output.stream.isatty():
             raise UsageError("-f npy is binary; add -o FILE")
-        rows, against = job.collections()
-        columns, others = against or rows, against.items if against else None
-        measure = Measure.for_pairs(settings, rows.items, others, rows.whole_files)
-        name, symmetric = measure.compressor.name, not (against or job.raw)
-        note(f"compressor {name}, {len(rows.ids):,} by {len(columns.ids):,} items")
-        values = distances(measure, rows.items, others, workers, job.raw)
-        if job.plot:
-            title = f"{settings.metric} by {name}"
-            plots.heat_map(job.plot, values, rows.ids, columns.ids, title, symmetric)
-        Matrix(values, rows.ids, columns.ids, symmetric, name).write(stream, job.format, job.header)
+        matrix = labelled_matrix(call.source(inputs), call.source_if_any(against), raw=raw, **given)
+        if call.plot:
+            plots.heat_map(call.plot, matrix)
+        write_matrix(output, matrix)

@@ -1,10 +1,17 @@
 """`ncd nearest`"""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Unpack
+
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.progress import note
+from ncdcli.cli.invocation import Invocation, invoked
+
+if TYPE_CHECKING:
+    from ncdcli.jobs.nearest import NearestOptions
 
 
 @click.command("nearest", cls=options.Command)
@@ -22,8 +29,13 @@ from ncdcli.progress import note
 @options.columns("id", "neighbour", "distance", "text", "neighbour_text", "record")
 @options.scheduler
 @options.checkpoint
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(
+    call: Invocation,
+    inputs: Sequence[str] = (),
+    against: Sequence[str] = (),
+    **given: Unpack[NearestOptions],
+) -> None:
     """Find neighbours and near-duplicates, without the full matrix.
 
     Prints id, neighbour and distance, nearest first for each item.
@@ -34,29 +46,9 @@ def command(job: Job) -> None:
       ncd nearest new.exe --against samples/ -k 5
       ncd nearest titles.txt --columns distance,text,neighbour_text | sort -n | head
     """
-    settings, workers = job.settings(), job.workers()
+    from ncdcli.jobs.nearest import stream_nearest
+    from ncdcli.writers.neighbours import write_neighbours
 
-    from ncdcli.engine.nearest import Finder
-    from ncdcli.output.records import record_column
-    from ncdcli.output.rows import RowWriter
-
-    as_json = job.format == "json"
-    names = job.columns or ["id", "neighbour", "distance", *["compressor"] * as_json]
-    with job.destination() as stream:
-        queries, against = job.collections()
-        finder = Finder.create(queries, against, job.within, settings, workers)
-        note(f"compressor {settings.search_compressor}")
-        writer = RowWriter(stream, names, job.format, job.header)
-        for edges in finder.edges(workers):
-            own = queries.pick(edges.queries.tolist())
-            near = (against or queries).pick(edges.references.tolist())
-            ready = {
-                "neighbour": near.ids,
-                "distance": edges.distances.tolist(),
-                "compressor": [settings.search_compressor] * len(near.ids),
-                "neighbour_text": "neighbour_text" in names
-                and record_column("text", near, as_json),
-            }
-            writer.write_columns(
-                [ready[n] or [] if n in ready else record_column(n, own, as_json) for n in names]
-            )
+    with call.writing() as output:
+        found = stream_nearest(call.source(inputs), call.source_if_any(against), **given)
+        write_neighbours(output, found, call.columns)

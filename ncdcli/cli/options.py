@@ -1,8 +1,7 @@
-"""The options that commands share, each defined once."""
+"""The options that commands share, each defined once. A `default` here is only for the help."""
 
 from __future__ import annotations
 
-import codecs
 import copy
 import functools
 from collections.abc import Callable, Sequence
@@ -13,8 +12,9 @@ import click
 from ncdcli.classifiers import METHODS
 from ncdcli.compressors import COMPRESSORS
 from ncdcli.compressors.combiners import COMBINERS
-from ncdcli.engine.metrics import METRICS, TABLE_METRICS
-from ncdcli.records import INPUTS
+from ncdcli.core.settings import METRICS, TABLE_METRICS, TABLE_SEARCHES, VOTES, Settings
+from ncdcli.jobs import TRIALS
+from ncdcli.readers import INPUTS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -72,12 +72,17 @@ measure = group(
         "-c",
         "--compressor",
         type=Suggested(["auto", *COMPRESSORS]),
-        default="auto",
+        default=Settings.compressor,
         show_default=True,
         metavar="NAME[:LEVEL]",
         help="The compressor; 'ncd compressors' lists them.",
     ),
-    choice("--metric", values=METRICS + TABLE_METRICS, default="ncd", help="The distance formula"),
+    choice(
+        "--metric",
+        values=METRICS + TABLE_METRICS,
+        default=Settings.metric,
+        help="The distance formula",
+    ),
     click.option(
         "--combiner",
         type=Suggested(COMBINERS),
@@ -110,7 +115,7 @@ tables = group(
     ),
     choice(
         "--search",
-        values=["linear", "cover-tree"],
+        values=TABLE_SEARCHES,
         help="How a table is searched; the first is faster",
     ),
     click.option(
@@ -121,16 +126,18 @@ tables = group(
     ),
 )
 seed = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of all random choices."
+    "--seed", type=click.IntRange(min=0), metavar="N", help="Seed of all random choices."
 )
 
 
 def method(k: Decorator | None = None) -> Decorator:
     return group(
-        choice("-m", "--method", values=list(METHODS), default="knn", help="The classifier"),
+        choice(
+            "-m", "--method", values=list(METHODS), default=Settings.method, help="The classifier"
+        ),
         measure,
         k or count("-k", help="How many neighbours vote.  [default: 40 for phrase, else up to 20]"),
-        choice("--vote", values=["weighted", "majority"], help="How they vote"),
+        choice("--vote", values=VOTES, help="How they vote"),
         shortlist,
         tables,
         click.option(
@@ -149,7 +156,6 @@ def method(k: Decorator | None = None) -> Decorator:
         ),
         click.option(
             "--cut/--no-cut",
-            default=True,
             help="Whether references that are few or large become passages.  [default: cut]",
         ),
         seed,
@@ -174,24 +180,23 @@ def training(required: bool = True) -> Decorator:
 testing = click.option(
     "--test", type=PATH, multiple=True, metavar="FILE|DIR", help="Labelled rows to score."
 )
-trials = count("--trials", default=10, show_default=True, help="Random draws of the shots.")
+trials = count("--trials", default=TRIALS, show_default=True, help="Random draws of the shots.")
 
 
 def counts(*names: str, help: str) -> Decorator:
     def parse(context: click.Context, option: click.Parameter, value: str | None) -> Any:
-        return value and [COUNT(part, option, context) for part in value.split(",")]
+        return (
+            None if value is None else [COUNT(part, option, context) for part in value.split(",")]
+        )
 
     return click.option(*names, metavar="N[,N...]", callback=parse, help=help)
 
 
-def _known_encoding(context: click.Context, option: click.Parameter, name: str | None) -> Any:
-    try:
-        return name and "".encode(name) is not None and codecs.lookup(name).name
-    except LookupError:
-        raise click.BadParameter(f"no text encoding is called {name!r}") from None
-
-
-LAYOUT = ("input_format", "null", "label", "text", "id", "input_header", "sheet", "as_bytes")
+# Each of the options below, and `ignore`, by the name that `Source` has for it.
+LAYOUT = {"input_format": "format", "input_header": "header"} | {
+    name: name
+    for name in ("null", "label", "text", "id", "sheet", "as_bytes", "encoding", "ignore")
+}
 reading = group(
     choice("-i", "--input", "input_format", values=INPUTS, help="The input's format"),
     click.option("-0", "--null", is_flag=True, help="Read paths that end with NUL."),
@@ -215,7 +220,6 @@ reading = group(
     click.option(
         "--encoding",
         metavar="NAME",
-        callback=_known_encoding,
         help="The input's encoding, if it is not UTF-8, UTF-16 or Windows-1252.",
     ),
 )
@@ -230,7 +234,7 @@ def writing(*formats: str) -> Decorator:
 
 def _drawable(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
     if path is not None and not context.resilient_parsing:
-        from ncdcli.output import plots
+        from ncdcli.writers import plots
 
         plots.check(path)
     return path
@@ -255,8 +259,8 @@ header = click.option("--header", is_flag=True, help="Start TSV with a row of co
 
 def columns(*available: str) -> Decorator:
     def parse(context: click.Context, option: click.Parameter, value: str | None) -> Any:
-        names = value and [name.strip() for name in value.split(",")]
-        for name in names or ():
+        names = [name.strip() for name in value.split(",")] if value else []
+        for name in names:
             if name not in available:
                 raise click.BadParameter(f"no column {name!r}; choose from {', '.join(available)}")
         return names

@@ -4,12 +4,12 @@ import os
 import warnings
 from contextlib import suppress
 
-from ncdcli import progress
-from ncdcli.errors import NcdWarning
+from ncdcli.core import progress
+from ncdcli.core.errors import NcdWarning
 
 
 def say(message: str) -> None:
-    from ncdcli.output.rows import printable
+    from ncdcli.writers.rows import printable
 
     with suppress(OSError):  # with standard error gone there is nobody to tell
         os.write(2, f"ncd: {printable(message)}\n".encode())
@@ -34,7 +34,7 @@ class Run:
         if verbose:
             progress.listener.set(say)
         if not quiet and os.isatty(2):
-            from ncdcli.output.progress_bars import progress_bar
+            from ncdcli.writers.progress_bars import progress_bar
 
             progress.display.set(progress_bar)
 

@@ -6,7 +6,7 @@ import signal
 import time
 from typing import NoReturn
 
-from ncdcli.output.destination import discard_unfinished
+from ncdcli.core.destination import discard_unfinished
 
 _GRACE_SECONDS = 0.4
 received: list[int] = []

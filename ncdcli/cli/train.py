@@ -1,14 +1,33 @@
 """`ncd train`"""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.job import Job, runs_job
-from ncdcli.errors import UsageError
-from ncdcli.own_files import identity_of
-from ncdcli.progress import note
+from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.core.destination import destination
+from ncdcli.core.errors import UsageError
+from ncdcli.core.own_files import identity_of
+
+if TYPE_CHECKING:
+    from ncdcli.jobs.options import TrainOptions
+
+
+def _check_output(path: str | None, train: Sequence[str], rules: bool, method: str | None) -> None:
+    from ncdcli.storage.models import is_model
+
+    if not rules and (not path or (path == "-" and os.isatty(1))):
+        raise UsageError("name the model's file with -o MODEL")
+    if rules and (method not in ("tree", "forest") or path == "-"):
+        raise UsageError("--rules prints the trees of -m tree or -m forest on standard output")
+    if "-" in train and path and identity_of(path) and os.path.getsize(path) and not is_model(path):
+        raise UsageError(f"{path} is no model, and may be the input; write elsewhere")
 
 
 @click.command("train", cls=options.Command)
@@ -17,8 +36,10 @@ from ncdcli.progress import note
 @options.rules
 @options.method()
 @options.reading
-@runs_job
-def command(job: Job) -> None:
+@invoked
+def command(
+    call: Invocation, train: Sequence[str], rules: bool = False, **given: Unpack[TrainOptions]
+) -> None:
     """Save a classifier for 'ncd classify --model'.
 
     The file appears whole or not at all, and is the same bytes for the same input.
@@ -28,29 +49,15 @@ def command(job: Job) -> None:
       ncd train --train train.tsv -m mix -o model.ncd
       ncd train --train train.tsv -m tree --depth 4 --rules
     """
-    settings, workers = job.settings(), job.workers()
-    if not job.rules and (not job.output or (job.output == "-" and os.isatty(1))):
-        raise UsageError("name the model's file with -o MODEL")
-    if job.rules and (settings.method not in ("tree", "forest") or job.output == "-"):
-        raise UsageError("--rules prints the trees of -m tree or -m forest on standard output")
+    from ncdcli.jobs import classify
+    from ncdcli.jobs.inputs import Source
+    from ncdcli.writers.rows import write_lines
 
-    from contextlib import nullcontext
-
-    from ncdcli.classifiers import store
-    from ncdcli.classifiers.classifier import Classifier
-    from ncdcli.output.destination import destination
-    from ncdcli.output.rows import write_lines
-    from ncdcli.records import sources
-
-    is_filled = job.output and identity_of(job.output) and os.path.getsize(job.output)
-    if "-" in job.train and is_filled and not store.is_model(job.output):
-        raise UsageError(f"{job.output} is no model, and may be the input; write elsewhere")
-    with destination(job.output) if job.output else nullcontext() as stream:
-        training = sources.labelled(job.train, job.layout())
-        classifier = Classifier.fit(training, settings, workers)
-        note(classifier.describe())
+    _check_output(call.output, train, rules, given.get("method"))
+    with destination(call.output) if call.output else nullcontext() as stream:
+        classifier = classify.train(Source(*train, **call.layout), **given)
         if stream:
-            store.save(classifier, stream)
-    if job.rules:
+            classifier.write(stream)
+    if rules:
         with destination(None) as stream:
             write_lines(stream, classifier.rules())

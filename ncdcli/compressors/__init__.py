@@ -1,44 +1,48 @@
 """Compressors, which give sizes only. This module is their registry, and loads none of them."""
 
 import re
-from collections.abc import Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ncdcli.errors import UsageError
-from ncdcli.items import Item, is_sequence
+from ncdcli.compressors.base import Compressor
+from ncdcli.core.errors import UsageError
+from ncdcli.core.kinds import Kind
 
-if TYPE_CHECKING:
-    from ncdcli.compressors.base import Compressor
+DEFLATE_WINDOW = 32_506  # zlib keeps 262 bytes of its 32 KiB for looking ahead
 
 
 class Entry(NamedTuple):
     source: str  # module:class in this package
-    window: int | None  # the longest pair, in bytes, that it sees whole
-    levels: range
-    level: int | None  # the default
     use: str
+    window: int | None = None  # the longest pair, in bytes, that it sees whole
+    levels: range = range(0)
+    level: int | None = None  # the default
     sequence_level: int | None = None  # the default for DNA and proteins, if it is another
 
 
-DEFLATE_WINDOW = 32_506  # zlib keeps 262 bytes of its 32 KiB for looking ahead
-_NONE = range(0)
+def _deflate(name: str, use: str) -> Entry:
+    return Entry(f"deflate.codec:{name}", use, DEFLATE_WINDOW, range(1, 10), level=9)
 
 
 def _stage(use: str) -> Entry:
-    return Entry("stages:Stages", DEFLATE_WINDOW, _NONE, None, use)
+    return Entry("stages.codec:Stages", use, DEFLATE_WINDOW)
 
 
 COMPRESSORS = {
-    "phrase": Entry("phrase:Phrase", None, _NONE, None, "searching and grouping; the fastest"),
-    "gzip": Entry("codecs:Gzip", DEFLATE_WINDOW, range(1, 10), 9, "the gzip paper's measure"),
-    "deflate": Entry("codecs:Deflate", DEFLATE_WINDOW, range(1, 10), 9, "gzip without a wrapper"),
-    "zstd": Entry("codecs:Zstd", 1 << 31, range(1, 23), 3, "large files"),
-    "lz4": Entry("codecs:Lz4", 65_535, range(13), 0, "matches only, no entropy coding"),
-    "bz2": Entry("codecs:Bz2", 899_981, range(1, 10), 9, "block sorting; 100 KB a level"),
-    "lzma": Entry("codecs:Lzma", 1 << 28, range(10), 6, "binaries; slow and thorough"),
+    "phrase": Entry("phrase.compressor:Phrase", "searching and grouping; the fastest"),
+    "gzip": _deflate("Gzip", "the gzip paper's measure"),
+    "deflate": _deflate("Deflate", "gzip without a wrapper"),
+    "zstd": Entry("libraries:Zstd", "large files", 1 << 31, range(1, 23), level=3),
+    "lz4": Entry("libraries:Lz4", "matches only, no entropy coding", 65_535, range(13), level=0),
+    "bz2": Entry("libraries:Bz2", "block sorting; 100 KB a level", 899_981, range(1, 10), level=9),
+    "lzma": Entry("libraries:Lzma", "binaries; slow and thorough", 1 << 28, range(10), level=6),
     "ppmd": Entry(
-        "codecs:Ppmd", 1 << 24, range(2, 17), 6, "text and DNA; the level is the order", 16
+        "libraries:Ppmd",
+        "text and DNA; the level is the order",
+        window=1 << 24,
+        levels=range(2, 17),
+        level=6,
+        sequence_level=16,  # six bases recur by chance, so that order cannot follow a copy
     ),
     "lz77": _stage("stage: zlib's parse, with no entropy coding"),
     "huffman": _stage("stage: a Huffman code of the bytes"),
@@ -49,6 +53,14 @@ COMPRESSORS = {
     "bwt+mtf+rle+huffman": _stage("a pipeline, as in bz2; any of its stages may be left out"),
 }
 _PIPELINE = re.compile(r"(lz77\+|(bwt\+)?(mtf\+)?(rle\+)?)((huffman|arithmetic)\+)?")
+
+
+class Spec(NamedTuple):
+    """What `NAME[:LEVEL]` says."""
+
+    name: str
+    entry: Entry
+    level: int | None  # if one is given
 
 
 def stages_of(name: str) -> list[str]:
@@ -68,27 +80,28 @@ def _entry(name: str) -> Entry:
     raise UsageError(f"unknown compressor {name!r}; choose from auto, {', '.join(COMPRESSORS)}")
 
 
-def parse(spec: str) -> tuple[str, Entry, int | None]:
-    """Check `NAME[:LEVEL]`, and return the name, its entry and the level."""
+def parse(spec: str) -> Spec:
     name, colon, level = spec.partition(":")
     entry = _entry(name)
     if not colon:
-        return name, entry, entry.level
+        return Spec(name, entry, None)
     if not entry.levels:
         raise UsageError(f"{name} has no levels; use -c {name}")
     if not level.isdecimal() or int(level) not in entry.levels:
         raise UsageError(f"{spec}: {name} has levels {entry.levels[0]} to {entry.levels[-1]}")
-    return name, entry, int(level)
+    return Spec(name, entry, int(level))
 
 
-def suited_to(spec: str, items: Sequence[Item]) -> str:
-    """The same compressor, with the level that the items need unless one is given."""
-    level = COMPRESSORS[spec].sequence_level if spec in COMPRESSORS else None
-    return f"{spec}:{level}" if level and is_sequence(items) else spec
-
-
-def create(spec: str) -> "Compressor":
-    """The compressor that `NAME[:LEVEL]` names."""
+def create(spec: str, kind: Kind = Kind.TEXT) -> Compressor:
+    """The compressor that `NAME[:LEVEL]` names, set up for a kind of data."""
     name, entry, level = parse(spec)
-    kind = resolve_name(f"{__name__}.{entry.source}")
-    return kind(name, level or 0, entry.window)
+    if level is None:
+        level = (kind is Kind.SEQUENCE and entry.sequence_level) or entry.level or 0
+    make = resolve_name(f"{__name__}.{entry.source}")
+    return make(name=name, level=level, window=entry.window, kind=kind)
+
+
+def depends_on_kind(spec: str) -> bool:
+    """Whether `create` makes another compressor for another kind of data."""
+    name, entry, level = parse(spec)
+    return name == "phrase" or (level is None and entry.sequence_level is not None)

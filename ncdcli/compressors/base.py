@@ -7,23 +7,15 @@ reference saves. Every metric is a formula over that and the two sizes.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
-if TYPE_CHECKING:
-    from ncdcli.arrays import Array
+if TYPE_CHECKING:  # the registry imports this module, and `--help` must stay quick
     from ncdcli.compressors.combiners import Combiner
-    from ncdcli.items import Item
-
-Result = TypeVar("Result")
-
-
-class Spread(Protocol):
-    """Runs a task on each tile and yields the results in order, as `Workers.map` does."""
-
-    def __call__(
-        self, task: Callable[[Any], Result], tiles: Sequence[Any], what: str, *, threads: bool
-    ) -> Iterator[Result]: ...
+    from ncdcli.core.arrays import Array
+    from ncdcli.core.items import Item
+    from ncdcli.core.kinds import Kind
+    from ncdcli.parallel.workers import Workers
 
 
 class Queries(Protocol):
@@ -41,7 +33,7 @@ class References(ABC, Generic[Block]):
     """A prepared collection."""
 
     sizes: Array  # C(y) of each reference, as float64
-    threads = False  # whether the work releases the GIL, so that threads can share it
+    releases_gil = False  # whether threads can share the work
 
     def recognise_copies(self) -> None:
         """From now on, let identical items share all of their size."""
@@ -51,7 +43,7 @@ class References(ABC, Generic[Block]):
         """Make a block of queries."""
 
     @abstractmethod
-    def own(self, start: int, stop: int) -> Block:
+    def as_queries(self, start: int, stop: int) -> Block:
         """Some of the references themselves as a block of queries."""
 
     @abstractmethod
@@ -60,18 +52,53 @@ class References(ABC, Generic[Block]):
         reference, or for those that `columns` lists."""
 
     @abstractmethod
-    def effort(self, nbytes: int) -> int:
-        """Roughly the nanoseconds that a query of this length takes against all references."""
+    def estimated_ns(self, nbytes: int) -> int:
+        """Roughly the time that a query of this length takes against all references."""
+
+
+class PairSizes(NamedTuple):
+    """In bytes."""
+
+    x: float
+    y: float
+    joint: float
 
 
 class Compressor(ABC):
-    def __init__(self, name: str, level: int, window: int | None) -> None:
+    compresses_pairs = True  # each costs a compression, and C(xy) need not equal C(yx)
+    units_per_byte = 1  # of the sizes that its references give
+    ns_per_byte = 20  # a rough speed on short text, which sets the size of tiles
+
+    def __init__(self, name: str, level: int, window: int | None, kind: Kind) -> None:
         self.name = name
         self.level = level
         self.window = window
+        self.kind = kind
 
     @abstractmethod
     def prepare(
-        self, items: Sequence[Item], combiner: Combiner, metric: str, spread: Spread
+        self, items: Sequence[Item], combiner: Combiner, metric: str, workers: Workers
     ) -> References[Any]:
         """Do once whatever the comparisons with these items have in common."""
+
+    @abstractmethod
+    def sizes_against(
+        self,
+        x: Item,
+        ys: Sequence[Item],
+        x_first: Sequence[bool],
+        combiner: Combiner,
+        metric: str,
+        workers: Workers,
+    ) -> list[PairSizes]:
+        """The sizes of x with each of ys. `x_first` gives the order in which to join each pair."""
+
+    @abstractmethod
+    def pair_sizes(
+        self, x: Item, y: Item, x_first: bool, combiner: Combiner, metric: str
+    ) -> PairSizes:
+        """The same for a single pair, with no workers to start."""
+
+    def self_distance(self, data: bytes, combiner: Combiner) -> float:
+        """NCD(data, data), or 0 where that would say nothing about seeing a copy."""
+        return 0.0

@@ -3,7 +3,7 @@
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from ncdcli.errors import UsageError
+from ncdcli.core.errors import UsageError
 
 COMBINERS = ("space", "concat", "interleave", "shuffle")
 _SEPARATORS = {"space": b" ", "concat": b""}
@@ -36,14 +36,22 @@ class Combiner(NamedTuple):
     def separator(self) -> bytes:
         return _SEPARATORS.get(self.name, b"")
 
+    @property
+    def spec(self) -> str:
+        """What `parse` reads."""
+        return f"{self.name}:{self.block}" if self.block else self.name
+
+    def _blocks(self, data: bytes) -> list[bytes]:
+        return [data[start : start + self.block] for start in range(0, len(data), self.block)]
+
     def parts(self, x: bytes, y: bytes) -> list[bytes]:
         """The pieces of xy, in order."""
         if not self.block:
             return [x, self.separator, y]
-        xs, ys = ([s[i : i + self.block] for i in range(0, len(s), self.block)] for s in (x, y))
+        xs, ys = self._blocks(x), self._blocks(y)
         if self.name == "interleave" or len(xs) < 2:
             return list(chain.from_iterable(zip_longest(xs, ys, fillvalue=b"")))
-        from ncdcli.compressors.matching import partners
+        from ncdcli.compressors.shuffle import partners
 
         groups = [[block] for block in xs]
         for block, partner in zip(ys, partners(x, y, self.block), strict=True):

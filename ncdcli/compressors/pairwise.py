@@ -1,72 +1,74 @@
-"""References for compressors that must compress every pair: by the library, or by the kernel."""
-
-from __future__ import annotations
+"""References for compressors that must compress every pair: by the library, or by a kernel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.base import References, Spread
-from ncdcli.compressors.codecs import Codec
+from ncdcli.compressors.base import References
+from ncdcli.compressors.codec import CALL_BYTES, Codec
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.items import Item, Strand, blocks_of, content, fingerprint
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item, Strand, content, fingerprint, total_bytes
+from ncdcli.parallel.tiles import tiles_by_length
+from ncdcli.parallel.workers import Workers
 
-if TYPE_CHECKING:
-    from ncdcli.arrays import Array
+# From a prefix and some references, the size of each pair, or -1 for one that it declines.
+SizeKernel = Callable[[bytes, Array], Array]
 
-
-Kernel = Callable[[bytes, "Array"], "Array"]  # sizes of a prefix with some references, or -1
 _KERNEL_COLUMNS = 1024  # at a time, so that their counts of symbols stay in the cache
+_KERNEL_SPEED_UP = 4  # over the library, roughly
 
 
-@dataclass
-class Texts:
+class SizedItems(NamedTuple):
     items: Sequence[Item]
     sizes: Array
 
 
-class Pairwise(References[Texts]):
+class Pairwise(References[SizedItems]):
     """The plain loop over a library's compressor."""
 
     def __init__(
-        self, codec: Codec, items: Sequence[Item], combiner: Combiner, spread: Spread
+        self, codec: Codec, items: Sequence[Item], combiner: Combiner, workers: Workers
     ) -> None:
         self.codec = codec
         self.items = items
         self.combiner = combiner
-        self.nbytes = sum(map(len, items))
-        self.ns_per_byte = codec.ns_per_byte
-        self._places: dict[bytes, list[int]] = {}
-        sizes = spread(codec.sizes, blocks_of(items), "compressing", threads=False)
+        self._total_bytes = total_bytes(items)
+        self._ns_per_byte = codec.ns_per_byte
+        self._rows_by_fingerprint: dict[bytes, list[int]] = {}
+        sizes = workers.map(codec.sizes, tiles_by_length(items), "compressing", releases_gil=False)
         self.sizes = np.fromiter(chain.from_iterable(sizes), np.float64)
 
     def recognise_copies(self) -> None:
         for row, item in enumerate(self.items):
-            self._places.setdefault(fingerprint(item), []).append(row)
+            self._rows_by_fingerprint.setdefault(fingerprint(item), []).append(row)
 
-    def encode(self, items: Sequence[Item]) -> Texts:
-        return Texts(items, np.array(self.codec.sizes(items), np.float64))
+    def encode(self, items: Sequence[Item]) -> SizedItems:
+        return SizedItems(items, np.array(self.codec.sizes(items), np.float64))
 
-    def own(self, start: int, stop: int) -> Texts:
-        return Texts(self.items[start:stop], self.sizes[start:stop])
+    def as_queries(self, start: int, stop: int) -> SizedItems:
+        return SizedItems(self.items[start:stop], self.sizes[start:stop])
 
-    def shared(self, queries: Texts, start: int, stop: int, columns: Array | None = None) -> Array:
+    def shared(
+        self, queries: SizedItems, start: int, stop: int, columns: Array | None = None
+    ) -> Array:
         if columns is None:
             columns = np.arange(len(self.items))
-        joint = np.array([self._joint(content(x), columns) for x in queries.items[start:stop]])
-        shared = queries.sizes[start:stop, None] + self.sizes[columns] - joint
-        for query in range(start, stop) if self._places else ():
-            copies = np.isin(columns, self._places.get(fingerprint(queries.items[query]), []))
-            shared[query - start, copies] = queries.sizes[query]
+        items, sizes = queries.items[start:stop], queries.sizes[start:stop]
+        joint = np.array([self._joint_sizes(content(item), columns) for item in items])
+        shared = sizes[:, None] + self.sizes[columns] - joint
+        if self._rows_by_fingerprint:
+            for row, item, size in zip(shared, items, sizes, strict=True):
+                copies = self._rows_by_fingerprint.get(fingerprint(item), [])
+                row[np.isin(columns, copies)] = size
         return shared
 
-    def effort(self, nbytes: int) -> int:
-        return self.ns_per_byte * (self.nbytes + len(self.items) * (nbytes + 200))
+    def estimated_ns(self, nbytes: int) -> int:
+        return self._ns_per_byte * (self._total_bytes + len(self.items) * (nbytes + CALL_BYTES))
 
-    def _joint(self, x: bytes, columns: Array) -> Array:
+    def _joint_sizes(self, x: bytes, columns: Array) -> Array:
         ys = map(self.items.__getitem__, columns.tolist())
         return np.array(self.codec.joint_sizes(x, ys, self.combiner), np.int64)
 
@@ -74,27 +76,30 @@ class Pairwise(References[Texts]):
 class KernelPairwise(Pairwise):
     """A kernel sizes a prefix with many references. The codec gets the pairs that it declines."""
 
-    threads = True
+    releases_gil = True
 
     def __init__(
         self,
         codec: Codec,
         items: Sequence[Item],
         combiner: Combiner,
-        spread: Spread,
-        kernel: Kernel,
+        workers: Workers,
+        kernel: SizeKernel,
     ) -> None:
-        super().__init__(codec, items, combiner, spread)
+        super().__init__(codec, items, combiner, workers)
         self.kernel = kernel
-        self.ns_per_byte //= 4
+        self._ns_per_byte //= _KERNEL_SPEED_UP
 
-    def _joint(self, x: bytes, columns: Array) -> Array:
+    def _joint_sizes(self, x: bytes, columns: Array) -> Array:
         if isinstance(x, Strand):
-            return np.minimum(*(self._joint(bytes(s), columns) for s in (x, x.opposite())))
-        prefix, starts = x + self.combiner.separator, range(0, len(columns), _KERNEL_COLUMNS)
-        sizes = np.concatenate(
-            [self.kernel(prefix, columns[at : at + _KERNEL_COLUMNS]) for at in starts]
-        )
-        if len(declined := np.flatnonzero(sizes < 0)):
-            sizes[declined] = super()._joint(x, columns[declined])
+            forward = self._joint_sizes(bytes(x), columns)
+            backward = self._joint_sizes(bytes(x.opposite()), columns)
+            return np.minimum(forward, backward)
+        prefix = x + self.combiner.separator
+        starts = range(0, len(columns), _KERNEL_COLUMNS)
+        parts = [self.kernel(prefix, columns[at : at + _KERNEL_COLUMNS]) for at in starts]
+        sizes = np.concatenate(parts)
+        declined = np.flatnonzero(sizes < 0)
+        if len(declined):
+            sizes[declined] = super()._joint_sizes(x, columns[declined])
         return sizes

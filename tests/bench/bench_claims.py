@@ -12,7 +12,7 @@ from harness import read_labelled, seconds
 
 from ncdcli import compressors
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.engine.workers import Workers
+from ncdcli.parallel.workers import Workers
 
 
 def objects(run):
@@ -118,7 +118,7 @@ def pair_loops(bench):
         table.setdefault("primed zlib (peer)", []).append(time.perf_counter() - started)
         for spec in compressors.COMPRESSORS:
             references = compressors.create(spec).prepare(
-                items, Combiner("space"), "ncd", Workers(1).map
+                items, Combiner("space"), "ncd", Workers(1)
             )
             encoded = references.encode(queries)
             references.shared(encoded, 0, 1)

@@ -10,8 +10,8 @@ import numpy as np
 from harness import VERSUS, read_labelled, versus
 
 import ncdcli
-from ncdcli.output.matrices import Matrix
-from ncdcli.output.rows import RowWriter
+from ncdcli.writers.matrices import write_matrix
+from ncdcli.writers.rows import Output, RowWriter
 
 LIBRARIES = {
     "zstd": "zstandard",
@@ -109,10 +109,10 @@ def in_process(bench):
     )
 
     values, ids = np.random.default_rng(0).random((1500, 1500)), list(map(str, range(1500)))
-    matrix = Matrix(values, ids, ids, True, "zstd")
+    matrix = ncdcli.Matrix(values, ids, ids, True, "zstd", "ncd")
     yield row(
         "write a matrix of 1,500",
-        lambda: matrix.write(io.BytesIO(), "tsv", False),
+        lambda: write_matrix(Output(io.BytesIO()), matrix),
         "`numpy.savetxt`",
         lambda: np.savetxt(io.BytesIO(), values, "%.6f", "\t"),
     )
@@ -122,13 +122,13 @@ def in_process(bench):
     )
     yield row(
         "write 196,000 rows of TSV",
-        lambda: RowWriter(io.BytesIO(), names).write_columns(columns),
+        lambda: RowWriter(Output(io.BytesIO()), names).write_columns(columns),
         "`csv.writer`",
         lambda: csv.writer(io.StringIO()).writerows(zip(*columns, strict=True)),
     )
     yield row(
         "write them as JSON",
-        lambda: RowWriter(io.BytesIO(), names, "json").write_columns(columns),
+        lambda: RowWriter(Output(io.BytesIO(), "json"), names).write_columns(columns),
         "`json.dumps`",
         lambda: [
             json.dumps(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)

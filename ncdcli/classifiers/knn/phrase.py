@@ -1,0 +1,226 @@
+"""The default classifier: nearest neighbours under `phrase`, with costs fitted to the labels.
+
+1. The query is cut into phrases, each with a cost (`costs.py`).
+2. The index finds its k nearest references, by the cost of the phrases that they share.
+3. Each label gets five terms:
+   - its *credit*, the share of the query that its neighbours explain (`credit.py`), as a logarithm
+   - that credit as it is
+   - its share of a plain weighted vote of the nearest few
+   - what it saves on the query's phrases, as in naive Bayes, which hears from all its rows
+   - the logarithm of its share of the training rows
+4. The score is a weighted sum of those (`linear.py`). Only a label with some credit can win.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.classifiers.base import Context, Fitted
+from ncdcli.classifiers.class_table import ClassTable
+from ncdcli.classifiers.knn import votes
+from ncdcli.classifiers.knn.costs import fit_costs
+from ncdcli.classifiers.knn.credit import credit_of
+from ncdcli.classifiers.knn.explanation import shared_words
+from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
+from ncdcli.classifiers.training import Training
+from ncdcli.compressors.phrase.compressor import PhraseQueries, PhraseReferences
+from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.scheme import LARGEST_CAP, Scheme
+from ncdcli.core.arrays import Array, Ragged
+from ncdcli.core.items import Item
+from ncdcli.core.jit import kernel
+from ncdcli.core.settings import METRICS
+from ncdcli.core.stored import Fields, Stored
+from ncdcli.distances.metrics import floor_of
+from ncdcli.search.neighbours import ExactSearch
+
+# Tuned: see `scripts/tune.py`.
+K = 40  # many, since those that only repeat the nearer ones earn little credit
+PLAIN_K = 15  # a vote without credit is swayed by the further ones
+CLOSENESS_POWER = 2
+CREDIT_FLOOR = 0.02  # under the logarithm, so that the other terms can outweigh a lack of credit
+SAVINGS_PER_SCARCITY = 2  # with few rows in each class, savings say more than neighbours do
+
+# In the order of the terms. Held-out rows move each weight, as far as its regularisation allows.
+USUAL_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])
+REGULARISATION = np.array([10.0, 10.0, 10.0, 100.0, 10.0])
+_SAVINGS_TERM = 3
+_SAVINGS_SCALE = 3  # divides that term, to bring it near the others
+_MOST_COST = 1 << 24  # far past that of any phrase
+
+
+class Vote(NamedTuple):
+    k: int
+    is_weighted: bool  # if not, each neighbour has one vote, and that is the only term
+    plain_k: int
+    closeness_power: float
+    credit_floor: float
+    savings_scale: float = _SAVINGS_SCALE
+    smoothing: float = votes.SMOOTHING
+    ineligible_gap: float = INELIGIBLE_GAP
+
+    def store(self) -> Fields:
+        return {
+            "k": self.k,
+            "weighted": self.is_weighted,
+            "plain_k": self.plain_k,
+            "closeness_power": self.closeness_power,
+            "credit_floor": self.credit_floor,
+            "savings_scale": self.savings_scale,
+            "smoothing": self.smoothing,
+            "ineligible_gap": self.ineligible_gap,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored, references: int) -> "Vote":
+        return cls(
+            k=stored.integer("k", 1, references),
+            is_weighted=stored.flag("weighted"),
+            plain_k=stored.integer("plain_k", 1),
+            closeness_power=stored.positive("closeness_power"),
+            credit_floor=stored.positive("credit_floor"),
+            savings_scale=stored.positive("savings_scale"),
+            smoothing=stored.positive("smoothing"),
+            ineligible_gap=stored.positive("ineligible_gap"),
+        )
+
+
+@kernel
+def _known_shares(queries: Ragged, rarities: Array, shares: Array) -> None:
+    """The share of each query's rarity that lies in phrases which some training row holds.
+
+    rarities: float32 (phrases + 1), negative for any other phrase
+    shares: float64 (queries)
+    """
+    for query in range(len(shares)):
+        known = 0.0
+        everything = 1e-9
+        for phrase in queries.values[queries.offsets[query] : queries.offsets[query + 1]]:
+            known += max(rarities[phrase], 0.0)
+            everything += abs(rarities[phrase])
+        shares[query] = known / everything
+
+
+@dataclass
+class PhraseKnn(LinearModel):
+    references: PhraseReferences
+    labels: Array  # of the references
+    priors: Array  # each class's share of them
+    savings: ClassTable  # for each phrase and label
+    rarities: Array  # of each phrase
+    metric: str
+    vote: Vote
+    weights: Array
+
+    regularisation = REGULARISATION
+    has_neighbours = True
+
+    def estimated_ns(self, nbytes: int) -> int:
+        return self.references.estimated_ns(nbytes) + 200 * self.vote.k + 50 * len(self.priors)
+
+    def evidence(self, items: Sequence[Item]) -> Evidence:
+        return self.evidence_of_encoded(self.references.encode(items))
+
+    def evidence_of_encoded(self, queries: PhraseQueries) -> Evidence:
+        vote, classes = self.vote, len(self.priors)
+        found = ExactSearch(self.references, self.metric).find_encoded(queries, vote.k)
+        labels = self.labels[found.rows]
+        familiarity = np.empty(len(labels))
+        _known_shares(queries.phrases, self.rarities, familiarity)
+        features = np.column_stack([1 - found.distances[:, 0], familiarity])
+        if not vote.is_weighted:
+            majority = votes.log_shares(labels, np.ones(labels.shape), classes, vote.smoothing)
+            return Evidence(np.array([majority]), features, familiarity, found)
+
+        is_exact = found.distances <= floor_of(self.metric)
+        closeness = votes.closeness(found.distances, is_exact, vote.closeness_power)
+        earned = credit_of(self.references, queries.phrases, found.rows, closeness)
+        credit = votes.shares(labels, earned, classes)
+        plain_vote = votes.shares(labels[:, : vote.plain_k], closeness[:, : vote.plain_k], classes)
+        # Phrases are far from independent, so their evidence grows as the root of their number.
+        roots = np.sqrt(queries.phrases.row_lengths()[:, None])
+        savings = self.savings.add_up(queries.phrases) / (vote.savings_scale * roots)
+        log_priors = np.broadcast_to(np.log(self.priors), credit.shape)
+        terms = [np.log(credit + vote.credit_floor), credit, plain_vote, savings, log_priors]
+        eligible = Eligible(credit > 0, vote.ineligible_gap)
+        return Evidence(np.stack(terms), features, familiarity, found, eligible)
+
+    def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
+        return shared_words(self.references, item, neighbours, self.labels[neighbours] == label)
+
+    def store(self) -> Fields:
+        return {
+            "distance": "phrase",
+            "index": self.references.index.store(),
+            "costs": self.references.costs,
+            "priors": self.priors,
+            "savings": self.savings.store(),
+            "rarities": self.rarities,
+            "metric": self.metric,
+            "vote": self.vote.store(),
+            "weights": self.weights,
+        }
+
+
+def restore(stored: Stored, context: Context) -> PhraseKnn:
+    references = len(context.reference_labels)
+    vote = Vote.restore(stored.part("vote"), references)
+    index = Index.restore(stored.part("index"), references)
+    phrases = index.vocabulary.size + 1
+    costs = stored.bounded("costs", np.int32, phrases, least=0, below=_MOST_COST)
+    priors = stored.finite("priors", np.float64, context.classes)
+    stored.require("priors", priors.min() > 0)
+    return PhraseKnn(
+        references=PhraseReferences(index, costs),
+        labels=context.reference_labels,
+        priors=priors,
+        savings=ClassTable.restore(stored.part("savings"), phrases, context.classes),
+        rarities=stored.finite("rarities", np.float32, phrases),
+        metric=stored.text("metric", METRICS),
+        vote=vote,
+        weights=stored.finite("weights", np.float64, len(USUAL_WEIGHTS) if vote.is_weighted else 1),
+    )
+
+
+def _build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
+    settings = training.settings
+    rows = int((labelling >= 0).sum())
+    costs, rarities, savings = fit_costs(index, labelling, training.classes)
+    references = PhraseReferences(index, costs)
+    references.sizes[labelling < 0] = np.nan  # which no search finds
+
+    counted = training.labelling_for_sizes(labelling)
+    class_sizes = np.bincount(counted[counted >= 0], minlength=training.classes)
+    is_weighted = settings.vote != "majority"
+    k = min(settings.k or (K if is_weighted else PLAIN_K), rows)
+    weights = USUAL_WEIGHTS.copy()
+    weights[_SAVINGS_TERM] += SAVINGS_PER_SCARCITY * training.classes / rows
+    return PhraseKnn(
+        references=references,
+        labels=labelling,
+        priors=class_sizes / class_sizes.sum(),
+        savings=savings,
+        rarities=rarities,
+        metric=settings.metric,
+        vote=Vote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
+        weights=weights if is_weighted else np.ones(1),
+    )
+
+
+def build_each(training: Training, labellings: list[Array]) -> list[PhraseKnn]:
+    """A model of each labelling. They share an index, but not its costs, which leak labels."""
+    scheme = Scheme.choose(training.items, training.records.kind, training.uncut_bytes)
+    index = Index.build(training.items, scheme, training.workers)
+    if training.records.stretches:  # a query may be a whole book or genome, unlike any row
+        index.scheme = replace(scheme, cap=LARGEST_CAP)
+    build = partial(_build, training, index)
+    return list(training.workers.map(build, labellings, "fitting costs", releases_gil=True))
+
+
+def fit(training: Training) -> Fitted:
+    folds = training.folds()
+    model, *without_each_fold = build_each(training, training.labellings(folds))
+    return model.fitted(training, folds, without_each_fold)

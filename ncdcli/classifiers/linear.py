@@ -1,0 +1,80 @@
+"""Models whose score is a weighted sum of a few terms, with weights fitted on held-out rows."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from ncdcli.classifiers.base import Fitted, Model, Scores
+from ncdcli.classifiers.regression import fit_weights, weighted_sum
+from ncdcli.classifiers.training import Training
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item
+from ncdcli.search.selection import Neighbours
+
+INELIGIBLE_GAP = 0.1  # enough to lose, and so little that a close call keeps a low confidence
+_LEAST_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
+
+
+class Eligible(NamedTuple):
+    """The classes that may win. If a query has any, the others score `gap` below their best."""
+
+    classes: Array  # bool (queries, classes)
+    gap: float
+
+    def enforced(self, scores: Array) -> Array:
+        best = np.where(self.classes, scores, -np.inf).max(axis=1, keepdims=True)
+        is_free = self.classes | np.isinf(best)
+        return np.where(is_free, scores, np.minimum(scores, best - self.gap))
+
+
+class Evidence(NamedTuple):
+    """What a model finds out about some queries, before it is weighed."""
+
+    terms: Array  # (terms, queries, classes); the first is the method's main one
+    confidence_features: Array
+    familiarity: Array
+    neighbours: Neighbours | None = None
+    eligible: Eligible | None = None
+
+
+class LinearModel(Model):
+    weights: Array  # of the terms; the usual ones until they are fitted
+    regularisation: ClassVar[Array]  # how firmly each weight keeps to its usual value
+    never_negative: ClassVar[tuple[int, ...]] = ()  # terms that can only speak for a class
+
+    @abstractmethod
+    def evidence(self, items: Sequence[Item]) -> Evidence: ...
+
+    def _weigh(self, evidence: Evidence) -> Scores:
+        by_class = weighted_sum(evidence.terms, self.weights)
+        if evidence.eligible:
+            by_class = evidence.eligible.enforced(by_class)
+        return Scores(
+            by_class, evidence.confidence_features, evidence.familiarity, evidence.neighbours
+        )
+
+    def score(self, items: Sequence[Item]) -> Scores:
+        return self._weigh(self.evidence(items))
+
+    def _best_weights(self, terms: Array, truth: Array) -> Array:
+        usual = self.weights
+        weights = fit_weights(terms, truth, usual, self.regularisation)
+        if backwards := [term for term in self.never_negative if weights[term] < 0]:
+            rest = np.delete(np.arange(len(weights)), backwards)
+            weights[backwards] = 0
+            weights[rest] = fit_weights(terms[rest], truth, usual[rest], self.regularisation[rest])
+        return weights if weights[0] > _LEAST_MAIN_WEIGHT * usual[0] else usual
+
+    def fitted(
+        self, training: Training, folds: list[Array], without_each_fold: Iterable["LinearModel"]
+    ) -> Fitted:
+        """Choose the weights, from what models that never saw a fold find out about it."""
+        blocks: list[Evidence] = []
+        for model, fold in zip(without_each_fold, folds, strict=True):
+            blocks += training.ask(model, model.evidence, fold)
+        if folds and len(self.weights) > 1:
+            terms = np.concatenate([block.terms for block in blocks], axis=1)
+            self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])
+        return Fitted(self, folds, list(map(self._weigh, blocks)))

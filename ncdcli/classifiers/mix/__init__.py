@@ -1,0 +1,1 @@
+"""`mix`: a trained sum of phrase margins, PPM code lengths and the neighbours' vote."""

@@ -1,0 +1,98 @@
+"""Joins the terms of three models, so that held-out rows weigh them all at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ncdcli.classifiers.base import Context, Fitted
+from ncdcli.classifiers.knn import phrase as knn
+from ncdcli.classifiers.linear import Evidence, LinearModel
+from ncdcli.classifiers.mix.margins import Margins
+from ncdcli.classifiers.ppm import model as ppm
+from ncdcli.classifiers.training import Training
+from ncdcli.compressors.phrase.quoting import quote_phrases
+from ncdcli.core.arrays import Array
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import Item
+from ncdcli.core.stored import Fields, Stored
+
+# The means of the weights that the training rows of the benchmark sets choose.
+_OWN_WEIGHTS = [2.0, 0.1, -0.1]  # of the margins, PPM's lead, and its bias for a class's bytes
+_VOTE_WEIGHTS = [0.6, -0.1, 0.35, 0.03, -0.1]
+
+SCARCE_ROWS = 5  # in a class; with so few the margins know little. Tuned: see `scripts/tune.py`
+_MOST_CLASSES = 5000  # with more, the margins have room for too few phrases to earn their minutes
+
+
+@dataclass
+class Mix(LinearModel):
+    margins: Margins
+    codes: ppm.Ppm
+    neighbours: knn.PhraseKnn
+    weights: Array
+
+    regularisation = np.array([10.0, 30.0, 30.0, *knn.REGULARISATION])
+    never_negative = (1,)  # the class that codes a text best must not lose by it
+    has_neighbours = True
+
+    def estimated_ns(self, nbytes: int) -> int:
+        return self.codes.estimated_ns(nbytes) + self.neighbours.estimated_ns(nbytes)
+
+    def evidence(self, items: Sequence[Item]) -> Evidence:
+        queries = self.neighbours.references.encode(items)
+        vote = self.neighbours.evidence_of_encoded(queries)
+        code_lead, _prior, bytes_bias = self.codes.evidence(items).terms  # the vote has the prior
+        terms = np.array([self.margins.score(queries.phrases), code_lead, bytes_bias, *vote.terms])
+        return vote._replace(terms=terms, eligible=None)
+
+    def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
+        index = self.neighbours.references.index
+        located = index.scheme.locate(item)
+        weights = self.margins.lead(index.vocabulary.ids(located.hashes), label)
+        return quote_phrases(index.scheme, located, weights)
+
+    def store(self) -> Fields:
+        return {
+            "margins": self.margins.store(),
+            "ppm": self.codes.store(),
+            "knn": self.neighbours.store(),
+            "weights": self.weights,
+        }
+
+
+def restore(stored: Stored, context: Context) -> Mix:
+    neighbours = knn.restore(stored.part("knn"), context)
+    phrases = neighbours.references.index.vocabulary.size
+    return Mix(
+        margins=Margins.restore(stored.part("margins"), phrases, context.classes),
+        codes=ppm.restore(stored.part("ppm"), context),
+        neighbours=neighbours,
+        weights=stored.finite("weights", np.float64, len(_OWN_WEIGHTS) + len(neighbours.weights)),
+    )
+
+
+def _usual_weights(training: Training, vote_alone: Array) -> Array:
+    """The scarcer the rows, the more the vote keeps the weights that it would have alone."""
+    scarcity = min(SCARCE_ROWS * training.classes / len(training.items), 1)
+    return np.r_[_OWN_WEIGHTS, _VOTE_WEIGHTS + scarcity * (vote_alone - _VOTE_WEIGHTS)]
+
+
+def fit(training: Training) -> Fitted:
+    if training.classes > _MOST_CLASSES:
+        raise DataError(
+            f"{training.records.source}: {training.classes:,} classes, past the limit of "
+            f"{_MOST_CLASSES:,} for -m mix; use -m knn"
+        )
+    folds = training.folds()
+    labellings = training.labellings(folds)
+    codes = [ppm.build(training, labelling) for labelling in labellings]
+    votes = knn.build_each(training, labellings)
+    index = votes[0].references.index
+    train = partial(Margins.train, index, training.classes, training.settings.seed)
+    margins = training.workers.map(train, labellings, "training margins", releases_gil=True)
+    weights = _usual_weights(training, votes[0].weights)
+    parts = zip(margins, codes, votes, strict=True)
+    model, *without_each_fold = (Mix(*three, weights) for three in parts)
+    return model.fitted(training, folds, without_each_fold)

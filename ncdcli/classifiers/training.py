@@ -1,0 +1,116 @@
+"""What a method trains on.
+
+Weights and confidence must be learnt from rows that the model has not seen. So most methods build
+one model of all rows, and one more for each *fold* that is held out. A *labelling* says which rows
+a model learns from: it is the array of labels, with -1 for each row that is left out.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ncdcli.classifiers import held_out
+from ncdcli.classifiers.base import Model
+from ncdcli.classifiers.passages import NEVER_HELD_OUT
+from ncdcli.core import limits
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item, total_bytes
+from ncdcli.core.kinds import Kind
+from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
+from ncdcli.parallel.tiles import tiles_of
+from ncdcli.parallel.workers import Workers
+
+Result = TypeVar("Result")
+
+HELD_OUT_ROWS = 1500  # enough to fit a few weights; more bought no accuracy
+_HELD_OUT_CELLS = 1_000_000  # of rows times classes, which bounds the memory to fit them
+SMALL_CLASS_ROWS = 50  # on average; one row more or less hardly shows in a larger class
+_TILE_ROWS = 32  # few, since a row may cost a compression for each reference
+
+
+@dataclass
+class Training:
+    records: Records
+    labels: Array  # int32, each below `classes`
+    classes: int
+    settings: Settings
+    workers: Workers
+    uncut_bytes: float = 0  # the mean length of the references, if the rows are passages of them
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self.records.items
+
+    @property
+    def has_letters(self) -> bool:
+        """Whether letter case and white space may be folded."""
+        return self.records.kind is not Kind.BINARY
+
+    def pick(self, rows: Array) -> list[Item]:
+        return [self.items[row] for row in rows.tolist()]
+
+    def check_memory(self, per_byte: float) -> None:
+        """Refuse early if the method needs more than there is, at this much for each byte."""
+        what = f"-m {self.settings.method} on this much data"
+        limits.check_memory(per_byte * total_bytes(self.items), what, "try -m knn, or fewer rows")
+
+    def folds(self, most_rows: int | None = None) -> list[Array]:
+        """Sets of rows to hold out, one set at a time."""
+        rng = np.random.default_rng(self.settings.seed)
+        stretches = self.records.stretches
+        most = max(min(most_rows or HELD_OUT_ROWS, _HELD_OUT_CELLS // self.classes), 1)
+        if not stretches:
+            return held_out.folds_of_rows(self.labels, most, rng)
+        if NEVER_HELD_OUT in stretches:
+            return [np.sort(rng.permutation(len(stretches))[:most])]
+        return held_out.folds_of_stretches(self.labels, np.array(stretches), most, rng)
+
+    def without(self, fold: Array) -> Array:
+        """The labelling that leaves out some rows, and the rest of their stretches."""
+        stretches = np.array(self.records.stretches or np.arange(len(self.labels)))
+        is_left_out = np.isin(stretches, stretches[fold]) & (stretches != NEVER_HELD_OUT)
+        return np.where(is_left_out, -1, self.labels)
+
+    def labellings(self, folds: list[Array]) -> list[Array]:
+        """That of all rows, and then one without each fold."""
+        return [self.labels, *map(self.without, folds)]
+
+    def labelling_for_sizes(self, labelling: Array) -> Array:
+        """The labelling by which a model of `labelling` counts how large each class is.
+
+        A held-out row leaves a small class much smaller, just where that class is the right
+        answer. Counted so, size would seem to speak against a class.
+        """
+        return self.labels if len(labelling) < SMALL_CLASS_ROWS * self.classes else labelling
+
+    def by_class(self, labelling: Array) -> list[list[Item]]:
+        order = np.argsort(labelling, kind="stable")
+        starts = np.searchsorted(labelling[order], np.arange(self.classes))
+        _left_out, *classes = np.split(order, starts)
+        return list(map(self.pick, classes))
+
+    def queries(self, rows: Array) -> list[Item]:
+        """Held-out rows, as they are put to a model."""
+        if not self.records.stretches:
+            return self.pick(rows)
+        return [held_out.query_of(self.records, row) for row in rows.tolist()]
+
+    def ask(
+        self, model: Model, method: Callable[[Sequence[Item]], Result], fold: Array
+    ) -> list[Result]:
+        """What one of a model's methods makes of a fold's queries, a tile at a time."""
+        items = self.queries(fold)
+        tiles = tiles_of(items, [model.estimated_ns(len(item)) for item in items])
+        return list(self.workers.map(method, tiles, "calibrating", releases_gil=model.releases_gil))
+
+    def map_rows(
+        self, task: Callable[[Array], Result], folds: list[Array], *, releases_gil: bool
+    ) -> list[Result]:
+        """What a task makes of the row numbers of the folds, a tile at a time."""
+        tiles = [
+            rows[at : at + _TILE_ROWS] for rows in folds for at in range(0, len(rows), _TILE_ROWS)
+        ]
+        return list(self.workers.map(task, tiles, "calibrating", releases_gil=releases_gil))

@@ -1,0 +1,1 @@
+"""`tree` and `forest`: decision trees that ask whether a text contains a substring."""

@@ -1,0 +1,111 @@
+"""What clustering asks of its input, answered from items or from a saved matrix."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from ncdcli.core.arrays import Array
+from ncdcli.core.errors import UsageError
+from ncdcli.core.items import ranks
+from ncdcli.core.limits import check_matrix
+from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
+from ncdcli.distances.matrix import distance_matrix
+from ncdcli.distances.measure import Measure
+from ncdcli.parallel.workers import Workers
+from ncdcli.search.edges import Edges
+
+
+class Space(Protocol):
+    count: int
+
+    def distinct(self) -> tuple[Array, Array]:
+        """One row for each set of identical items, and each item's place among those."""
+
+    def matrix(self, rows: Array | None = None) -> Array:
+        """The distances among some rows, or among all."""
+
+    def nearest(self, rows: Array, among: Array) -> Edges:
+        """For each of some rows, the nearest of some others."""
+
+    def edges(
+        self, rows: Array, k: int | None = None, within: float | None = None
+    ) -> Iterator[Edges]:
+        """Among some rows, each one's k nearest, or all that are within a distance."""
+
+
+class MatrixSpace:
+    def __init__(self, values: Array) -> None:
+        self._values = values
+        self.count = len(values)
+
+    def distinct(self) -> tuple[Array, Array]:
+        first_copies = (self._values == 0).argmax(axis=1)
+        return np.unique(first_copies, return_inverse=True)
+
+    def matrix(self, rows: Array | None = None) -> Array:
+        return self._values if rows is None else self._values[np.ix_(rows, rows)]
+
+    def nearest(self, rows: Array, among: Array) -> Edges:
+        part = self._values[np.ix_(rows, among)]
+        return Edges(np.arange(len(rows)), part.argmin(axis=1), part.min(axis=1))
+
+    def edges(
+        self, rows: Array, k: int | None = None, within: float | None = None
+    ) -> Iterator[Edges]:
+        greatest = max(self._values.max(), 1)  # the graph takes 1 - distance for similarity
+        for query, row in enumerate(rows):
+            distances = self._values[row, rows]
+            order = np.argsort(distances, kind="stable")
+            near = order[order != query][:k]
+            if within is not None:
+                near = near[distances[near] <= within]
+            yield Edges(np.full(len(near), query), near, distances[near] / greatest)
+
+
+class ItemSpace:
+    def __init__(self, records: Records, settings: Settings, workers: Workers) -> None:
+        self._records = records
+        self._settings = settings
+        self._workers = workers
+        self.count = len(records.items)
+
+    def distinct(self) -> tuple[Array, Array]:
+        _, rows, places = np.unique(
+            ranks(self._records.items), return_index=True, return_inverse=True
+        )
+        return rows, places
+
+    def matrix(self, rows: Array | None = None) -> Array:
+        if self._settings.shortlist and rows is None:
+            raise UsageError("--shortlist does not apply to a tree; add -m graph")
+        records = self._records if rows is None else self._records.pick(rows)
+        check_matrix(len(records.items), len(records.items), copies=3)  # linkage makes copies
+        named = replace(self._settings, compressor=self._settings.search_compressor)
+        measure = Measure.for_matrix(named, records, None)
+        values = distance_matrix(measure, records.items, None, self._workers)
+        np.fill_diagonal(values, 0)  # whatever the metric's floor
+        return values
+
+    def nearest(self, rows: Array, among: Array) -> Edges:
+        from ncdcli.search.nearest import NeighbourFinder
+
+        queries, references = self._records.pick(rows), self._records.pick(among)
+        finder = NeighbourFinder.create(queries, references, None, self._settings, self._workers)
+        return Edges.join(finder.edges(self._workers))
+
+    def edges(
+        self, rows: Array, k: int | None = None, within: float | None = None
+    ) -> Iterator[Edges]:
+        from ncdcli.clustering.topics import topic_finder
+        from ncdcli.search.nearest import NeighbourFinder
+
+        records = self._records.pick(rows)
+        settings = replace(self._settings, k=k and min(k, self._settings.shortlist or k))
+        if k and settings.compressor == "auto":
+            finder = topic_finder(records, k, self._workers)
+        else:
+            finder = NeighbourFinder.create(records, None, within, settings, self._workers)
+        return finder.edges(self._workers)

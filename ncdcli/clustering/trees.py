@@ -1,0 +1,170 @@
+"""Rooted binary trees over items: built by linkage or neighbour joining, and cut into clusters.
+
+Nothing here recurses, as a tree of n leaves can be n deep.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.core.arrays import Array
+
+
+@dataclass
+class Tree:
+    """Nodes below `leaves` are the items. Node leaves + i joins `children[i]`, which are older."""
+
+    children: list[tuple[int, int]]
+    lengths: Array  # of the branch above each node
+    heights: Array  # for each join, the distance at which a threshold undoes it
+
+    @property
+    def leaves(self) -> int:
+        return len(self.children) + 1
+
+    @property
+    def root(self) -> int:
+        return 2 * self.leaves - 2
+
+    def walk(self) -> Iterator[tuple[int, int]]:
+        """Each node and its parent, parents first and leaves in the order of drawing."""
+        pending = [(self.root, -1)]
+        while pending:
+            node, parent = pending.pop()
+            yield node, parent
+            if node >= self.leaves:
+                pending += [(child, node) for child in self.children[node - self.leaves][::-1]]
+
+    def order(self) -> list[int]:
+        return [node for node, _ in self.walk() if node < self.leaves]
+
+    def depths(self) -> Array:
+        """Each node's distance from the root."""
+        depths = np.zeros(2 * self.leaves)  # the spare last entry is the root's parent
+        for node, parent in self.walk():
+            depths[node] = depths[parent] + self.lengths[node]
+        return depths[:-1]
+
+    def cut(self, clusters: int) -> Array:
+        """A group for each leaf, after undoing the highest joins."""
+        kept = np.argsort(self.heights, kind="stable")[: max(self.leaves - clusters, 0)]
+        groups = list(range(2 * self.leaves - 1))
+        for join in sorted(kept.tolist(), reverse=True):
+            for child in self.children[join]:
+                groups[child] = groups[self.leaves + join]
+        return np.array(groups[: self.leaves])
+
+    def count_at(self, threshold: float) -> int:
+        """The number of clusters, where the threshold is compared with heights as they print."""
+        return 1 + int((self.heights.round(6) > threshold).sum())
+
+    def threshold_for(self, clusters: int) -> float:
+        """Halfway between the last join that such a cut undoes and the first that it keeps."""
+        heights = np.r_[1, np.sort(self.heights)[::-1], 0]
+        return heights[clusters - 1 : clusters + 1].mean()
+
+
+def linkage(distances: Array, method: str) -> Tree:
+    """A tree whose path between two leaves is as long as the distance at which they joined."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    count = len(distances)
+    if count == 1:
+        return Tree([], np.zeros(1), np.empty(0))
+    joins = hierarchy.linkage(squareform(distances, checks=False), method)
+    children, heights = joins[:, :2].astype(int), joins[:, 2]
+    levels = np.r_[np.zeros(count), heights] / 2
+    lengths = np.zeros(2 * count - 1)
+    lengths[children] = np.maximum(levels[count:, None] - levels[children], 0)
+    return Tree([(left, right) for left, right in children.tolist()], lengths, heights)
+
+
+Graph = list[dict[int, float]]  # for each node, its neighbours and the lengths of the branches
+
+
+class _Reach(NamedTuple):
+    """Of each node from one, in an order that has parents first."""
+
+    parents: dict[int, int]
+    distances: dict[int, float]
+
+
+def _join_neighbours(distances: Array) -> Graph:
+    """Saitou and Nei's unrooted tree."""
+    table = distances.copy()
+    nodes = list(range(len(distances)))  # that each row of the table stands for
+    graph: Graph = [{} for _ in nodes]
+
+    def connect(a: int, b: int, length: float) -> None:
+        graph[a][b] = graph[b][a] = max(float(length), 0)
+
+    for size in range(len(nodes), 2, -1):
+        live = table[:size, :size]
+        divergence = live.sum(axis=1) / (size - 2)
+        criterion = live - divergence
+        np.fill_diagonal(criterion, np.inf)
+        i = int((criterion.min(axis=1) - divergence).argmin())
+        i, j = sorted((i, int(criterion[i].argmin())))
+        joined = len(graph)
+        graph.append({})
+        connect(joined, nodes[i], (live[i, j] + divergence[i] - divergence[j]) / 2)
+        connect(joined, nodes[j], (live[i, j] + divergence[j] - divergence[i]) / 2)
+        # The new node takes row i, and the last row takes the place of j.
+        live[i] = live[:, i] = (live[i] + live[j] - live[i, j]) / 2
+        live[j] = live[:, j] = live[-1].copy()
+        live[i, i] = live[j, j] = 0
+        nodes[i] = joined
+        nodes[j] = nodes[size - 1]
+    connect(nodes[0], nodes[1], table[0, 1])
+    return graph
+
+
+def _explore(graph: Graph, start: int) -> _Reach:
+    reach = _Reach({start: -1}, {start: 0.0})
+    queue = [start]
+    for node in queue:
+        for other, length in graph[node].items():
+            if other not in reach.parents:
+                reach.parents[other] = node
+                reach.distances[other] = reach.distances[node] + length
+                queue.append(other)
+    return reach
+
+
+def _add_root(graph: Graph, leaves: int) -> None:
+    """Add a last node, halfway along the longest path between two leaves."""
+    one_end = max(range(leaves), key=_explore(graph, 0).distances.__getitem__)
+    parents, distances = _explore(graph, one_end)
+    far = max((leaf for leaf in range(leaves) if leaf != one_end), key=distances.__getitem__)
+    half = distances[far] / 2
+    while distances[parents[far]] > half:
+        far = parents[far]
+    near = parents[far]
+    del graph[far][near], graph[near][far]
+    graph.append({near: half - distances[near], far: distances[far] - half})
+
+
+def neighbour_joining(distances: Array) -> Tree:
+    """The midpoint-rooted tree. A join's height is the longest path between its leaves."""
+    count = len(distances)
+    if count < 3:
+        return linkage(distances, "average")
+    graph = _join_neighbours(distances)
+    _add_root(graph, count)
+    parents = _explore(graph, len(graph) - 1).parents
+    joins = [node for node in reversed(parents) if node >= count]
+    number = {node: at for at, node in enumerate([*range(count), *joins])}
+    lengths, furthest_leaves, heights = np.zeros((3, len(graph)))
+    children = []
+    for node in joins:
+        branches = {number[to]: length for to, length in graph[node].items() if to != parents[node]}
+        left, right = pair = sorted(branches)
+        lengths[pair] = branches[left], branches[right]
+        arms = furthest_leaves[pair] + lengths[pair]
+        furthest_leaves[number[node]] = arms.max()
+        heights[number[node]] = max(arms.sum(), *heights[pair])
+        children.append((left, right))
+    return Tree(children, lengths, heights[count:])

@@ -1,0 +1,1 @@
+"""`gzip` and `deflate`: zlib itself, and kernels that find its exact sizes without writing."""

@@ -1,0 +1,51 @@
+"""Rows of different lengths in flat arrays, which is how kernels take them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+PADDING = 8  # bytes that `jit.load8` may read past the end of the data
+
+
+class Ragged(NamedTuple):
+    """Row i is `values[offsets[i] : offsets[i + 1]]`, as in a compressed sparse row matrix."""
+
+    offsets: Array  # int64, one more than there are rows
+    values: Array
+
+    @property
+    def row_count(self) -> int:
+        return len(self.offsets) - 1
+
+    def row(self, at: int) -> Array:
+        return self.values[self.offsets[at] : self.offsets[at + 1]]
+
+    def row_lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def between(self, start: int, stop: int) -> "Ragged":
+        """Some consecutive rows, without a copy."""
+        return Ragged(self.offsets[start : stop + 1], self.values)
+
+
+def offsets_of(lengths: Sequence[int] | Array) -> Array:
+    """Where each of consecutive pieces starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def pack(texts: Sequence[bytes]) -> Ragged:
+    """Texts end to end in one uint8 array, with padding after the last."""
+    data = np.frombuffer(bytearray().join([*texts, bytes(PADDING)]), np.uint8)
+    return Ragged(offsets_of(list(map(len, texts))), data)
+
+
+def unpack(texts: Ragged) -> list[bytes]:
+    data = texts.values.data
+    return [data[start:end].tobytes() for start, end in pairwise(texts.offsets.tolist())]

@@ -1,0 +1,182 @@
+"""Where output goes: a stream that is already open, or a file that appears whole or not at all.
+
+A file is replaced as a shell's `>` would replace it: only if we may write to it, and with its
+owner, permissions and other links kept.
+"""
+
+import errno
+import io
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+from ncdcli.core import own_files
+
+_MOST_LINKS = 40  # in a chain, as Linux allows
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
+
+_unfinished: set[str] = set()
+
+
+def discard_unfinished() -> None:
+    """Remove the temporary files, for a process that is about to end without unwinding."""
+    for path in list(_unfinished):
+        with suppress(OSError):
+            os.unlink(path)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Make errors name the output, which the system leaves out or calls by a temporary name."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = name
+        raise
+
+
+class _Output(io.BufferedWriter):
+    def __init__(self, descriptor: int, name: str) -> None:
+        super().__init__(io.FileIO(descriptor, "wb"))
+        self._shown = name
+
+    def write(self, data: Any) -> int:
+        with _naming(self._shown):
+            return super().write(data)
+
+    def flush(self) -> None:
+        with _naming(self._shown):
+            super().flush()
+
+    def close(self) -> None:
+        with _naming(self._shown):
+            super().close()
+
+
+def _open_stream(path: str) -> int | None:
+    """A descriptor for a path that is no file to replace: a device, a pipe, or an open log."""
+    step = path
+    for _ in range(_MOST_LINKS):
+        folder = os.path.realpath(os.path.dirname(step))
+        if found := _DESCRIPTOR.fullmatch(os.path.join(folder, os.path.basename(step))):
+            if found[1] in (None, str(os.getpid())):
+                return os.dup(int(found[2]))
+            return os.open(path, os.O_WRONLY | os.O_APPEND)
+        if not os.path.islink(step):
+            break
+        step = os.path.join(folder, os.readlink(step))
+    identity = own_files.identity_of(path)
+    if identity is None:
+        return os.open(path, os.O_WRONLY) if os.path.exists(path) else None
+    return next((os.dup(n) for n in (1, 2) if own_files.identity_of(n) == identity), None)
+
+
+def _open_draft(temporary: str) -> int:
+    """A file that has no name yet, so that even `kill -9` leaves nothing, where Linux allows."""
+    with suppress(AttributeError, OSError):
+        if os.path.isdir("/proc/self/fd"):
+            return os.open(os.path.dirname(temporary), os.O_TMPFILE | os.O_RDWR, 0o666)
+    return os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666)
+
+
+def _give_name(draft: int, path: str) -> None:
+    descriptors = os.open("/proc/self/fd", os.O_RDONLY)
+    try:
+        os.link(str(draft), path, src_dir_fd=descriptors)
+    finally:
+        os.close(descriptors)
+
+
+def _can_stand_for(draft: int, target: str) -> bool:
+    """Give the draft the target's owner and permissions. False if renaming would lose something."""
+    old = os.stat(target)
+    try:
+        os.fchmod(draft, stat.S_IMODE(old.st_mode))
+        os.fchown(draft, old.st_uid, old.st_gid)
+    except OSError:
+        return False
+    with suppress(AttributeError, OSError):  # access control lists are among these
+        for name in os.listxattr(target):
+            os.setxattr(draft, name, os.getxattr(target, name))
+    return old.st_nlink == 1 and old.st_dev == os.fstat(draft).st_dev
+
+
+def _copy_over(draft: int, target: str) -> None:
+    """Write into the old file itself, once there is room for all of the new."""
+    import shutil
+
+    with (
+        open(draft, "rb", closefd=False) as source,
+        open(os.open(target, os.O_WRONLY), "wb") as sink,
+    ):
+        size, old_size = source.seek(0, os.SEEK_END), os.fstat(sink.fileno()).st_size
+        if size > old_size and hasattr(os, "posix_fallocate"):
+            try:
+                os.posix_fallocate(sink.fileno(), 0, size)
+            except OSError:
+                sink.truncate(old_size)
+                raise
+        source.seek(0)
+        shutil.copyfileobj(source, sink)
+        sink.truncate()
+
+
+def _publish(draft: int, temporary: str, target: str) -> None:
+    os.fsync(draft)
+    if not os.path.exists(temporary):
+        _give_name(draft, temporary)
+    try:
+        os.replace(temporary, target)
+    except OSError as error:
+        if error.errno != errno.EBUSY:  # a file that is mounted alone, as Docker can
+            raise
+        _copy_over(draft, target)
+
+
+@contextmanager
+def _replacement(path: str) -> Iterator[BinaryIO]:
+    target = os.path.realpath(path)
+    exists, folder = os.path.exists(target), os.path.dirname(target)
+    in_place = exists and not os.access(folder, os.W_OK)
+    if in_place:
+        import tempfile
+
+        folder = tempfile.gettempdir()
+    temporary = os.path.join(folder, f".ncd-{os.urandom(6).hex()}.tmp")
+    _unfinished.add(temporary)
+    try:
+        with _naming(path):
+            if exists:
+                os.close(os.open(target, os.O_WRONLY))  # fails where a shell would
+            draft = _open_draft(temporary)
+        with _Output(draft, path) as stream:
+            in_place |= exists and not _can_stand_for(draft, target)
+            yield stream
+            stream.flush()
+            with _naming(path):
+                if in_place:
+                    _copy_over(draft, target)
+                else:
+                    _publish(draft, temporary, target)
+            own_files.mark_if_among_inputs(target)
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+        _unfinished.discard(temporary)
+
+
+@contextmanager
+def destination(path: str | None) -> Iterator[BinaryIO]:
+    """A stream to `path`, or to standard output for `None` or `-`."""
+    name = "stdout" if path is None or path == "-" else path
+    with _naming(name):
+        descriptor = os.dup(1) if path is None or path == "-" else _open_stream(path)
+    if descriptor is None:
+        with _replacement(name) as stream:
+            yield stream
+    else:
+        with _Output(descriptor, name) as stream:
+            yield stream

@@ -1,0 +1,30 @@
+"""What the library raises and warns. Each message is one line: where, why, and what to try."""
+
+import warnings
+
+
+class NcdError(Exception):
+    """A job could not be done."""
+
+
+class DataError(NcdError):
+    """An input is damaged, ambiguous or past a limit."""
+
+
+class UsageError(NcdError):
+    """The options are wrong, whatever the input."""
+
+
+class MissingLibrary(NcdError):
+    """A job needs a library that only an extra installs."""
+
+    def __init__(self, what: str, library: str, extra: str) -> None:
+        super().__init__(f'{what} needs {library}; install it with: pip install ".[{extra}]"')
+
+
+class NcdWarning(UserWarning):
+    """The job goes on, but its result needs a word of caution."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, NcdWarning, stacklevel=2)

@@ -1,0 +1,88 @@
+"""The things that are compared: bytes, files that are read on demand, and strands of DNA."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ncdcli.core.errors import DataError
+
+_COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
+
+
+class File:
+    """A regular file, read each time that it is needed, so a collection need not fit in memory."""
+
+    __slots__ = ("path", "size")
+
+    def __init__(self, path: str, size: int) -> None:
+        self.path = path
+        self.size = size
+
+    def __len__(self) -> int:
+        return self.size
+
+
+class Contig(NamedTuple):
+    """One FASTA record's share of a sequence."""
+
+    name: str
+    length: int
+    reversed: bool  # it is held as the reverse complement of what the file has
+
+
+class Residues(bytes):
+    """A sequence of DNA or protein in upper case: one FASTA record, or a file's end to end."""
+
+    contigs: tuple[Contig, ...] = ()
+
+
+class Strand(Residues):
+    """A nucleotide sequence in upper case, which stands for its reverse complement as well."""
+
+    def opposite(self) -> "Strand":
+        return Strand(self.translate(_COMPLEMENT)[::-1])
+
+
+Item = bytes | File
+
+
+def content(item: Item, most: int | None = None) -> bytes:
+    """An item's bytes, or the first `most` of them."""
+    if not isinstance(item, File):
+        return item if most is None else item[:most]
+    wanted = item.size if most is None else min(most, item.size)
+    with open(item.path, "rb") as stream:
+        data = stream.read(wanted)
+    if len(data) < wanted:
+        raise DataError(f"{item.path}: the file shrank while it was in use; run again")
+    return data
+
+
+def identical(x: Item, y: Item) -> bool:
+    return len(x) == len(y) and content(x) == content(y)
+
+
+def fingerprint(item: Item) -> bytes:
+    """Equal for equal bytes, and for no others."""
+    import hashlib
+
+    return hashlib.sha256(content(item)).digest()
+
+
+def ranks(items: Sequence[Item]) -> list[int]:
+    """Each item's place, from 0, in an order that depends only on content: longest first.
+
+    Identical items share a place. A file is read only if another item is as long.
+    """
+    lengths = Counter(map(len, items))
+    keys = [(-len(item), fingerprint(item) if lengths[len(item)] > 1 else b"") for item in items]
+    places = {key: place for place, key in enumerate(sorted(set(keys)))}
+    return [places[key] for key in keys]
+
+
+def longest(items: Sequence[Item]) -> int:
+    return max(map(len, items), default=0)
+
+
+def total_bytes(items: Sequence[Item]) -> int:
+    return sum(map(len, items))

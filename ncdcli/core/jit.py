@@ -1,0 +1,144 @@
+"""How kernels are compiled and cached.
+
+A kernel releases the GIL and never allocates: its caller passes every array, scratch space
+included. That frees it from numba's runtime, so it counts no references, compiles sooner and
+loads from the cache without the 0.2 s that numba otherwise spends on its registries.
+
+This is the only module that uses numba's private names.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import serialize, types
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.cpython.unsafe import numbers
+from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+@cache
+def _sources_digest() -> str:
+    """A kernel holds helpers and constants from any file, so every file counts."""
+    state = hashlib.sha256()
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        state.update(path.read_bytes())
+    return state.hexdigest()[:16]
+
+
+@cache
+def _cache_folders() -> list[Path]:
+    """Kernels are read from any of these, and saved in the first that can be written."""
+    installation = f"ncd-{_digest(str(_PACKAGE))}"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        preferred = Path(chosen, installation)
+    else:
+        preferred = _PACKAGE / "__pycache__"
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return [preferred, Path(users, "numba", installation)]
+
+
+class _KernelCache(NullCache):
+    """Compiled code, in a file whose name says all that the code was made from.
+
+    numba's own cache checks only the kernel's file, so it would run old code after an upgrade. It
+    also ignores a folder that it cannot write to, and two first runs can mix up its index. Here a
+    fault, such as a damaged file or a full disk, costs a compilation and never the run.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._kernel = f"{function.__module__}.{function.__qualname__}"
+
+    def _file_name(self, signature: Any, codegen: Any) -> str:
+        tools = sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
+        target = _digest(signature, codegen.magic_tuple(), tools)
+        return f"{self._kernel}-{_sources_digest()}-{target}.nbc"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        for folder in _cache_folders():
+            with suppress(OSError):
+                stored = (folder / self._file_name(signature, context.codegen())).read_bytes()
+                checksum, code = stored[:4], stored[4:]
+                if code and zlib.crc32(code).to_bytes(4) == checksum:
+                    return CompileResult._rebuild(context, *pickle.loads(code))
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        code = serialize.dumps(compiled._reduce())
+        for folder in _cache_folders():
+            with suppress(OSError):
+                self._save(folder / self._file_name(signature, compiled.codegen), code)
+                return
+
+    def _save(self, path: Path, code: bytes) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temporary = path.with_suffix(f".{os.urandom(4).hex()}")
+        try:
+            temporary.write_bytes(zlib.crc32(code).to_bytes(4) + code)
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+        for other in path.parent.glob(f"{self._kernel}-*"):
+            if _sources_digest() not in other.name:
+                other.unlink()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call a function, which is compiled into them."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def _load8(context: Any, array: Any, position: Any) -> Any:
+    """The eight bytes of a uint8 array from any position, as a little-endian uint64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        word = context.get_value_type(types.uint64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(data, [args[1]]), word), align=1)
+
+    return types.uint64(array, types.intp), generate
+
+
+def _population(context: Any, value: Any) -> Any:
+    """The number of bits set in an integer."""
+    return value(value), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+load8: Any = intrinsic(_load8)
+population: Any = intrinsic(_population)
+trailing_zeros: Any = numbers.trailing_zeros
+
+# Casts for kernels. An unsigned index spares numba's check for a negative one, and a cast constant
+# keeps numba from compiling a helper again for that one value.
+boolean: Any = np.bool_
+u32: Any = np.uint32
+u64: Any = np.uint64
+i64: Any = np.int64

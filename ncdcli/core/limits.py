@@ -1,0 +1,62 @@
+"""The stated limits. Each is far above real use, and is checked before the work it would cost."""
+
+import os
+import resource
+from functools import cache
+
+from ncdcli.core import cgroups
+from ncdcli.core.errors import DataError
+
+FILE_BYTES = 1 << 30  # two such files fill zstd's largest window
+RECORD_BYTES = 256 << 20  # a longer line is a file that has no line ends
+LOADED_BYTES = 4 << 30  # of a record file that is held whole, decompressed, with LINE_BYTES a line
+LINE_BYTES = 100  # what Python needs to hold a record, beyond its text
+CLASSES = 10_000  # more are nearly always a column of ids, taken for the label
+JSON_DEPTH = 200  # well inside Python's own limit on recursion
+
+
+def human(nbytes: float) -> str:
+    """A size for a message, such as `32.5 KB`."""
+    for unit in ("bytes", "KB", "MB", "GB"):
+        if nbytes < 999.5:
+            return f"{nbytes:.3g} {unit}"
+        nbytes /= 1000
+    return f"{nbytes:.3g} TB"
+
+
+@cache
+def _machine_bytes() -> int:
+    """The memory of the machine, or of the container."""
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *cgroups.memory_limits()])
+
+
+def _process_limits() -> list[int]:
+    """The bounds on memory that `ulimit` has set."""
+    bounds = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return [bound for bound in bounds if bound > 0]
+
+
+def room() -> int:
+    """The bytes that a job may plan on. A third is left for libraries and for what is unplanned."""
+    return min([_machine_bytes(), *_process_limits()]) * 2 // 3
+
+
+def check_memory(needed: float, what: str, advice: str) -> None:
+    if needed > room():
+        raise DataError(
+            f"{what} needs {human(needed)}, past the limit of {human(room())} here; {advice}"
+        )
+
+
+def check_matrix(rows: int, columns: int, copies: float = 1) -> None:
+    what = f"a matrix of {rows:,} by {columns:,}"
+    check_memory(8 * rows * columns * copies, what, "'ncd nearest' finds neighbours without one")
+
+
+def check_loaded(where: str, nbytes: int, records: int = 0) -> None:
+    """Refuse input that is held whole, once this much of it has been read."""
+    most = min(LOADED_BYTES, room() // 2)
+    if nbytes + LINE_BYTES * records > most:
+        raise DataError(
+            f"{where}: past the limit of {human(most)} of input in memory; use a sample"
+        )

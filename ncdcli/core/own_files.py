@@ -1,0 +1,96 @@
+"""The files that a run writes, which it must never read.
+
+Reading one means that writing it would destroy an input. That is refused as the input is opened,
+so it makes no difference how it was named: by a link, in a list, in a folder or on stdin.
+
+An output may still be saved inside an input folder. It is then marked, with its checksum in an
+extended attribute, so that later runs pass over it and may replace it while it is unchanged.
+"""
+
+import os
+import stat
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from ncdcli.core import progress
+from ncdcli.core.errors import UsageError
+
+Identity = tuple[int, int]  # a file's device and inode
+
+CHECKPOINT_FILE = "tiles.sqlite"
+_MARK = "user.ncd.output"
+
+
+def identity_of(file: str | int) -> Identity | None:
+    """Of the regular file that a path or a descriptor leads to. Others hold nothing to lose."""
+    with suppress(OSError):
+        status = os.stat(file)
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
+
+
+@dataclass
+class Outputs:
+    names: dict[Identity, str]  # of those that exist already, as the user gave them
+    streams: set[Identity]  # the files that stdout and stderr go to
+    input_folders: set[str] = field(default_factory=set)  # real paths
+
+
+current: ContextVar[Outputs | None] = ContextVar("outputs", default=None)
+
+
+def declare(paths: dict[str, str | None]) -> None:
+    """Note this run's outputs, given by option, and refuse two that are one file."""
+    output = paths.get("-o") or "-"
+    files: dict[str, str | int] = {
+        f"{option} {path}": path for option, path in paths.items() if path and path != "-"
+    }
+    if folder := paths.get("--checkpoint"):
+        files[f"the checkpoint in {folder}"] = os.path.join(folder, CHECKPOINT_FILE)
+    if output == "-":
+        files["standard output"] = 1
+    places: dict[object, str] = {}
+    for name, file in files.items():
+        place = identity_of(file) or (os.path.realpath(file) if isinstance(file, str) else file)
+        if place in places:
+            raise UsageError(f"{places[place]} and {name} are one file; give each its own")
+        places[place] = name
+    names = {place: name for place, name in places.items() if isinstance(place, tuple)}
+    current.set(Outputs(names, set(filter(None, map(identity_of, (1, 2))))))
+
+
+def check_input(name: str, status: os.stat_result) -> None:
+    outputs = current.get()
+    if outputs and (output := outputs.names.get((status.st_dev, status.st_ino))):
+        raise UsageError(f"{name} is an input, and {output} would write over it; write elsewhere")
+
+
+def note_input_folder(real_path: str) -> None:
+    if outputs := current.get():
+        outputs.input_folders.add(real_path)
+
+
+def _checksum(file: str) -> bytes:
+    import hashlib
+
+    with open(file, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+def mark_if_among_inputs(real_path: str) -> None:
+    outputs = current.get()
+    if outputs and os.path.dirname(real_path) in outputs.input_folders:
+        with suppress(AttributeError, OSError):  # unmarked, it is refused by the next run
+            os.setxattr(real_path, _MARK, _checksum(real_path))
+
+
+def is_output(path: str) -> bool:
+    """Whether a file that was found in a folder is as we wrote it, or is being written."""
+    with suppress(AttributeError, OSError):
+        if os.getxattr(path, _MARK) == _checksum(path):
+            progress.note(f"{path}: passed over, as an earlier output")
+            return True
+    outputs = current.get()
+    return bool(outputs and outputs.streams and identity_of(path) in outputs.streams)

@@ -1,0 +1,144 @@
+"""Items with their ids and labels: what readers make, and what every job takes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ncdcli.core import limits
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import Item
+from ncdcli.core.kinds import Kind, kind_of
+
+if TYPE_CHECKING:  # it loads numpy
+    from ncdcli.core.stored import Fields, Stored
+
+
+def plain_name(name: str) -> str:
+    """A column's name, without the differences that people do not mean."""
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+def find_column(wanted: str, plain_names: Sequence[str], width: int) -> int | None:
+    """The position, from 0, of a column given by name or by number from 1."""
+    if plain_name(wanted) in plain_names:
+        return plain_names.index(plain_name(wanted))
+    if wanted.isdecimal() and 1 <= int(wanted) <= width:
+        return int(wanted) - 1
+    return None
+
+
+@dataclass
+class TableShape:
+    """The columns of a table of attributes, by their positions from 0."""
+
+    header: list[str]  # empty if it has none
+    width: int
+    id: int | None
+    label: int | None
+    attributes: list[int]  # those that are compared
+
+    def attribute_names(self) -> list[str]:
+        return [self.header[at] if self.header else str(at + 1) for at in self.attributes]
+
+    def store(self) -> "Fields":
+        return {
+            "header": self.header,
+            "width": self.width,
+            "id": self.id,
+            "label": self.label,
+            "attributes": self.attributes,
+        }
+
+    @classmethod
+    def restore(cls, stored: "Stored") -> "TableShape":
+        header = stored.list_of("header", str)
+        width = stored.integer("width", 1)
+        stored.require("header", len(header) in (0, width))
+        return cls(
+            header=header,
+            width=width,
+            id=stored.optional_integer("id", 0, width - 1),
+            label=stored.optional_integer("label", 0, width - 1),
+            attributes=stored.integers("attributes", 0, width - 1),
+        )
+
+
+@dataclass
+class Records:
+    """Records as columns. Only `ids` and `items` are always filled."""
+
+    ids: list[str] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
+    whole_files: bool = False
+    source: str = "input"  # for messages
+    shape: TableShape | None = None
+    lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
+    are_files: list[bool] = field(default_factory=list)  # of each, if some are and some are not
+    stretches: list[int] = field(default_factory=list)  # see `classifiers/passages.py`
+
+    @cached_property
+    def kind(self) -> Kind:
+        return Kind.TABLE if self.shape else kind_of(self.items)
+
+    @classmethod
+    def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
+        """Hold all of the batches at once."""
+        joined = cls(source=source)
+        are_files: list[bool] = []
+        for batch in batches:
+            joined.ids += batch.ids
+            joined.items += batch.items
+            joined.labels += batch.labels
+            joined.originals += batch.originals
+            joined.shape = joined.shape or batch.shape
+            are_files += batch.are_files or [batch.whole_files] * len(batch.items)
+        joined.whole_files = bool(are_files) and all(are_files)
+        if any(are_files) and not joined.whole_files:
+            joined.are_files = are_files
+        return joined
+
+    def pick(self, rows: Iterable[int]) -> "Records":
+        """Some of the records. They are of the same kind as all."""
+        rows = list(rows)
+
+        def picked(column: Sequence[Any]) -> list[Any]:
+            return [column[row] for row in rows] if column else []
+
+        some = replace(
+            self,
+            ids=picked(self.ids),
+            items=picked(self.items),
+            labels=picked(self.labels),
+            originals=picked(self.originals),
+            lines=picked(self.lines),
+            are_files=picked(self.are_files),
+            stretches=picked(self.stretches),
+        )
+        some.kind = self.kind
+        return some
+
+    def classes(self) -> list[str]:
+        """The distinct labels, in order of first appearance."""
+        return list(dict.fromkeys(self.labels))
+
+    def class_numbers(self) -> list[int]:
+        """Each record's place in `classes`."""
+        numbers = {label: number for number, label in enumerate(self.classes())}
+        return list(map(numbers.__getitem__, self.labels))
+
+    def check_classes(self) -> None:
+        """Refuse labelled data that no classifier could learn from."""
+        count = len(set(self.labels))
+        if count < 2:
+            raise DataError(
+                f"{self.source}: has only one class, {self.labels[0][:40]!r}, from its first row "
+                "to its last; training needs at least two"
+            )
+        if count > limits.CLASSES:
+            raise DataError(
+                f"{self.source}: {count:,} classes, past the limit of {limits.CLASSES:,}; "
+                "check that --label names the right column"
+            )

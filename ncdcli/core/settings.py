@@ -1,0 +1,48 @@
+"""The options that decide a result. `jobs/options.py` makes and checks them."""
+
+from dataclasses import dataclass
+
+METRICS = ("ncd", "cdm", "clm", "cosine", "containment")  # formulas over compressed sizes
+TABLE_METRICS = ("hamming", "heom")  # distances between rows of attributes
+VOTES = ("weighted", "majority")
+TABLE_SEARCHES = ("linear", "cover-tree")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`None` leaves the choice to the method, which may look at the data."""
+
+    method: str = "knn"
+    compressor: str = "auto"
+    metric: str = "ncd"
+    combiner: str | None = None
+    k: int | None = None
+    vote: str | None = None
+    shortlist: int | None = None
+    search: str | None = None
+    categorical: tuple[str, ...] | None = None
+    order: int | None = None
+    dictionaries: int | None = None
+    dict_size: int | None = None
+    level: int | None = None
+    trees: int | None = None
+    depth: int | None = None
+    min_leaf: int | None = None
+    seed: int = 0
+    exact_labels: bool = False  # labels, and a table's categories, are never merged
+    cut: bool = True  # references that are few or large become passages
+
+    @property
+    def on_table(self) -> bool:
+        return self.metric in TABLE_METRICS
+
+    @property
+    def search_compressor(self) -> str:
+        """The compressor of the jobs that search or group a collection."""
+        if self.on_table:
+            return "bit-packing"
+        return "phrase" if self.compressor == "auto" else self.compressor
+
+    @property
+    def searches_phrases(self) -> bool:
+        return self.search_compressor == "phrase"

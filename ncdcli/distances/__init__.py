@@ -1,0 +1,1 @@
+"""From compressed sizes to distances: the formulas, single pairs, and whole matrices."""

@@ -1,0 +1,124 @@
+"""A measure is a compressor, a combiner and a metric, chosen for the items at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from heapq import nlargest
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ncdcli import compressors
+from ncdcli.compressors.base import Compressor, References
+from ncdcli.compressors.combiners import Combiner
+from ncdcli.core.errors import warn
+from ncdcli.core.items import Item, content, longest
+from ncdcli.core.kinds import Kind
+from ncdcli.core.limits import human
+from ncdcli.core.records import Records
+from ncdcli.core.settings import METRICS, Settings
+from ncdcli.parallel.workers import Workers
+
+if TYPE_CHECKING:  # it loads numpy
+    from ncdcli.core.stored import Fields, Stored
+
+BLIND = 0.7  # an item's distance from itself; bz2 and ppmd reach 0.6 even when they see the copy
+_SHORTEST_PROBE = 500  # bytes; in less, a compressor's own overhead decides the distance
+_LONGEST_PROBE = 4 << 20  # more would take seconds
+
+
+class Measure(NamedTuple):
+    compressor: Compressor
+    combiner: Combiner
+    metric: str
+    automatic: bool = False  # whether we chose the compressor, and so must mend its faults
+
+    @classmethod
+    def of(cls, settings: Settings, auto: str, kind: Kind, whole_files: bool) -> Measure:
+        """The measure that the settings ask for, given what `-c auto` stands for."""
+        automatic = settings.compressor == "auto"
+        return cls(
+            compressor=compressors.create(auto if automatic else settings.compressor, kind),
+            combiner=Combiner.parse(settings.combiner or ("concat" if whole_files else "space")),
+            metric=settings.metric,
+            automatic=automatic,
+        )
+
+    @classmethod
+    def for_search(cls, settings: Settings, references: Records) -> Measure:
+        return cls.of(settings, "phrase", references.kind, references.whole_files)
+
+    @classmethod
+    def for_pairs(
+        cls, settings: Settings, kind: Kind, whole_files: bool, x_bytes: int, y_bytes: int
+    ) -> Measure:
+        """`auto` is deflate while that sees a pair of these lengths whole, and otherwise zstd."""
+        measure = cls.of(settings, "deflate", kind, whole_files)
+        if x_bytes + len(measure.combiner.separator) + y_bytes > compressors.DEFLATE_WINDOW:
+            return cls.of(settings, "zstd", kind, whole_files)
+        return measure
+
+    @classmethod
+    def for_matrix(cls, settings: Settings, rows: Records, columns: Records | None) -> Measure:
+        """For each of the rows against each of the columns, or against each other."""
+        if columns:
+            lengths = [longest(rows.items), longest(columns.items)]
+        else:
+            lengths = nlargest(2, [*map(len, rows.items), 0])
+        measure = cls.for_pairs(settings, (columns or rows).kind, rows.whole_files, *lengths)
+        measure.check_window(*lengths)
+        return measure
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What tells this measure from any other, for a checkpoint."""
+        compressor = self.compressor
+        return compressor.name, compressor.level, compressor.kind, self.combiner, self.metric
+
+    def store(self) -> Fields:
+        compressor = self.compressor
+        has_levels = bool(compressors.parse(compressor.name).entry.levels)
+        return {
+            "compressor": f"{compressor.name}:{compressor.level}"
+            if has_levels
+            else compressor.name,
+            "combiner": self.combiner.spec,
+            "metric": self.metric,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored) -> Measure:
+        metric = stored.text("metric", METRICS)
+        compressor = stored.parsed("compressor", compressors.create)
+        return cls(compressor, stored.parsed("combiner", Combiner.parse), metric)
+
+    def prepare(self, items: Sequence[Item], workers: Workers) -> References[Any]:
+        return self.compressor.prepare(items, self.combiner, self.metric, workers)
+
+    def _exceeds_window(self, x_bytes: int, y_bytes: int) -> bool:
+        needed = x_bytes + len(self.combiner.separator) + y_bytes
+        if self.combiner.block:
+            needed = min(needed, 2 * self.combiner.block)
+        return self.compressor.window is not None and needed > self.compressor.window
+
+    def check_window(self, x_bytes: int, y_bytes: int) -> None:
+        """Warn if the compressor cannot see a pair of these lengths whole."""
+        if self._exceeds_window(x_bytes, y_bytes):
+            # The text holds no length of the input, so that it is shown only once.
+            warn(
+                f"{self.compressor.name} sees only {human(self.compressor.window or 0)} at a "
+                "time, so longer pairs look further apart than they are; "
+                "use -c auto, -c zstd or --combiner shuffle"
+            )
+
+    def check_sees_copies(self, items: Sequence[Item]) -> None:
+        """Warn if the longest item is far from itself, as DNA is under a hasty search."""
+        if self.automatic:
+            return
+        item = max(items, key=len)
+        if len(item) < _SHORTEST_PROBE or self._exceeds_window(len(item), len(item)):
+            return
+        probe = bytes(content(item, _LONGEST_PROBE))
+        if self.compressor.self_distance(probe, self.combiner) > BLIND:
+            warn(
+                f"{self.compressor.name} at level {self.compressor.level} cannot see a copy in "
+                "this data, so alike items look unrelated; use a higher level, or -c auto"
+            )

@@ -1,0 +1,27 @@
+"""The distance formulas, written once for plain numbers, numpy arrays and kernels."""
+
+from typing import Any
+
+from ncdcli.core.settings import METRICS
+
+# A kernel takes a metric by its number.
+NUMBER_OF = {name: number for number, name in enumerate(METRICS)}
+_NCD, _CDM, _CLM, _COSINE = (NUMBER_OF[name] for name in ("ncd", "cdm", "clm", "cosine"))
+
+
+def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:
+    """The textbook distance, from the sizes C(x) and C(y) and `shared`, C(x) + C(y) - C(xy)."""
+    if metric == _NCD:  # (C(xy) - min) / max
+        return (larger - shared) / larger
+    if metric == _CDM:  # C(xy) / (C(x) + C(y))
+        return (smaller + larger - shared) / (smaller + larger)
+    if metric == _CLM:  # 1 - shared / C(xy)
+        return 1 - shared / (smaller + larger - shared)
+    if metric == _COSINE:
+        return 1 - shared / (smaller * larger) ** 0.5
+    return (smaller - shared) / smaller  # containment
+
+
+def floor_of(metric: str) -> float:
+    """A metric's value for identical items under an ideal compressor."""
+    return 0.5 if metric == "cdm" else 0.0

@@ -1,0 +1,99 @@
+"""Distances of single pairs, without numpy, so that `ncd distance` starts at once.
+
+Unless a distance is `raw`, its pair is joined in the order of `items.ranks`, which makes it
+symmetric, and it is kept within the bounds of its metric.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ncdcli import compressors
+from ncdcli.compressors.base import PairSizes
+from ncdcli.core.items import Item, identical, longest, ranks
+from ncdcli.core.kinds import Kind, kind_of
+from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
+from ncdcli.distances import edits
+from ncdcli.distances.measure import BLIND, Measure
+from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula
+from ncdcli.parallel.workers import Workers
+
+Pair = Sequence[bytes]  # two texts, or none
+
+
+class Comparison(NamedTuple):
+    distance: float
+    cx: float  # compressed sizes, in bytes
+    cy: float
+    cxy: float
+    compressor: str
+    id: str = ""  # of y
+
+
+def _comparison(
+    measure: Measure, x: Item, y: Item, sizes: PairSizes, raw: bool, y_id: str = ""
+) -> Comparison:
+    cx, cy, cxy = sizes
+    smaller, larger = sorted((cx or 1, cy or 1))
+    distance = formula(NUMBER_OF[measure.metric], smaller, larger, cx + cy - cxy)
+    if not raw:
+        floor = floor_of(measure.metric)
+        distance = floor if identical(x, y) else min(max(distance, floor), 1.0)
+        if measure.automatic and edits.is_repetitive(x, cx) and edits.is_repetitive(y, cy):
+            distance = edits.bounded(distance, measure.metric, x, y)
+    return Comparison(distance, cx, cy, cxy, measure.compressor.name, y_id)
+
+
+def first_against_rest(
+    records: Records, settings: Settings, raw: bool, workers: Workers
+) -> list[Comparison]:
+    x, *ys = records.items
+    measure = Measure.for_pairs(settings, records.kind, records.whole_files, len(x), longest(ys))
+    measure.check_window(len(x), longest(ys))
+    x_rank, *y_ranks = ranks(records.items)
+    x_first = [raw or x_rank <= y_rank for y_rank in y_ranks]
+    all_sizes = measure.compressor.sizes_against(
+        x, ys, x_first, measure.combiner, measure.metric, workers
+    )
+    results = [
+        _comparison(measure, x, y, sizes, raw, y_id)
+        for y, y_id, sizes in zip(ys, records.ids[1:], all_sizes, strict=True)
+    ]
+    if any(result.distance > BLIND for result in results):
+        measure.check_sees_copies([x])
+    return results
+
+
+class PairComparer:
+    """Compares independent pairs of texts; each gets the compressor that it would get alone."""
+
+    def __init__(self, settings: Settings, raw: bool) -> None:
+        self._settings = settings
+        self._raw = raw
+        self._usual = Measure.of(settings, "deflate", Kind.TEXT, whole_files=False)
+        self._depends_on_kind = not self._usual.automatic and compressors.depends_on_kind(
+            settings.compressor
+        )
+
+    def check(self, pairs: Sequence[Pair]) -> None:
+        """Warn, here and not in a worker, if a named compressor cannot see some pair."""
+        if not self._usual.automatic and any(pairs):
+            x, y = max(pairs, key=lambda pair: sum(map(len, pair)) + len(pair))
+            measure = self._measure(x, y)
+            measure.check_window(len(x), len(y))
+            measure.check_sees_copies([x, y])
+
+    def _measure(self, x: bytes, y: bytes) -> Measure:
+        """Choosing costs more than compressing a short pair, so most pairs skip it."""
+        if len(x) + len(y) < compressors.DEFLATE_WINDOW and not self._depends_on_kind:
+            return self._usual
+        return Measure.for_pairs(self._settings, kind_of([x, y]), False, len(x), len(y))
+
+    def _compare(self, x: bytes, y: bytes) -> Comparison:
+        measure = self._measure(x, y)
+        x_first = self._raw or (len(x) > len(y) if len(x) != len(y) else ranks([x, y])[0] == 0)
+        sizes = measure.compressor.pair_sizes(x, y, x_first, measure.combiner, measure.metric)
+        return _comparison(measure, x, y, sizes, self._raw)
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Comparison | None]:
+        return [self._compare(*pair) if pair else None for pair in pairs]

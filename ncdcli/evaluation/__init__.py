@@ -1,0 +1,1 @@
+"""How well classifiers and compressors do: splits, scores, ablation and the axioms."""

@@ -1,0 +1,14 @@
+"""A typed function for each command: inputs and options in, a result out.
+
+The commands call these functions, and the Python API is these functions. Every default and every
+check of an option is here or below. This module loads none of them.
+"""
+
+FOLDS = 5  # as is usual
+TRIALS = 10  # random draws of the shots, which give an interval of about a point
+
+# Those of the compressed kNN paper.
+PROTOCOL_FOLDS = 10
+PROTOCOL_KS = (5, 10, 15, 20)
+
+VARIED = ("compressor", "level", "method", "metric", "combiner", "k", "shots")  # by `ablate`

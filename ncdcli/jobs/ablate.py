@@ -1,0 +1,106 @@
+"""`ncd ablate`"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Unpack
+
+from ncdcli.core.errors import DataError, warn
+from ncdcli.core.kinds import Kind
+from ncdcli.distances.measure import Measure
+from ncdcli.evaluation import ablation
+from ncdcli.evaluation import axioms as normality
+from ncdcli.evaluation.ablation import Row
+from ncdcli.evaluation.splits import Dataset
+from ncdcli.jobs import TRIALS, variants
+from ncdcli.jobs.inputs import Input, collection, train_and_test
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import (
+    FOR_EVERY_METHOD,
+    CheckpointOptions,
+    TrainOptions,
+    WorkerOptions,
+    check_numbers,
+    given_settings,
+    settings_of,
+    workers_of,
+)
+
+_CODECS = ("gzip", "zstd", "lz4", "bz2", "lzma", "ppmd")
+
+
+class AblateOptions(TrainOptions, CheckpointOptions, total=False):
+    pass
+
+
+class AxiomOptions(WorkerOptions, CheckpointOptions, total=False):
+    compressor: str
+    combiner: str | None
+
+
+class AblationTable(NamedTuple):
+    columns: Sequence[str]
+    rows: list[Row]
+    scored: list[Row]  # a row for each variant that could run, whatever `rows` holds
+
+
+class AxiomTable(NamedTuple):
+    columns: Sequence[str]
+    rows: list[Row]
+
+
+@job
+def ablate(
+    items: Input,
+    labels: Iterable[object] | None = None,
+    *,
+    test: Input | None = None,
+    vary: Sequence[str] = (),
+    trials: int = TRIALS,
+    sample: int | None = None,
+    per_item: bool = False,
+    **options: Unpack[AblateOptions],
+) -> AblationTable:
+    """Score variants on the same rows: `sample` of them, all for 0, or about a minute's worth."""
+    check_numbers(trials=trials, sample=sample)
+    base, workers = given_settings(options), workers_of(options)
+    planned = variants.plan(vary, base)
+    table = any(variant.settings.on_table for variant in planned)
+    common = settings_of({name: base[name] for name in FOR_EVERY_METHOD if name in base})
+    dataset = Dataset.of(*train_and_test(items, labels, test, table=table), common)
+
+    note = ""
+    most = ablation.affordable_rows(dataset, planned, trials) if sample is None else sample
+    if 0 < most < max(len(dataset.train_rows), len(dataset.test_rows)):
+        total = len(dataset.labels)
+        dataset = dataset.sample(most)
+        note = f"sample of {len(dataset.labels)} of {total} rows"
+        warn(f"scoring a stratified {note}; --sample N sets its size, and 0 takes all")
+
+    rows = ablation.Ablation(dataset, trials, workers, per_item).table(planned)
+    rows = [{"note": note} | row for row in rows]
+    scored = [row for row in rows if "accuracy" in row]
+    if not scored:
+        raise DataError(f"no variant could run: {rows[0]['note']}")
+    if per_item:
+        item_rows = [item for row in scored for item in row["items"]]
+        return AblationTable(ablation.ITEM_COLUMNS, item_rows, scored)
+    return AblationTable(ablation.COLUMNS, rows, scored)
+
+
+@job
+def axioms(
+    items: Input, *, largest: int = normality.LARGEST, **options: Unpack[AxiomOptions]
+) -> AxiomTable:
+    """How far one compressor, or each, is from normal on pieces of some files."""
+    check_numbers(largest=largest)
+    names = [options.get("compressor", "auto")]
+    if names == ["auto"]:
+        names = [*_CODECS] if "combiner" in options else ["phrase", *_CODECS]
+    each_settings = [settings_of({**options, "compressor": name}) for name in names]
+    workers = workers_of(options)
+    records = collection(items, whole=True)
+    rows = []
+    for name, settings in zip(names, each_settings, strict=True):
+        kind = records.kind if settings.searches_phrases else Kind.BINARY  # no level is adapted
+        measure = Measure.of(settings, name, kind, whole_files=True)
+        rows += normality.survey(name, measure, records.items, largest, workers)
+    return AxiomTable(normality.COLUMNS, rows)

@@ -1,0 +1,153 @@
+"""`ncd train` and `ncd classify`"""
+
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO, TypedDict, Unpack
+
+from ncdcli.classifiers.predictor import Prediction, Predictor, Request
+from ncdcli.core.destination import destination
+from ncdcli.core.errors import UsageError
+from ncdcli.core.progress import note
+from ncdcli.core.records import Records
+from ncdcli.jobs.inputs import Input, Source, labelled_records
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import (
+    Path,
+    TrainOptions,
+    WorkerOptions,
+    check_numbers,
+    settings_of,
+    workers_of,
+)
+from ncdcli.parallel.workers import Workers
+from ncdcli.readers import sources, values
+from ncdcli.readers.labels import spellings
+from ncdcli.readers.layout import Layout
+from ncdcli.readers.leaks import KnownLabels
+
+_LABELS_NAMED = 200  # in a message; `languages` has fewer
+
+
+class PredictOptions(TypedDict, total=False):
+    top: int  # how many of the likeliest labels to give
+    neighbours: bool
+    phrases: bool
+    explain: bool  # both of those
+    unknown_below: float
+    only: Iterable[str]  # the labels to choose among
+
+
+class Classifier:
+    """A trained model. `train` and `load` make one."""
+
+    def __init__(self, predictor: Predictor, workers: Workers) -> None:
+        self.predictor = predictor
+        self._workers = workers
+        identity = ", ".join(f"{name} {value}" for name, value in self.identity.items())
+        note(f"{identity}, {len(self.labels):,} classes")
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes, in order of first appearance."""
+        return self.predictor.labels
+
+    @property
+    def has_neighbours(self) -> bool:
+        return self.predictor.model.has_neighbours
+
+    def require_neighbours(self) -> None:
+        if not self.has_neighbours:
+            raise UsageError(f"-m {self.predictor.method} has no neighbours or distances")
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """The method, and the compressor where the method has a choice of one."""
+        method, compressor = self.predictor.method, self.predictor.compressor
+        return {"method": method, "compressor": compressor} if compressor else {"method": method}
+
+    def _class_numbers(self, labels: Iterable[str]) -> tuple[int, ...]:
+        typed = [label.strip() for label in labels]
+        known_as = {} if self.predictor.exact_labels else spellings(self.labels, typed)
+        wanted = {known_as.get(label, label) for label in typed}
+        if missing := wanted.difference(self.labels):
+            known = ", ".join(self.labels[:_LABELS_NAMED])
+            raise UsageError(f"the classifier has no label {min(missing)!r}; it has {known}")
+        return tuple(number for number, label in enumerate(self.labels) if label in wanted)
+
+    def request(self, options: PredictOptions) -> Request:
+        """What these options come to for this model."""
+        check_numbers(top=options.get("top"), unknown_below=options.get("unknown_below"))
+        if options.get("neighbours"):
+            self.require_neighbours()
+        only = self._class_numbers(options.get("only", ()))
+        explain = options.get("explain", False)
+        return Request(
+            top=min(options.get("top", 0), len(only or self.labels)),
+            neighbours=explain or options.get("neighbours", False),
+            phrases=explain or options.get("phrases", False),
+            unknown_below=options.get("unknown_below", 0.0),
+            only=only,
+        )
+
+    def _batches(self, items: Input) -> Iterable[Records]:
+        predictor = self.predictor
+        table, shape = predictor.model.takes_table, predictor.shape
+        if not isinstance(items, Source):
+            layout = Layout(
+                known=KnownLabels(self.labels), table=table, shape=shape, decode_files=True
+            )
+            return [values.records_of(items, layout)]
+        return sources.queries(
+            items.paths,
+            items.layout(table, shape),
+            self.labels,
+            learnt_from_files=predictor.whole_files,
+            learnt_passages=predictor.learnt_passages,
+            skip=items.on_unreadable,
+        )
+
+    @job
+    def stream(
+        self, items: Input, **options: Unpack[PredictOptions]
+    ) -> Iterator[tuple[Records, list[Prediction]]]:
+        """Batches of queries with their predictions, as a `Source` delivers them."""
+        request = self.request(options)
+        return self.predictor.stream(self._batches(items), request, self._workers)
+
+    @job
+    def predict(self, items: Input, **options: Unpack[PredictOptions]) -> list[Prediction]:
+        """A prediction for each item. `explain` fills in the neighbours and the phrases."""
+        return [answer for _, answers in self.stream(items, **options) for answer in answers]
+
+    def rules(self) -> Iterator[str]:
+        """The lines of a tree or forest as nested if, elif and else."""
+        return self.predictor.model.rules(self.labels)
+
+    def write(self, stream: BinaryIO) -> None:
+        from ncdcli.storage import models
+
+        models.save(self.predictor, stream)
+
+    @job
+    def save(self, path: Path) -> None:
+        """Write the model file, atomically."""
+        with destination(str(path)) as stream:
+            self.write(stream)
+
+
+@job
+def train(
+    items: Input, labels: Iterable[object] | None = None, **options: Unpack[TrainOptions]
+) -> Classifier:
+    """A classifier of labelled items."""
+    settings, workers = settings_of(options), workers_of(options)
+    records = labelled_records(items, labels, table=settings.on_table)
+    return Classifier(Predictor.fit(records, settings, workers), workers)
+
+
+@job
+def load(path: Path, **options: Unpack[WorkerOptions]) -> Classifier:
+    """A saved classifier, or the built-in `"languages"`."""
+    from ncdcli.storage import models
+
+    workers = workers_of(options)
+    return Classifier(models.load(str(path), workers), workers)

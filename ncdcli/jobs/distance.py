@@ -1,0 +1,113 @@
+"""`ncd distance`. This module loads no numpy, so that one pair is quick."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Unpack
+
+from ncdcli.compressors.codec import CALL_BYTES
+from ncdcli.core.errors import DataError, UsageError
+from ncdcli.core.items import content, total_bytes
+from ncdcli.core.progress import note
+from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
+from ncdcli.distances.pairs import Comparison, Pair, PairComparer, first_against_rest
+from ncdcli.jobs.inputs import Input, Source, collection
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import MeasureOptions, settings_of, workers_of
+from ncdcli.parallel.tiles import tiles_of
+from ncdcli.parallel.workers import Workers
+from ncdcli.readers import lines, sources, streams
+from ncdcli.readers.values import Value
+
+_TILE_BYTES = 1 << 16  # less than usual, since each pair is compressed three times
+
+
+def _settings(options: MeasureOptions) -> Settings:
+    return settings_of(options, auto_is_phrase=False, takes_tables=False)
+
+
+def _first_and_rest(source: Source) -> Records:
+    paths, layout = source.paths, source.layout()
+    if len(paths) < 2 and not (layout.format or layout.null):
+        raise UsageError("give two inputs, as in: ncd distance A B")
+    if paths.count("-") > 1:
+        raise UsageError("standard input can be only one of the inputs")
+    if paths[1:] and os.path.isdir(paths[0]):
+        raise UsageError(f"{paths[0]}: A must be one file; put the folder after it")
+    # Without A, or the only B, there is nothing to go on with.
+    parts = [sources.collection(paths[:1], layout, sources.refuse, whole=True)]
+    if paths[1:]:
+        skip = source.on_unreadable if paths[2:] else sources.refuse
+        parts.append(sources.collection(paths[1:], layout, skip, whole=True))
+    return Records.join(parts[0].source, parts)
+
+
+@job
+def compare(
+    items: Input, *, raw: bool = False, **options: Unpack[MeasureOptions]
+) -> list[Comparison]:
+    """The first item against each of the others, with the compressed sizes."""
+    settings, workers = _settings(options), workers_of(options)
+    records = _first_and_rest(items) if isinstance(items, Source) else collection(items)
+    if len(records.items) < 2:
+        raise DataError(f"{records.source}: only one item; give two to compare")
+    results = first_against_rest(records, settings, raw, workers)
+    note(f"compressor {results[0].compressor}")
+    return results
+
+
+@job
+def distance(a: Value, b: Value, *, raw: bool = False, **options: Unpack[MeasureOptions]) -> float:
+    """The distance between two items: 0 if they are identical, and 1 if they are unrelated."""
+    [result] = compare([a, b], raw=raw, **options)
+    return result.distance
+
+
+def _pairs_in(source: Source) -> Iterator[list[list[bytes]]]:
+    for path in source.paths or ["-"]:
+        blocks = streams.blocks(path, source.layout().encoding)
+        yield from lines.read_pairs(streams.name_of(path), blocks)
+
+
+def _texts_of(pair: Iterable[str]) -> list[bytes]:
+    texts = list(map(content, collection(pair).items))
+    if len(texts) != 2:
+        raise UsageError(f"a pair has two texts, not {len(texts)}")
+    return texts
+
+
+def _compared(
+    batches: Iterable[list[list[bytes]]], comparer: PairComparer, workers: Workers
+) -> Iterator[list[Comparison | None]]:
+    with workers.pool(comparer, releases_gil=False) as pool:
+        for batch in batches:
+            pairs: list[Pair] = list(batch)
+            comparer.check(pairs)
+            costs = [total_bytes(pair) + CALL_BYTES for pair in pairs]
+            yield from pool.map(tiles_of(pairs, costs, _TILE_BYTES), "comparing")
+
+
+@job
+def stream_pairs(
+    pairs: Source | Iterable[tuple[str, str]],
+    *,
+    raw: bool = False,
+    **options: Unpack[MeasureOptions],
+) -> Iterator[list[Comparison | None]]:
+    """What `compare_pairs` gives, a few at a time and as a `Source` delivers them."""
+    comparer, workers = PairComparer(_settings(options), raw), workers_of(options)
+    if not isinstance(pairs, Source):
+        return _compared([list(map(_texts_of, pairs))], comparer, workers)
+    pairs.refuse_layout("to --pairs", but_encoding=True)
+    return _compared(_pairs_in(pairs), comparer, workers)
+
+
+@job
+def compare_pairs(
+    pairs: Source | Iterable[tuple[str, str]],
+    *,
+    raw: bool = False,
+    **options: Unpack[MeasureOptions],
+) -> list[Comparison | None]:
+    """Independent pairs of texts. A `Source` has one a line, and a blank line gives `None`."""
+    return [result for results in stream_pairs(pairs, raw=raw, **options) for result in results]

@@ -1,0 +1,132 @@
+"""`ncd evaluate`"""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Unpack
+
+from ncdcli.classifiers import passages
+from ncdcli.core.errors import UsageError
+from ncdcli.core.progress import note
+from ncdcli.core.settings import Settings
+from ncdcli.evaluation import scores
+from ncdcli.evaluation.scores import Evaluation
+from ncdcli.evaluation.splits import Dataset, Split
+from ncdcli.jobs import FOLDS, PROTOCOL_FOLDS, PROTOCOL_KS, TRIALS
+from ncdcli.jobs.classify import Classifier
+from ncdcli.jobs.inputs import Input, labelled_records, train_and_test
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import MethodOptions, check_numbers, refuse, settings_of, workers_of
+from ncdcli.readers.labels import with_known_labels
+
+
+class ValidationOptions(MethodOptions, total=False):
+    folds: int | None
+    trials: int | None  # of the shots
+    oracle_ties: bool
+
+
+@job
+def evaluate(
+    classifier: Classifier, items: Input, labels: Iterable[object] | None = None
+) -> Evaluation:
+    """Score a trained classifier on labelled items."""
+    predictor = classifier.predictor
+    test = labelled_records(items, labels, table=predictor.model.takes_table, shape=predictor.shape)
+    if predictor.lone_files and predictor.learnt_passages and passages.are_lone(test):
+        test = passages.cut(test)
+    test = with_known_labels(test, classifier.labels, predictor.exact_labels)
+    return Evaluation(test, classifier.predict(test), trials=[0] * len(test.items))
+
+
+def _check(
+    options: ValidationOptions, has_test: bool, shots: Sequence[int], ks: Sequence[int]
+) -> None:
+    check_numbers(folds=options.get("folds"), trials=options.get("trials"))
+    check_numbers(shots=min(shots, default=None))
+    if has_test or shots:
+        refuse("with --test or --shots, which choose the rows to score", folds=options.get("folds"))
+    if not shots:
+        refuse("without --shots", trials=options.get("trials"))
+    has_votes = options.get("method", "knn") == "knn" and ks and 1 not in ks
+    if options.get("oracle_ties") and not has_votes:
+        raise UsageError("--oracle-ties scores a vote of neighbours; add -k 2, as in the paper")
+
+
+def _splits(dataset: Dataset, shots: int | None, options: ValidationOptions) -> list[Split]:
+    if shots:
+        return dataset.shots(shots, options.get("trials") or TRIALS)
+    count = options.get("folds") or FOLDS
+    splits = dataset.folds(count)
+    if not dataset.has_test:
+        dataset.warn_of_small_classes(count, f"the {count} folds, so some folds lack them")
+    return splits
+
+
+def _table_metrics(dataset: Dataset, settings: Settings) -> dict[str, int]:
+    if not settings.on_table:
+        return {}
+    from ncdcli.search.tables.search import footprint
+
+    return footprint(dataset.records.pick(dataset.train_rows), settings)
+
+
+@job
+def sweep(
+    items: Input,
+    labels: Iterable[object] | None = None,
+    *,
+    test: Input | None = None,
+    shots: Sequence[int] = (),
+    k: Sequence[int] = (),
+    protocol: bool = False,
+    **options: Unpack[ValidationOptions],
+) -> list[Evaluation]:
+    """`cross_validate` for each number of shots and each k, which its `setting` then names."""
+    if protocol:
+        chosen = {
+            "test": test,
+            "folds": options.get("folds"),
+            "shots": shots or None,
+            "k": k or None,
+        }
+        refuse("to --protocol, which sets it", **chosen)
+        k, options["folds"] = PROTOCOL_KS, PROTOCOL_FOLDS
+    _check(options, test is not None, shots, k)
+    each_settings = [settings_of({**options, "k": one}) for one in k] or [settings_of(options)]
+    common, workers = each_settings[0], workers_of(options)
+    dataset = Dataset.of(*train_and_test(items, labels, test, table=common.on_table), common)
+    sizes = f"{len(dataset.train_rows):,} rows in {len(dataset.classes):,} classes"
+    note(f"method {common.method}, {sizes}")
+
+    results = []
+    oracle_ties = options.get("oracle_ties", False)
+    for shot_count, settings in product(shots or [0], each_settings):
+        splits = _splits(dataset, shot_count, options)
+        result = scores.evaluate(dataset, splits, settings, workers, neighbours=oracle_ties)
+        if shot_count:
+            result.setting["shots"] = shot_count
+        if settings.k and len(k) > 1:
+            result.setting["k"] = settings.k
+        if oracle_ties:
+            result.extra_metrics["oracle_ties"] = result.oracle_ties()
+        results.append(result)
+    table_metrics = _table_metrics(dataset, common)
+    for result in results:
+        result.extra_metrics.update(table_metrics)
+    return results
+
+
+@job
+def cross_validate(
+    items: Input,
+    labels: Iterable[object] | None = None,
+    *,
+    test: Input | None = None,
+    shots: int | None = None,
+    k: int | None = None,
+    **options: Unpack[ValidationOptions],
+) -> Evaluation:
+    """Train and score: over folds, on a few `shots` of each class, or on a `test` set."""
+    counts, ks = ([] if value is None else [value] for value in (shots, k))
+    [result] = sweep(items, labels, test=test, shots=counts, k=ks, **options)
+    return result

@@ -1,0 +1,167 @@
+"""What jobs take: files to read as the commands do, records, or a program's own values."""
+
+import codecs
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TypedDict, Unpack
+
+from ncdcli.core.errors import UsageError
+from ncdcli.core.records import Records, TableShape
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import Columns, Path, check_choice, column_names, refuse
+from ncdcli.readers import FORMATS_WITH_COLUMNS, INPUTS, formats, sources, values
+from ncdcli.readers.files import Skip
+from ncdcli.readers.layout import Layout
+from ncdcli.readers.values import Value
+
+
+class LayoutOptions(TypedDict, total=False):
+    format: str | None
+    label: str | int | None
+    text: Columns | None
+    id: str | int | None
+    ignore: Columns | None
+    header: bool | None
+    encoding: str | None
+    sheet: str | int | None
+    as_bytes: bool
+    null: bool
+
+
+def _encoding_called(name: str) -> str:
+    try:
+        "".encode(name)  # which refuses the codecs that are not for text
+        return codecs.lookup(name).name
+    except LookupError:
+        raise UsageError(f"no text encoding is called {name!r}; try such as cp1251") from None
+
+
+def _layout_of(options: LayoutOptions) -> Layout:
+    given: dict[str, Any] = dict(options)
+    for name in given.keys() & {"text", "ignore"}:
+        given[name] = column_names(given[name])
+    for name in given.keys() & {"label", "id", "sheet"}:
+        given[name] = str(given[name])
+    if given.get("encoding"):
+        given["encoding"] = _encoding_called(given["encoding"])
+    layout = Layout(**given)
+    check_choice("format", layout.format, INPUTS)
+    if layout.null and layout.format not in (None, "paths"):
+        raise UsageError(f"-0 does not apply to -i {layout.format}; use -i paths")
+    return layout
+
+
+class Source:
+    """Files or folders, or standard input for `-` or for none, which a job reads as it needs.
+
+    `on_unreadable` hears of each file among several that cannot be read, and may raise the error.
+    """
+
+    @job
+    def __init__(
+        self,
+        *paths: Path,
+        on_unreadable: Skip = sources.refuse,
+        keep_originals: bool = False,
+        **layout: Unpack[LayoutOptions],
+    ) -> None:
+        self.paths = [os.fspath(path) for path in paths]
+        self.on_unreadable = on_unreadable
+        self._options = layout
+        self._layout = replace(_layout_of(layout), keep=keep_originals)
+
+    @property
+    def takes_stdin(self) -> bool:
+        return not self.paths or "-" in self.paths
+
+    def layout(self, table: bool = False, shape: TableShape | None = None) -> Layout:
+        """For text, or for a table of attributes that may have to match another."""
+        if table:
+            refuse("to a table; use --ignore", text=self._layout.text or None)
+        else:
+            refuse("to text", ignore=self._layout.ignore or None)
+        return replace(self._layout, table=table, shape=shape)
+
+    def refuse_layout(self, where: str, *, but_encoding: bool = False) -> None:
+        options: dict[str, Any] = dict(self._options)
+        refuse(where, **options | ({"encoding": None} if but_encoding else {}))
+
+    def for_training(self, *paths: Path) -> "Source":
+        """The training data for these queries, when one set of options describes both."""
+        has_columns = self._layout.format in FORMATS_WITH_COLUMNS
+        has_columns |= any(map(formats.named_format, self.paths))
+        training = Source(*paths, on_unreadable=self.on_unreadable)
+        training._layout = replace(
+            self._layout, format=None, null=False, keep=False, shared=has_columns
+        )
+        return training
+
+
+Input = Source | Records | Iterable[Value]
+
+
+def takes_stdin(items: Input | None) -> bool:
+    return isinstance(items, Source) and items.takes_stdin
+
+
+def labelled_records(
+    items: Input,
+    labels: Iterable[object] | None = None,
+    *,
+    table: bool = False,
+    shape: TableShape | None = None,
+) -> Records:
+    if not isinstance(items, Source):
+        records = values.records_of(items, Layout(decode_files=True, table=table, shape=shape))
+        return values.with_labels(records, labels)
+    if labels is not None:
+        raise UsageError("a Source has its own labels; name their column with label=")
+    return sources.labelled(items.paths or ["-"], items.layout(table, shape), items.on_unreadable)
+
+
+def train_and_test(
+    items: Input, labels: Iterable[object] | None, test: Input | None, *, table: bool
+) -> tuple[Records, Records | None]:
+    if takes_stdin(items) and takes_stdin(test):
+        raise UsageError("standard input cannot be both --train and --test")
+    train = labelled_records(items, labels, table=table)
+    return train, None if test is None else labelled_records(test, table=table, shape=train.shape)
+
+
+def collection(
+    items: Input, *, table: bool = False, shape: TableShape | None = None, whole: bool = False
+) -> Records:
+    if isinstance(items, Source):
+        return sources.collection(
+            items.paths, items.layout(table, shape), items.on_unreadable, whole
+        )
+    return values.records_of(items, Layout(table=table, shape=shape))
+
+
+def collections(
+    items: Input, against: Input | None, *, table: bool = False
+) -> tuple[Records, Records | None]:
+    """Beside whole files, a lone file that is no record file is whole too."""
+    if against is None:
+        return collection(items, table=table), None
+    if takes_stdin(items) and takes_stdin(against):
+        raise UsageError("standard input cannot be both the input and --against")
+
+    def is_whole(own: Input, other: Input) -> bool:
+        if not (isinstance(own, Source) and isinstance(other, Source) and own.paths):
+            return False
+        return not sources.is_lone(other.paths) and formats.named_format(own.paths[0]) is None
+
+    references = collection(against, table=table, whole=is_whole(against, items))
+    queries = collection(items, table=table, shape=references.shape, whole=is_whole(items, against))
+    return queries, references
+
+
+@job
+def read(
+    path: Path, *, labelled: bool = True, table: bool = False, **layout: Unpack[LayoutOptions]
+) -> Records:
+    """The records of a file or folder, as the commands read it. `table` is for attributes."""
+    source = Source(path, **layout)
+    return labelled_records(source, table=table) if labelled else collection(source, table=table)

@@ -1,0 +1,124 @@
+"""Checks the keywords of a job against its annotations, since most callers never run mypy."""
+
+import functools
+import inspect
+import operator
+import os
+import typing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, TypeVar
+
+from ncdcli.core.errors import UsageError
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_WORDS: dict[Any, str] = {
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "a string",
+    os.PathLike: "a path",
+    Iterable: "a list",
+    Sequence: "a list",
+}
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    return typing.get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
+
+
+def _bare(annotation: Any) -> Any:
+    return typing.get_origin(annotation) or annotation
+
+
+def _is_simple(annotation: Any) -> bool:
+    """Inputs are not: they have checks of their own."""
+    return all(
+        option is NoneType
+        or (_bare(option) in _WORDS and all(map(_is_simple, typing.get_args(option))))
+        for option in _alternatives(annotation)
+    )
+
+
+def _converted(value: Any, annotation: Any) -> Any:
+    """The value as a plain one of a type, such as `int` for numpy's. Raises TypeError."""
+    is_flag = type(value).__name__ == "bool"  # Python's or numpy's
+    is_number = isinstance(value, Real) and not is_flag
+    for option in _alternatives(annotation):
+        kind = _bare(option)
+        if kind is bool and (is_flag or (is_number and value in (0, 1))):
+            return bool(value)
+        if kind is int and is_number and hasattr(value, "__index__"):
+            return operator.index(value)
+        if kind is float and is_number:
+            return float(value)
+        if kind in (str, os.PathLike) and isinstance(value, kind):
+            return os.fspath(value)
+        is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+        if kind in (Iterable, Sequence) and is_list:
+            return tuple(_converted(part, *typing.get_args(option)) for part in value)
+    raise TypeError
+
+
+def _checked_value(name: str, value: Any, annotation: Any) -> Any:
+    try:
+        return _converted(value, annotation)
+    except TypeError:
+        words = [_WORDS[_bare(x)] for x in _alternatives(annotation) if x is not NoneType]
+        raise UsageError(f"{name} must be {' or '.join(words)}, not {value!r:.40}") from None
+
+
+def _spelt_out(signature: inspect.Signature) -> inspect.Signature:
+    """With a parameter for each key of `**options: Unpack[...]`, for `help` and for notebooks."""
+    parameters = []
+    for parameter in signature.parameters.values():
+        if parameter.kind is not parameter.VAR_KEYWORD:
+            parameters.append(parameter)
+            continue
+        [options] = typing.get_args(parameter.annotation)
+        for name, annotation in options.__annotations__.items():
+            parameters.append(
+                inspect.Parameter(name, _KEYWORD, default=None, annotation=annotation)
+            )
+    return signature.replace(parameters=parameters)
+
+
+def _refuse_unknown(job: str, given: Iterable[str], known: Mapping[str, object]) -> None:
+    for name in given:
+        if name not in known:
+            from difflib import get_close_matches
+
+            close = get_close_matches(name, known, n=1)
+            advice = f"did you mean {close[0]!r}?" if close else f"it has {', '.join(known)}"
+            raise UsageError(f"{job}() has no option {name!r}; {advice}")
+
+
+def job(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Make a wrong keyword, or a value of a wrong type, a `UsageError`. `None` is the default."""
+    signature = _spelt_out(inspect.signature(function))
+    parameters = signature.parameters
+    simple = {name for name, parameter in parameters.items() if _is_simple(parameter.annotation)}
+    positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    title = function.__qualname__.removesuffix(".__init__")
+
+    def checked(name: str, value: Any) -> Any:
+        if name not in simple or (value is None and parameters[name].default is None):
+            return value
+        return _checked_value(name, value, parameters[name].annotation)
+
+    @functools.wraps(function)
+    def call(*args: Any, **keywords: Any) -> Any:
+        _refuse_unknown(title, keywords, parameters)
+        given = {
+            name: checked(name, value)
+            for name, value in keywords.items()
+            if value is not None or name in positional
+        }
+        return function(*map(checked, positional, args), *args[len(positional) :], **given)
+
+    call.__signature__ = signature  # type: ignore[attr-defined]
+    return call

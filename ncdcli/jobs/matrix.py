@@ -1,0 +1,79 @@
+"""`ncd matrix`"""
+
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+
+from ncdcli.clustering.trees import linkage
+from ncdcli.core.arrays import Array
+from ncdcli.core.progress import note
+from ncdcli.distances.matrix import distance_matrix
+from ncdcli.distances.measure import Measure
+from ncdcli.jobs.inputs import Input, collections
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import CheckpointOptions, MeasureOptions, settings_of, workers_of
+
+
+class MatrixOptions(MeasureOptions, CheckpointOptions, total=False):
+    pass
+
+
+@dataclass(frozen=True)
+class Matrix:
+    values: Array
+    row_ids: list[str]
+    column_ids: list[str]
+    is_symmetric: bool
+    compressor: str
+    metric: str
+
+    def overview(self, most: int) -> "Matrix":
+        """An even sample of the rows and columns. If it is symmetric, alike items lie together."""
+        rows, columns = (np.arange(0, count, count // most + 1) for count in self.values.shape)
+        if self.is_symmetric:
+            rows = columns = rows[linkage(self.values[np.ix_(rows, rows)], "average").order()]
+        return replace(
+            self,
+            values=self.values[np.ix_(rows, columns)],
+            row_ids=[self.row_ids[row] for row in rows],
+            column_ids=[self.column_ids[column] for column in columns],
+        )
+
+
+@job
+def labelled_matrix(
+    items: Input,
+    against: Input | None = None,
+    *,
+    raw: bool = False,
+    **options: Unpack[MatrixOptions],
+) -> Matrix:
+    """What `matrix` gives, with the ids and the name of the compressor."""
+    settings = settings_of(options, auto_is_phrase=False, takes_tables=False)
+    workers = workers_of(options)
+    rows, columns = collections(items, against)
+    column_ids = (columns or rows).ids
+    measure = Measure.for_matrix(settings, rows, columns)
+    note(f"compressor {measure.compressor.name}, {len(rows.ids):,} by {len(column_ids):,} items")
+    others = columns.items if columns else None
+    return Matrix(
+        values=distance_matrix(measure, rows.items, others, workers, raw=raw),
+        row_ids=rows.ids,
+        column_ids=column_ids,
+        is_symmetric=not (columns or raw),
+        compressor=measure.compressor.name,
+        metric=settings.metric,
+    )
+
+
+@job
+def matrix(
+    items: Input,
+    against: Input | None = None,
+    *,
+    raw: bool = False,
+    **options: Unpack[MatrixOptions],
+) -> Array:
+    """All distances within `items`, or from each of them to each of `against`."""
+    return labelled_matrix(items, against, raw=raw, **options).values

@@ -1,0 +1,1 @@
+"""Runs tiles of work in order: inline, on threads, on processes or on Dask, with checkpoints."""

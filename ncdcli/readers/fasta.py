@@ -1,0 +1,110 @@
+"""Records from FASTA. A header's first word is the id, and the rest is the label."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ncdcli.core import limits
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import Contig, Residues, Strand
+from ncdcli.core.records import Records, find_column
+from ncdcli.readers.layout import Layout
+from ncdcli.readers.streams import Block
+
+_BATCH_BYTES = 1 << 20  # of sequences, which is enough work for all workers
+_COMMENT = re.compile(rb"(?m)^;.*\n")
+_NOT_RESIDUES = b"-. \t\n0123456789"  # gaps in an alignment, and the layout of a listing
+# A header, then a line that no quoted email would have: bases, or one long run of letters.
+_START = re.compile(
+    rb"(?i)(?:;.*\n|\s)*+>.*\n(?:;.*\n|\s)*+(?:[ACGTUN-]{8,}|[A-Z*.-]{20,}+)[ \t]*(?:\n|\Z)"
+)
+
+
+class _Entry(NamedTuple):
+    line: int
+    title: str
+    letters: bytes
+
+
+def is_fasta(text: bytes) -> bool:
+    """Whether the start of a text can be nothing else."""
+    return bool(_START.match(text))
+
+
+def _is_dna(letters: bytes) -> bool:
+    """Bases with a few strays such as X, or with no more ambiguity codes than bases."""
+    others = letters.translate(None, b"ACGTN")
+    only_codes = not others.translate(None, b"RYKMSWBDHV")
+    return len(others) <= len(letters) / (2 if only_codes else 10)
+
+
+def sequence(name: str, letters: bytes) -> Residues:
+    """A sequence in one form, whatever its case, alignment gaps and strand."""
+    residues = Residues(letters.upper().translate(None, _NOT_RESIDUES))
+    is_reversed = False
+    if _is_dna(dna := Strand(residues.replace(b"U", b"T"))):
+        # Related sequences mostly agree on which strand has more A and C.
+        residues = max(dna, dna.opposite(), key=lambda s: (s.count(b"A") + s.count(b"C"), s))
+        is_reversed = residues is not dna
+    residues.contigs = (Contig(name, len(residues), is_reversed),)
+    return residues
+
+
+def concatenated(parts: Sequence[Residues]) -> Residues:
+    """The sequences of one file as one item."""
+    kind = Strand if all(isinstance(part, Strand) for part in parts) else Residues
+    whole = kind(b"".join(parts))
+    whole.contigs = tuple(contig for part in parts for contig in part.contigs)
+    return whole
+
+
+def _entries(name: str, blocks: Iterator[Block]) -> Iterator[_Entry]:
+    title: str | None = None
+    start, nbytes, pieces = 0, 0, list[bytes]()
+    for line, data in blocks:
+        # Every part but the first begins with a header. The first continues the last sequence.
+        for at, part in enumerate((b"\n" + data).split(b"\n>")):
+            if at:
+                if title is not None:
+                    yield _Entry(start, title, b"".join(pieces))
+                header, _, body = part.partition(b"\n")
+                title, start, nbytes, pieces = header.decode().strip(), line, 0, []
+            else:
+                body = part
+            line += part.count(b"\n") + (at > 0)
+            letters = _COMMENT.sub(b"", body + b"\n") if b";" in body else body
+            pieces.append(letters.replace(b"\n", b""))
+            nbytes += len(pieces[-1])
+            if title is None and pieces[-1].strip():
+                raise DataError(f"{name}:1: FASTA starts with a > header; add one, or try -i files")
+            if nbytes > limits.FILE_BYTES:
+                raise DataError(f"{name}:{start}: longer than the limit of 1 GiB a sequence")
+    if title is not None:
+        yield _Entry(start, title, b"".join(pieces))
+
+
+def _label(title: str, layout: Layout) -> str:
+    words = title.split()
+    if layout.label is None:
+        return " ".join(words[1:])
+    at = find_column(layout.label, [], len(words))
+    return "" if at is None else words[at]
+
+
+def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
+    batch, lines, nbytes = Records(), list[int](), 0
+    for number, (line, title, letters) in enumerate(_entries(name, blocks), 1):
+        lines.append(line)
+        batch.ids.append(next(iter(title.split()), str(number)))
+        batch.items.append(sequence(batch.ids[-1], letters))
+        if layout.labelled:
+            batch.labels.append(_label(title, layout))
+        if layout.keep:
+            batch.originals.append([title, letters.decode()])
+        nbytes += len(letters)
+        if nbytes >= _BATCH_BYTES:
+            batch.lines = lines
+            yield batch
+            batch, lines, nbytes = Records(), [], 0
+    batch.lines = lines
+    yield batch

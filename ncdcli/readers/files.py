@@ -1,0 +1,187 @@
+"""Whole files as records: named one by one, listed in a file, or found under folders."""
+
+import codecs
+import os
+import stat
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import cast
+
+from ncdcli.core import limits, own_files
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import File, Item, Residues, content
+from ncdcli.core.kinds import is_binary
+from ncdcli.core.records import Records
+from ncdcli.readers import fasta, formats, streams, unread
+from ncdcli.readers.layout import Layout
+
+Skip = Callable[[OSError], None]  # hears of each unreadable file; it may raise to end the job
+
+_CHECKPOINT = {own_files.CHECKPOINT_FILE, f"{own_files.CHECKPOINT_FILE}-journal"}
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", *_CHECKPOINT}
+_HEAD_BYTES = 8192  # enough to tell a format, or text from binary data
+
+
+def entries(folder: str) -> list[str]:
+    """The paths in a folder, in order, without hidden files and without our own outputs."""
+    own_files.note_input_folder(os.path.realpath(folder))
+    names = (name for name in os.listdir(folder) if name[0] != "." and name.lower() not in _CLUTTER)
+    paths = (os.path.join(folder, name) for name in sorted(names))
+    return [path for path in paths if not own_files.is_output(path)]
+
+
+def walk(path: str, skip: Skip) -> Iterator[str]:
+    """The path itself or, for a folder, every file under it. Each folder is entered once."""
+    pending, entered = [path], set()
+    while pending:
+        current = pending.pop()
+        if current != "-" and os.path.isdir(current):
+            if (real := os.path.realpath(current)) not in entered:
+                entered.add(real)
+                try:
+                    pending += reversed(entries(current))
+                except OSError as error:
+                    skip(error)
+        elif current == path or os.path.isfile(current) or not os.path.exists(current):
+            yield current  # a pipe or device found under a folder could block for ever
+
+
+def _check_size(name: str, nbytes: int) -> None:
+    if nbytes > limits.FILE_BYTES:
+        raise DataError(f"{name}: larger than the limit of 1 GiB a file; split it")
+
+
+def _held(name: str, chunks: Iterable[bytes]) -> bytes:
+    pieces, nbytes = [], 0
+    for chunk in chunks:
+        pieces.append(chunk)
+        nbytes += len(chunk)
+        _check_size(name, nbytes)
+    return b"".join(pieces)
+
+
+def _stored(path: str, as_bytes: bool) -> tuple[Item, bytes]:
+    """A file's contents, left on disk where they can be read again, and their first bytes."""
+    name = streams.name_of(path)
+    with streams.opened(path) as stream:
+        status = os.fstat(stream.fileno())
+        # Pipes can be read only once, and files under /proc report no size.
+        if path != "-" and stat.S_ISREG(status.st_mode) and status.st_size:
+            head = os.pread(stream.fileno(), _HEAD_BYTES, 0)
+            if as_bytes or not streams.compression_of(name, head):
+                _check_size(name, status.st_size)
+                return File(os.path.abspath(path), status.st_size), head
+        chunks = streams.arrivals(name, stream)
+        try:
+            data = _held(name, chunks if as_bytes else streams.contents(name, chunks))
+        except DataError as error:
+            raise error if as_bytes else DataError(f"{error}, or add --bytes") from None
+    return data, data[:_HEAD_BYTES]
+
+
+def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
+    """The item in UTF-8, if it is text in some other form."""
+    is_marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in head
+    if is_binary(head) and not (is_marked or layout.encoding):
+        return item
+    stored = content(item)
+    if stored.isascii() and not layout.encoding:
+        return item
+    text = "".join(streams.decoded(name, [stored], layout.encoding)).encode(errors="replace")
+    is_garbled = is_binary(text) or (is_marked and "\ufffd".encode() in text)
+    return item if text == stored or is_garbled else text
+
+
+def item_of(path: str, layout: Layout) -> Item:
+    """One file, or `-`, as one item. Raises OSError now if it cannot be read."""
+    name = streams.name_of(path)
+    item, head = _stored(path, layout.as_bytes)
+    if layout.as_bytes:
+        return item
+    unread.refuse_model(name, head)
+    start = head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
+    if layout.format != "files" and (
+        formats.named_format(path) == "fasta" or fasta.is_fasta(start)
+    ):
+        chunks = streams.chunks(path) if isinstance(item, File) else [item]
+        blocks = streams.blocks_of(name, chunks, layout.encoding)
+        parts = chain.from_iterable(batch.items for batch in fasta.read(name, blocks, Layout()))
+        return fasta.concatenated(cast(list[Residues], list(parts)))
+    return _as_text(name, item, head, layout) if layout.decode_files or layout.encoding else item
+
+
+class _Collector:
+    """Reads whole files, and counts the memory of those that cannot be left on disk."""
+
+    def __init__(self, layout: Layout, skip: Skip) -> None:
+        self._layout, self._skip, self._held_bytes = layout, skip, 0
+
+    def read(self, paths: Iterable[str]) -> Records:
+        found = Records(whole_files=True)
+        for path in (path for top in paths for path in walk(top, self._skip)):
+            try:
+                item = item_of(path, self._layout)
+            except OSError as error:
+                self._skip(error)
+                continue
+            if not isinstance(item, File):
+                self._held_bytes += len(item)
+                limits.check_memory(
+                    self._held_bytes, f"{path}: the input so far", "use fewer files"
+                )
+            found.items.append(item)
+            found.ids.append(path)
+        found.originals = list(found.ids) if self._layout.keep else []
+        return found
+
+
+def read(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
+    """One item for each file. A FASTA file is its sequences, unless the format is `files`."""
+    return _Collector(layout, skip).read(paths)
+
+
+def listed(path: str, layout: Layout, skip: Skip) -> Iterator[Records]:
+    """The files whose paths a file lists. Paths are bytes, in no encoding but the system's."""
+    name, end = streams.name_of(path), "\0" if layout.null else "\n"
+    for text in streams.cut_at(
+        end, name, (chunk.decode("latin-1") for chunk in streams.chunks(path))
+    ):
+        data = text.encode("latin-1")
+        if layout.null:
+            paths = data.split(b"\0")
+        elif b"\0" in data:
+            raise DataError(f"{name}: its paths end with NUL; add -0")
+        else:
+            paths = data.removeprefix(codecs.BOM_UTF8).splitlines()
+        yield read(map(os.fsdecode, filter(None, paths)), layout, skip)
+
+
+def _is_checkpoint(path: str) -> bool:
+    names = set(os.listdir(path)) if os.path.isdir(path) else set()
+    return bool(names) and names <= _CHECKPOINT
+
+
+def label_of(path: str) -> str:
+    """The class that a folder or a file is named for."""
+    name = os.path.basename(path)
+    if not os.path.isdir(path):
+        name = os.path.splitext(formats.without_compression(name))[0]
+    return unicodedata.normalize("NFC", name)
+
+
+def classes(folder: str, layout: Layout, skip: Skip) -> Records:
+    """Labelled files: each subfolder is a class, or else each file is one."""
+    paths = [path for path in entries(folder) if not _is_checkpoint(path)]
+    subfolders = [path for path in paths if os.path.isdir(path)]
+    if 0 < len(subfolders) < len(paths):
+        loose = next(path for path in paths if path not in subfolders)
+        raise DataError(f"{loose}: lies beside the class folders; move it into one, or away")
+    collector, batches = _Collector(layout, skip), []
+    for path in paths:
+        batch = collector.read([path])
+        if subfolders and not batch.items:
+            raise DataError(f"{path}: this class has no files; add some, or remove the folder")
+        batch.labels = [label_of(path)] * len(batch.items)
+        batches.append(batch)
+    return Records.join(folder, batches)

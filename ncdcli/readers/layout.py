@@ -1,0 +1,37 @@
+"""The description of where to find records in a file."""
+
+from dataclasses import dataclass
+
+from ncdcli.core.errors import UsageError
+from ncdcli.core.records import TableShape
+from ncdcli.readers.leaks import KnownLabels
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a file. Whatever is not given is worked out from the file."""
+
+    format: str | None = None
+    label: str | None = None  # a column or field, by name or by number from 1
+    text: tuple[str, ...] = ()
+    id: str | None = None
+    ignore: tuple[str, ...] = ()
+    header: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None  # of a workbook, by name or by number from 1
+    as_bytes: bool = False  # whole files are neither decompressed nor read as FASTA
+    null: bool = False  # paths end with NUL, not with a newline
+    keep: bool = False  # keep each whole record, for the output
+
+    # What the job needs, and not the user's choice:
+    labelled: bool = False  # every record has a label and a text
+    shared: bool = False  # `text` and `header` may be meant only for the queries, not for this file
+    known: KnownLabels | None = None  # for queries, the labels that the classifier knows
+    table: bool = False  # rows are attributes, not text
+    shape: TableShape | None = None  # the table that they must match
+    may_lack_labels: bool = False  # so a column is the label only if its name or place says so
+    decode_files: bool = False  # a whole file of text is decoded, as a record would be
+
+    def refuse_columns(self, what: str) -> None:
+        if self.text or self.id or self.label or self.sheet or self.header is not None:
+            raise UsageError(f"{what} have no columns; name a format that has with -i")

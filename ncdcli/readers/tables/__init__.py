@@ -1,0 +1,1 @@
+"""Files with columns: their dialect, their header, and which column holds what."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours, in memory that does not grow with the number of pairs."""

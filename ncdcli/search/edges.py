@@ -1,0 +1,21 @@
+"""Pairs of near items."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.core.arrays import Array
+
+
+class Edges(NamedTuple):
+    """Pairs of rows with their distances: by query, and nearest first."""
+
+    queries: Array
+    references: Array
+    distances: Array
+
+    @classmethod
+    def join(cls, parts: Iterable["Edges"]) -> "Edges":
+        nothing = cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))

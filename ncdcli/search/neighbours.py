@@ -1,0 +1,89 @@
+"""The searches for the nearest references of a block of queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from ncdcli.compressors.base import Queries, References
+from ncdcli.compressors.phrase.compressor import PhraseReferences
+from ncdcli.core.items import Item
+from ncdcli.search.selection import Neighbours, nearest_of
+
+_CELLS_AT_ONCE = 1 << 17  # of shared sizes, so that they stay in the processor's cache
+
+
+class Search(Protocol):
+    @property
+    def releases_gil(self) -> bool:
+        """Whether threads can share the work."""
+
+    def estimated_ns(self, nbytes: int) -> int:
+        """Roughly the time that a query of this length takes."""
+
+    def find(self, items: Sequence[Item], k: int) -> Neighbours:
+        """The k nearest references of each item, for k no greater than their number."""
+
+
+@dataclass
+class ExactSearch:
+    """Compares each query with every reference."""
+
+    references: References[Any]
+    metric: str
+
+    @property
+    def releases_gil(self) -> bool:
+        return self.references.releases_gil
+
+    def estimated_ns(self, nbytes: int) -> int:
+        return self.references.estimated_ns(nbytes)
+
+    def find(self, items: Sequence[Item], k: int) -> Neighbours:
+        return self.find_encoded(self.references.encode(items), k)
+
+    def find_encoded(self, queries: Queries, k: int) -> Neighbours:
+        sizes = self.references.sizes
+        count = len(queries.sizes)
+        found = Neighbours.empty(count, k)
+        step = max(_CELLS_AT_ONCE // len(sizes), 1)
+        for start in range(0, count, step):
+            stop = min(start + step, count)
+            shared = self.references.shared(queries, start, stop)
+            near = nearest_of(self.metric, queries.sizes[start:stop], sizes, shared, k)
+            found.rows[start:stop] = near.rows
+            found.distances[start:stop] = near.distances
+        return found
+
+
+@dataclass
+class ShortlistSearch:
+    """Ranks, with one compressor, only the references that `phrase` puts nearest."""
+
+    references: References[Any]
+    metric: str
+    guide: PhraseReferences  # of the same items
+    length: int
+
+    @property
+    def releases_gil(self) -> bool:
+        return self.references.releases_gil
+
+    def estimated_ns(self, nbytes: int) -> int:
+        share = min(self.length / len(self.references.sizes), 1)
+        return self.guide.estimated_ns(nbytes) + int(self.references.estimated_ns(nbytes) * share)
+
+    def find(self, items: Sequence[Item], k: int) -> Neighbours:
+        length = min(max(self.length, k), len(self.references.sizes))
+        shortlists = ExactSearch(self.guide, self.metric).find(items, length).rows
+        queries = self.references.encode(items)
+        found = Neighbours.empty(len(items), k)
+        # In the order of the references, so that ties fall as they do in an exact search.
+        for query, columns in enumerate(np.sort(shortlists)):
+            shared = self.references.shared(queries, query, query + 1, columns)
+            own_size = queries.sizes[query : query + 1]
+            near = nearest_of(self.metric, own_size, self.references.sizes[columns], shared, k)
+            found.rows[query] = columns[near.rows[0]]
+            found.distances[query] = near.distances[0]
+        return found

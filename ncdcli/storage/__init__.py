@@ -1,0 +1,1 @@
+"""Model files. `docs/model-format.md` is the specification."""

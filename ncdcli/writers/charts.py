@@ -1,0 +1,111 @@
+"""The plots of `evaluate` and `ablate`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ncdcli.core.limits import human
+from ncdcli.evaluation.scores import Evaluation
+from ncdcli.jobs.ablate import AblationTable, AxiomTable
+from ncdcli.writers.names import shortened
+from ncdcli.writers.plots import figure, grid, grid_inches
+
+Rows = Sequence[Mapping[str, Any]]
+
+_MARKERS = "os^Dv"
+_MOST_COUNTED = 25  # labels; with more, the cells of a confusion matrix are too small for numbers
+
+
+def _column(rows: Rows, name: str) -> Any:
+    return np.array([row[name] for row in rows])
+
+
+def _series(rows: Rows, key: str) -> Iterator[tuple[str, Rows, dict[str, Any]]]:
+    """Each series, with its rows and a look of its own."""
+    for at, name in enumerate(dict.fromkeys(row[key] for row in rows)):
+        look = {"color": f"C{at % 10}", "marker": _MARKERS[at % len(_MARKERS)]}
+        yield name, [row for row in rows if row[key] == name], look
+
+
+def _bars(path: str, rows: Rows) -> None:
+    """The accuracy of each variant, with its interval."""
+    accuracy = _column(rows, "accuracy")
+    errors = np.abs([accuracy - _column(rows, "low"), _column(rows, "high") - accuracy])
+    with figure(path, 7.5, 1.2 + 0.28 * len(rows)) as canvas:
+        axes = canvas.subplots()
+        axes.barh(range(len(rows)), accuracy, 0.7, xerr=errors, color="#7fa9d4", capsize=2)
+        for at, row in enumerate(rows):
+            axes.text(row["high"] + 0.01, at, f"{row['accuracy']:.3f}", va="center", size=8)
+        axes.set_yticks(range(len(rows)), [shortened(row["variant"]) for row in rows])
+        axes.set(
+            xlim=(0, 1.08), ylim=(len(rows) - 0.4, -0.6), xlabel="accuracy, with its 95% interval"
+        )
+
+
+def _curves(path: str, rows: Rows) -> None:
+    """Accuracy against the number of shots, a curve for each series."""
+    with figure(path, 7.5, 4.5) as canvas:
+        axes = canvas.subplots()
+        for name, some, look in _series(sorted(rows, key=lambda row: row["shots"]), "series"):
+            shots = _column(some, "shots")
+            axes.plot(shots, _column(some, "accuracy"), label=shortened(name), markersize=4, **look)
+            bounds = _column(some, "low"), _column(some, "high")
+            axes.fill_between(shots, *bounds, color=look["color"], alpha=0.15, linewidth=0)
+        axes.set(xscale="log", xlabel="training rows in each class")
+        axes.set_ylabel("accuracy, with its 95% interval")
+        ticks = sorted(set(_column(rows, "shots")))
+        axes.set_xticks(ticks, map(str, ticks))
+        axes.minorticks_off()
+        if any(row["series"] for row in rows):
+            canvas.legend(loc="outside right upper", frameon=False)
+
+
+def _confusion(path: str, result: Evaluation) -> None:
+    labels = result.labels
+    places = {label: at for at, label in enumerate(labels)}
+    counts = np.zeros((len(labels), len(labels)), int)
+    for (true, predicted), count in result.confusion.items():
+        counts[places[true], places[predicted]] = count
+    shades = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    inches = max(grid_inches(len(labels)), 2.5 + 0.33 * min(len(labels), _MOST_COUNTED))
+    with figure(path, inches + 1, inches) as canvas:
+        axes = canvas.subplots()
+        image = grid(axes, shades, labels, labels, cmap="Blues", vmin=0, vmax=1)
+        for row, column in np.argwhere(counts) if len(labels) <= _MOST_COUNTED else ():
+            ink = "white" if shades[row, column] > 0.5 else "black"
+            axes.text(column, row, counts[row, column], ha="center", va="center", size=7, color=ink)
+        canvas.colorbar(image, label="share of the true label's rows", shrink=0.8)
+        axes.set(xlabel="predicted label", ylabel="true label")
+
+
+def _accuracies(path: str, rows: Rows) -> None:
+    (_curves if rows[0].get("shots") else _bars)(path, rows)
+
+
+def evaluations(path: str, results: Sequence[Evaluation]) -> None:
+    """The confusion matrix of one, or the accuracies of several."""
+    if len(results) == 1:
+        _confusion(path, results[0])
+        return
+    rows = []
+    for result in results:
+        name = f"k={result.setting['k']}" if "k" in result.setting else ""
+        rows.append({**result.setting, **result.metrics(), "variant": name, "series": name})
+    _accuracies(path, rows)
+
+
+def ablation(path: str, table: AblationTable) -> None:
+    _accuracies(path, table.scored)
+
+
+def self_distances(path: str, table: AxiomTable) -> None:
+    with figure(path, 7.5, 4.5) as canvas:
+        axes = canvas.subplots()
+        for name, rows, look in _series(table.rows, "compressor"):
+            sizes, distances = _column(rows, "size"), _column(rows, "self_distance")
+            axes.plot(sizes, distances, label=name, markersize=4, **look)
+        axes.set(xscale="log", xlabel="size of x", ylabel="distance from x to itself (ideally 0)")
+        axes.xaxis.set_major_formatter(lambda size, _: human(size))
+        axes.xaxis.set_minor_formatter("")
+        canvas.legend(loc="outside right upper", frameon=False)

@@ -1,0 +1,63 @@
+"""The views of evaluations."""
+
+from collections.abc import Sequence
+
+from ncdcli.evaluation.scores import Evaluation
+from ncdcli.writers.names import distinct
+from ncdcli.writers.records import texts
+from ncdcli.writers.rows import Output, write_table
+
+
+def _write_metrics(output: Output, results: Sequence[Evaluation]) -> None:
+    if output.format == "table" and len(results) > 1:
+        wide = [result.setting | result.metrics() for result in results]
+        write_table(output, list(wide[0]), wide)
+        return
+    rows = [
+        {"metric": name, "value": value, **result.setting}
+        for result in results
+        for name, value in result.metrics().items()
+    ]
+    write_table(output, ["metric", "value", *results[0].setting], rows)
+
+
+def _write_per_class(output: Output, result: Evaluation) -> None:
+    write_table(output, ["label", "precision", "recall", "f1", "rows"], result.per_class)
+
+
+def _write_confusion(output: Output, result: Evaluation) -> None:
+    """A row for each true label, and a column for each predicted one."""
+    labels, counts = result.labels, result.confusion
+    *names, corner = distinct([*labels, "true"])
+    rows = [{corner: true} | {label: counts[true, label] for label in labels} for true in labels]
+    write_table(output._replace(header=True), [corner, *names], rows)
+
+
+def _write_errors(output: Output, result: Evaluation) -> None:
+    errors = result.errors
+    wrong = result.test.pick(errors)
+    shown = [""] * len(errors) if wrong.whole_files else texts(wrong)
+    rows = [
+        {
+            "id": wrong.ids[at],
+            "true": wrong.labels[at],
+            "predicted": result.predictions[row].label,
+            "confidence": result.predictions[row].confidence,
+            "text": shown[at],
+        }
+        for at, row in enumerate(errors)
+    ]
+    write_table(output, ["id", "true", "predicted", "confidence", "text"], rows)
+
+
+_VIEWS = {"per_class": _write_per_class, "confusion": _write_confusion, "errors": _write_errors}
+
+
+def write_evaluations(output: Output, results: Sequence[Evaluation], views: Sequence[str]) -> None:
+    """The metrics, or some views of a single evaluation. A table has room for both."""
+    is_table = output.format == "table"
+    if is_table or not views:
+        _write_metrics(output, results)
+    for view in views:
+        output.stream.write(b"\n" if is_table else b"")
+        _VIEWS[view](output, results[0])

@@ -1,0 +1,42 @@
+"""Users' names in formats with rules of their own."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ncdcli.writers.rows import printable
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with _2, _3 and so on after any that an earlier one has taken."""
+    reserved = set(names)
+    counts: Counter[str] = Counter()
+    result = []
+    for name in names:
+        unique = name
+        counts[name] += 1
+        if counts[name] > 1:
+            while (unique := f"{name}_{counts[name]}") in reserved:
+                counts[name] += 1
+            reserved.add(unique)
+        result.append(unique)
+    return result
+
+
+def for_phylip(names: Sequence[str]) -> list[str]:
+    """PHYLIP has no quoting, and its programs copy names into Newick as they are."""
+    return distinct([re.sub(r"[\s()\[\]:;,'\"]", "_", printable(name)) or "_" for name in names])
+
+
+def for_newick(names: Sequence[str]) -> list[str]:
+    """An unquoted underscore would be read as a space."""
+    return [
+        name if re.fullmatch(r"[A-Za-z0-9./-]+", name) else "'{}'".format(name.replace("'", "''"))
+        for name in distinct([printable(name) for name in names])
+    ]
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """A name for a plot or table: its end, which is what tells paths apart."""
+    text = printable(text)
+    return text if len(text) <= most else "…" + text[1 - most :]

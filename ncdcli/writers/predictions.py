@@ -1,0 +1,57 @@
+"""The columns that `classify` prints."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
+
+from ncdcli.classifiers.predictor import Neighbour, Prediction
+from ncdcli.core.records import Records
+from ncdcli.writers.records import record_column
+from ncdcli.writers.rows import Output, RowWriter, decimals_of
+
+_RANKED = ("label", "confidence")
+
+
+def _with_ranks(names: Sequence[str], top: int) -> list[str]:
+    """With `label_2`, `confidence_2` and so on, after whichever of those columns there are."""
+    ranked = [name for name in names if name in _RANKED]
+    after = names.index(ranked[-1]) + 1 if ranked else 0
+    further = [f"{name}_{rank}" for rank in range(2, top + 1) for name in ranked]
+    return [*names[:after], *further, *names[after:]]
+
+
+def _neighbour(near: Neighbour) -> dict[str, Any]:
+    return near._asdict() | {"distance": round(near.distance, decimals_of("distance"))}
+
+
+class PredictionWriter:
+    """With `top`, TSV repeats its label and confidence columns, and JSON gains a list."""
+
+    def __init__(
+        self, output: Output, names: Sequence[str], top: int, identity: dict[str, str]
+    ) -> None:
+        self._format = output.format
+        self._identity = identity
+        if output.format == "json":
+            self._names = [*names, *(["top"] if top else []), *identity]
+        else:
+            self._names = _with_ranks(names, top)
+        self._rows = RowWriter(output, self._names)
+
+    def _column(self, name: str, batch: Records, predictions: list[Prediction]) -> Sequence[Any]:
+        if name in self._identity:
+            return [self._identity[name]] * len(predictions)
+        if name == "top":
+            return [[dict(zip(_RANKED, two, strict=True)) for two in p.top] for p in predictions]
+        if name == "neighbours":
+            return [list(map(_neighbour, p.neighbours)) for p in predictions]
+        if name in Prediction._fields:
+            return list(map(attrgetter(name), predictions))
+        field, _, rank = name.partition("_")
+        if rank:  # a blank query has no ranks, and is as blank in each
+            at = _RANKED.index(field)
+            return [p.top[int(rank) - 1][at] if p.top else p[at] for p in predictions]
+        return record_column(name, batch, self._format)
+
+    def write(self, batch: Records, predictions: list[Prediction]) -> None:
+        self._rows.write_columns([self._column(name, batch, predictions) for name in self._names])

@@ -1,0 +1,47 @@
+"""The columns that repeat an input record: its id, its text, or all of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ncdcli.core.items import Strand, content
+from ncdcli.core.records import Records
+from ncdcli.writers.rows import Cells
+
+_MOST_BYTES_A_CHARACTER = 4  # in UTF-8
+
+
+def texts(records: Records) -> list[str]:
+    return [content(item).decode(errors="replace") for item in records.items]
+
+
+def _cells(original: Any) -> Cells:
+    import json
+
+    if isinstance(original, str):
+        return Cells([original])
+    values = original.values() if isinstance(original, dict) else original
+    return Cells(v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values)
+
+
+def record_column(name: str, records: Records, format: str) -> Sequence[Any]:
+    if name == "id":
+        return records.ids
+    if name == "text":
+        return texts(records)
+    return records.originals if format == "json" else list(map(_cells, records.originals))
+
+
+def excerpt(records: Records, row: int, characters: int) -> str:
+    """The start of a text, or nothing for a file or a sequence, which is better known by its id."""
+    if not records.items or records.whole_files or isinstance(records.items[row], Strand):
+        return ""
+    head = content(records.items[row], _MOST_BYTES_A_CHARACTER * characters)
+    return head.decode(errors="ignore")[:characters]
+
+
+def captions(records: Records, characters: int) -> list[str]:
+    """Each id, with an excerpt if it is only a number."""
+    return [
+        f"{name} {excerpt(records, row, characters)}".rstrip() if name.isdecimal() else name
+        for row, name in enumerate(records.ids)
+    ]

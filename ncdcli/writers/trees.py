@@ -1,0 +1,46 @@
+"""A tree as Newick, and as a drawing for the terminal."""
+
+from collections.abc import Iterator
+
+from ncdcli.clustering.trees import Tree
+from ncdcli.jobs.cluster import Clusters
+from ncdcli.writers import names
+
+_BRANCH_COLUMNS = 40  # half of a narrow terminal
+
+
+def newick(result: Clusters) -> str:
+    """The tree of some clusters, with their ids for leaves."""
+    tree = result.tree
+    leaves = names.for_newick(result.records.ids)
+    pieces = []
+    pending: list[int | str] = [";", tree.root]  # a stack of nodes, and of the text between them
+    while pending:
+        node = pending.pop()
+        if isinstance(node, str):
+            pieces.append(node)
+        elif node < tree.leaves:
+            pieces.append(leaves[node])
+        else:
+            left, right = tree.children[node - tree.leaves]
+            after_left, after_right = f":{tree.lengths[left]:.6f},", f":{tree.lengths[right]:.6f})"
+            pending += reversed(("(", left, after_left, right, after_right))
+    return "".join(pieces)
+
+
+def drawing(tree: Tree) -> Iterator[tuple[str, int]]:
+    """For each leaf, the branches on its line, and the leaf. To scale, where that fits."""
+    depths = tree.depths()
+    scale = _BRANCH_COLUMNS / max(depths.max(), 1e-9)
+    columns = {-1: -1}
+    for node, parent in tree.walk():
+        columns[node] = max(round(depths[node] * scale), columns[parent] + 1)
+    line: list[str] = []
+    for node, parent in tree.walk():
+        starts_a_line = parent >= 0 and node == tree.children[parent - tree.leaves][1]
+        if starts_a_line:
+            line = ["│" if cell in "┬│" else " " for cell in line[: columns[parent]]] + ["└"]
+        line += "─" * (columns[node] - len(line))
+        line.append("┬" if node >= tree.leaves else "─")
+        if node < tree.leaves:
+            yield "".join(line), node

@@ -1,0 +1,73 @@
+"""The length-only kernel against zlib itself."""
+
+import gzip
+import random
+import zlib
+
+import numpy as np
+import pytest
+from support import INLINE, corpus, words
+
+from ncdcli import compressors
+from ncdcli.compressors.combiners import Combiner
+from ncdcli.compressors.deflate.matches import Matches
+
+pytestmark = [
+    pytest.mark.kernels,
+    pytest.mark.skipif("ng" in zlib.ZLIB_RUNTIME_VERSION, reason="zlib-ng has no kernel"),
+]
+
+
+def text(rng):
+    vocabulary = words(random.Random(1), rng.choice([5, 50, 500]))
+    return " ".join(rng.choices(vocabulary, k=rng.choice([1, 4, 30, 200, 1500]))).encode()
+
+
+def binary(rng):
+    alphabet = rng.sample(range(256), rng.choice([2, 4, 20, 256]))
+    return bytes(rng.choices(alphabet, k=rng.choice([5, 40, 300, 2500])))
+
+
+def skewed(rng):
+    """Steep frequencies make deep trees, which pass the limit on code lengths."""
+    weights = [rng.uniform(1.1, 1.7) ** -rank for rank in range(60)]
+    return bytes(rng.choices(rng.sample(range(256), 60), weights, k=rng.choice([100, 3000])))
+
+
+def repetitive(rng):
+    unit = bytes(rng.choices(b"ab c", k=rng.choice([1, 2, 3, 7, 260])))
+    return (unit * 3000)[: rng.choice([3, 257, 258, 259, 261, 520, 1030, 2500])]
+
+
+def tiny(rng):
+    return bytes(rng.choices(b"ab \0", k=rng.randrange(7)))
+
+
+def window_edge(rng):
+    """Shared content near the 4,096 limit of short matches, the block size and the window."""
+    shared = random.Random(2).randbytes(rng.choice([3, 4, 300]))
+    length = rng.choice([4093, 4096, 8190, 16_252, 16_380, 32_505]) + rng.randrange(-3, 4)
+    filler = rng.choice([rng.randbytes(length), " ".join(words(rng, length // 5)).encode()])
+    return (shared + filler)[:length]
+
+
+KINDS = [text, binary, skewed, repetitive, tiny, window_edge]
+
+
+@pytest.mark.parametrize("kind", [*KINDS, None])
+@pytest.mark.parametrize("combiner", ["space", "concat"])
+def test_every_pair_equals_gzip(kind, combiner):
+    rng, joiner = random.Random(f"{combiner}{kind and kind.__name__}"), Combiner.parse(combiner)
+    items = [(kind or rng.choice(KINDS))(rng) for _ in range(14 if kind is window_edge else 40)]
+    items.append(b"")
+    references = compressors.create("gzip").prepare_kernel(items, joiner, INLINE)
+    queries = references.encode(items)
+    joint = queries.sizes[:, None] + references.sizes - references.shared(queries, 0, len(items))
+    expected = [[len(gzip.compress(x + joiner.separator + y)) for y in items] for x in items]
+    assert joint.tolist() == expected
+
+
+def test_the_kernel_answers_ordinary_text_itself():
+    items = [text.encode() for text in corpus(200, length=40)[0]]
+    sizes = Matches.within(items, INLINE).deflated_sizes(items[0] + b" ", np.arange(200))
+    assert sizes.tolist() == [len(zlib.compress(items[0] + b" " + y, 9, -15)) for y in items]

@@ -1,0 +1,71 @@
+"""Compiled kernels are kept, are never stale, and are read from a folder that is read-only."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import ROOT
+
+from ncdcli.compressors.phrase.index_kernels import total_costs
+from ncdcli.core.arrays import Ragged
+
+SCRIPT = """
+import numpy as np
+from ncdcli.search import selection
+found = selection.nearest_of("ncd", np.full(1, 4.0), np.full(1, 4.0), np.full((1, 1), 3.0), 1)
+print(found.distances[0, 0], "loaded" if selection.select.stats.cache_hits else "compiled")
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__", "*.ncd")
+    return shutil.copytree(ROOT / "ncdcli", tmp_path / "ncdcli", ignore=ignored)
+
+
+def run(package, before=""):
+    command = [sys.executable, "-c", before + SCRIPT]
+    return subprocess.check_output(command, cwd=package.parent, env={"HOME": os.devnull}).split()
+
+
+def test_a_change_in_another_file_compiles_a_kernel_again(package):
+    assert run(package) == [b"0.25", b"compiled"]
+    assert run(package) == [b"0.25", b"loaded"]
+    [metrics] = package.rglob("metrics.py")
+    metrics.write_text(metrics.read_text().replace("(larger - shared) / larger", "shared / larger"))
+    assert run(package) == [b"0.75", b"compiled"]
+    assert len(list(package.rglob("*.nbc"))) == 1
+
+
+def test_a_warm_cache_is_read_though_it_cannot_be_written(package):
+    run(package)
+    # Root can write anywhere, so the refusal is made here.
+    refuse_writes = """
+import os, sys
+def refuse(event, args):
+    if event == "os.mkdir" or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)):
+        raise PermissionError(13, "read-only")
+sys.addaudithook(refuse)
+"""
+    assert run(package, refuse_writes) == [b"0.25", b"loaded"]
+
+
+def test_only_one_module_knows_numba():
+    users = [
+        path.name
+        for path in (ROOT / "ncdcli").rglob("*.py")
+        if re.search(r"(?m)^ *(from|import) numba", path.read_text())
+    ]
+    assert users == ["jit.py"]
+
+
+@pytest.mark.kernels
+@pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="for the run with checks")
+def test_bounds_checks_reach_the_kernels():
+    rows = Ragged(np.array([0, 1]), np.array([9], np.int32))
+    with pytest.raises(IndexError):
+        total_costs(rows, np.ones(2, np.int32), np.empty(1))
