@@ -30,7 +30,7 @@ def _classifier(
 
 
 def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[str]:
-    names = call.columns or ["label", "confidence", "id"]
+    names = list(call.columns or ("label", "confidence", "id"))
     explaining = ["neighbours", "phrases"] if classifier.has_neighbours else ["phrases"]
     return names + [name for name in explaining if explain and name not in names]
 

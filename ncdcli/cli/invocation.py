@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -24,14 +23,13 @@ if TYPE_CHECKING:
 _OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint"}
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(NamedTuple):
     run: Run
     layout: LayoutOptions
     format: str = "tsv"
     output: str | None = None
     header: bool | None = None
-    columns: list[str] = field(default_factory=list)
+    columns: Sequence[str] = ()
     plot: str | None = None
 
     def source(self, paths: Sequence[str]) -> Source:
@@ -77,7 +75,7 @@ def invoked(function: Callable[..., None]) -> Callable[..., None]:
         own_files.declare({flag: given.get(name) for name, flag in _OUTPUTS.items()})
         keep_freed_memory()
         layout: Any = {key: given.pop(name) for name, key in LAYOUT.items() if name in given}
-        shared = {f.name: given.pop(f.name) for f in fields(Invocation) if f.name in given}
+        shared = {name: given.pop(name) for name in Invocation._fields if name in given}
         function(Invocation(run, layout, **shared), **given)
 
     return command

@@ -6,29 +6,30 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from ncdcli import __version__
-from ncdcli.cli import (
-    ablate,
-    classify,
-    cluster,
-    compressors,
-    distance,
-    evaluate,
-    matrix,
-    nearest,
-    signals,
-    train,
-)
+from ncdcli.cli import signals
 from ncdcli.cli.run_state import Run, describe, say
 from ncdcli.cli.signals import Stopped, stop_on_signals
 from ncdcli.core.errors import NcdError, UsageError
 
+_COMMANDS = (
+    "classify",
+    "train",
+    "evaluate",
+    "ablate",
+    "distance",
+    "matrix",
+    "nearest",
+    "cluster",
+    "compressors",
+)
 _TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove
 _SIGNS_OF_NO_MEMORY = (
     "failed to map segment",
@@ -46,13 +47,30 @@ def _quiet_on_closed_pipe() -> Iterator[None]:
         raise Stopped(signal.SIGPIPE) from None
 
 
+class _Commands(Mapping[str, click.Command]):
+    """Loads a command's module only when it is asked for, since every run waits for that."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _COMMANDS:
+            raise KeyError(name)
+        return import_module(f"ncdcli.cli.{name}").command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
 class _Group(click.Group):
     parse_args = _quiet_on_closed_pipe()(click.Group.parse_args)
     invoke = _quiet_on_closed_pipe()(click.Group.invoke)
 
 
 @click.group(
-    cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Group,
+    commands=_Commands(),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="ncd %(version)s")
 def ncd() -> None:
@@ -62,10 +80,6 @@ def ncd() -> None:
     Example:
       ncd classify --train train.tsv < test.txt
     """
-
-
-for _module in (classify, train, evaluate, ablate, distance, matrix, nearest, cluster, compressors):
-    ncd.add_command(_module.command)
 
 
 def _status(state: Run) -> int:

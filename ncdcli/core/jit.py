@@ -42,8 +42,12 @@ def _digest(*facts: object) -> str:
 def _sources_digest() -> str:
     """A kernel holds helpers and constants from any file, so every file counts."""
     state = hashlib.sha256()
-    for path in sorted(_PACKAGE.rglob("*.py")):
-        state.update(path.read_bytes())
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+        for name in sorted(names):
+            if name.endswith(".py"):
+                with open(f"{folder}/{name}", "rb", buffering=0) as source:
+                    state.update(source.read())
     return state.hexdigest()[:16]
 
 

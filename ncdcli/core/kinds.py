@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 from itertools import pairwise
-from statistics import median
 
 from ncdcli.core.items import Item, content, total_bytes
 
@@ -80,6 +79,8 @@ def are_lists(items: Sequence[Item], lone: bool = False) -> bool:
 
     Texts that are `lone`, each all that its class has, get the benefit of the doubt.
     """
+    from statistics import median  # which takes 3 ms, and most runs never come here
+
     heads = (content(item, LIST_HEAD_BYTES) for item in items[:: len(items) // _SAMPLED_LISTS + 1])
     texts = [re.split(r"\r\n?|\n", head.decode(errors="replace").strip()) for head in heads]
     are_whole = all(len(item) < LIST_HEAD_BYTES for item in items)

@@ -11,7 +11,7 @@ import os
 import stat
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ncdcli.core import progress
 from ncdcli.core.errors import UsageError
@@ -31,11 +31,10 @@ def identity_of(file: str | int) -> Identity | None:
     return None
 
 
-@dataclass
-class Outputs:
+class Outputs(NamedTuple):
     names: dict[Identity, str]  # of those that exist already, as the user gave them
     streams: set[Identity]  # the files that stdout and stderr go to
-    input_folders: set[str] = field(default_factory=set)  # real paths
+    input_folders: set[str]  # real paths
 
 
 current: ContextVar[Outputs | None] = ContextVar("outputs", default=None)
@@ -58,7 +57,7 @@ def declare(paths: dict[str, str | None]) -> None:
             raise UsageError(f"{places[place]} and {name} are one file; give each its own")
         places[place] = name
     names = {place: name for place, name in places.items() if isinstance(place, tuple)}
-    current.set(Outputs(names, set(filter(None, map(identity_of, (1, 2))))))
+    current.set(Outputs(names, set(filter(None, map(identity_of, (1, 2)))), input_folders=set()))
 
 
 def check_input(name: str, status: os.stat_result) -> None:

@@ -1,6 +1,5 @@
 """Tells the format of a record file, and hands it to its reader."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -58,6 +57,8 @@ def _binary_format(name: str, head: bytes, stated: str | None) -> str | None:
 
 def _is_labelled_object(line: bytes, layout: Layout) -> bool:
     """Whether a line of JSON is a test row, and not a text such as a line of a log."""
+    import json
+
     try:
         fields = json.loads(line).items()
     except (ValueError, AttributeError, RecursionError):

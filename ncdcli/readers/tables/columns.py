@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from statistics import median
 from typing import NamedTuple
 
 from ncdcli.core.errors import DataError
@@ -44,6 +43,8 @@ def column_of(rows: Sequence[Row], at: int) -> list[bytes]:
 
 def usual_words(values: Sequence[bytes]) -> float:
     """The usual length in words, counting long unspaced text as several."""
+    from statistics import median  # which takes 3 ms, and whole files have no use for it
+
     return median(
         max(len(value[:_COUNTED_BYTES].split()), len(value) // _BYTES_PER_WORD)
         for value in values or [b""]
@@ -184,6 +185,8 @@ class Columns:
             lacks_text = likely == free and not has_text
             return self.only_label(likely[:-1] if lacks_text else likely)
         if self.width == 2 and len(free) == 2:
+            from statistics import median
+
             first, second = (median(map(len, self.values(at) or [b""])) for at in free)
             is_wordier = usual_words(self.values(0)) > usual_words(self.values(1))
             return 1 if first > 2 * second and is_wordier else 0
