@@ -11,7 +11,7 @@ test: .venv/dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 -m kernels
 
 # The tests on the lowest versions that pyproject.toml allows, and on the newest Python.
-NEWEST_PYTHON ?= 3.14
+NEWEST_PYTHON ?= 3.15
 test-versions: .venv/dev
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct -e ".[all,test]"
