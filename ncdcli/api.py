@@ -79,7 +79,7 @@ def plot(result: Drawable, path: Path) -> None:
             charts.ablation(path, result)
         case AxiomTable():
             charts.self_distances(path, result)
-        case [Evaluation(), *_]:
+        case [_, *_] if all(isinstance(part, Evaluation) for part in result):
             charts.evaluations(path, result)
         case _:
             raise UsageError(f"a {type(result).__name__} has no plot; see docs/api.md")

@@ -49,7 +49,7 @@ def edited(data, changes, seed=0):
 
 def gzip_ncd(x, y, separator=b" "):
     """The gzip paper's distance, as its authors compute it."""
-    cx, cy, cxy = (len(gzip.compress(data)) for data in (x, y, x + separator + y))
+    cx, cy, cxy = (len(gzip.compress(data, 9)) for data in (x, y, x + separator + y))
     return (cxy - min(cx, cy)) / max(cx, cy)
 
 

@@ -61,10 +61,12 @@ class Calibration:
     ) -> "Calibration":
         """From a model's scores of some items that it had not seen."""
         rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
-        familiar = max(float(min(rare, np.median(scores.familiarity) / 2)), _LEAST_FAMILIAR)
+        half_of_usual = np.median(scores.familiarity) / 2  # so that a slight shortfall never counts
+        familiar = max(float(min(rare, half_of_usual)), _LEAST_FAMILIAR)
         length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, passages.TEXT_BYTES)
         unweighted = cls(np.empty(0), familiar, length if of_passages else None)
         features = unweighted._features(scores, items)
+        # Sharpness times the scores is a weighted sum of each feature times the scores.
         below_top = scores.by_class - scores.by_class.max(axis=1, keepdims=True)
         usual = np.eye(len(features))[0]
         weights = fit_weights(features[:, :, None] * below_top, truth, usual, _REGULARISATION)

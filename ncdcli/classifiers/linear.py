@@ -18,7 +18,7 @@ _LEAST_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn
 
 
 class Eligible(NamedTuple):
-    """The classes that may win. If a query has any, the others score `gap` below their best."""
+    """The classes that may win. If a query has any, the others score at least `gap` less."""
 
     classes: Array  # bool (queries, classes)
     gap: float

@@ -19,7 +19,7 @@ from ncdcli.core.items import Item, content, total_bytes
 from ncdcli.core.records import Records, TableShape
 from ncdcli.core.settings import Settings
 from ncdcli.core.stored import Fields, Stored
-from ncdcli.parallel.tiles import tiles_of
+from ncdcli.parallel.tiles import spans
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import with_merged_labels
 from ncdcli.search.selection import Neighbours
@@ -55,7 +55,7 @@ class Request(NamedTuple):
 
 class _Tile(NamedTuple):
     items: Sequence[Item]
-    whole_files: bool  # an empty file is a query, but a blank line is none
+    are_files: Sequence[bool]  # an empty file is a query, but a blank line is none
 
 
 _BLANK = Prediction("", 0.0)
@@ -100,7 +100,8 @@ class Predictor:
         records.check_classes()
         uncut_bytes = total_bytes(records.items) / len(records.items)
         lone_files = passages.are_lone(records)
-        # A named compressor keeps the textbook's distances, unless nothing could be learnt so.
+        # A named compressor keeps the textbook's distances, unless a class is one file, whose
+        # distance from a query would say only how long the file is.
         if settings.cut and not settings.on_table and (settings.searches_phrases or lone_files):
             records = passages.cut(records)
         classes = records.classes()
@@ -191,10 +192,13 @@ class Predictor:
         lengths = list(map(len, batch.items))
         ns_by_length = {length: self.model.estimated_ns(length) for length in set(lengths)}
         costs = [ns_by_length[length] for length in lengths]
-        return [_Tile(items, batch.whole_files) for items in tiles_of(batch.items, costs)]
+        are_files = batch.are_files or [batch.whole_files] * len(lengths)
+        return [_Tile(batch.items[a:b], are_files[a:b]) for a, b in spans(costs)]
 
     def _answer(self, request: Request, tile: _Tile) -> list[Prediction]:
-        are_queries = [tile.whole_files or content(item).strip() for item in tile.items]
+        are_queries = [
+            is_file or content(item).strip() for item, is_file in zip(*tile, strict=True)
+        ]
         queries = [item for item, is_query in zip(tile.items, are_queries, strict=True) if is_query]
         answers = iter(self._predictions(request, queries) if queries else ())
         return [next(answers) if is_query else _BLANK for is_query in are_queries]

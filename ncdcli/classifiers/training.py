@@ -3,6 +3,9 @@
 Weights and confidence must be learnt from rows that the model has not seen. So most methods build
 one model of all rows, and one more for each *fold* that is held out. A *labelling* says which rows
 a model learns from: it is the array of labels, with -1 for each row that is left out.
+
+Passages of genomes are the exception. A model without one would know nothing of it, so they all
+stay in, and a fold's rows are asked with errors added instead (`held_out.py`).
 """
 
 from collections.abc import Callable, Sequence
@@ -84,7 +87,8 @@ class Training:
         A held-out row leaves a small class much smaller, just where that class is the right
         answer. Counted so, size would seem to speak against a class.
         """
-        return self.labels if len(labelling) < SMALL_CLASS_ROWS * self.classes else labelling
+        are_classes_small = len(self.labels) < SMALL_CLASS_ROWS * self.classes
+        return self.labels if are_classes_small else labelling
 
     def by_class(self, labelling: Array) -> list[list[Item]]:
         order = np.argsort(labelling, kind="stable")

@@ -26,6 +26,10 @@ from numba.core.compiler import CompileResult
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
 
+from ncdcli.core import limits
+
+limits.check_address_space()
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -14,6 +14,8 @@ LINE_BYTES = 100  # what Python needs to hold a record, beyond its text
 CLASSES = 10_000  # more are nearly always a column of ids, taken for the label
 JSON_DEPTH = 200  # well inside Python's own limit on recursion
 
+_LEAST_ADDRESS_SPACE = 430 << 20  # the smallest job with a kernel fails in 400 MB
+
 
 def human(nbytes: float) -> str:
     """A size for a message, such as `32.5 KB`."""
@@ -34,6 +36,12 @@ def _process_limits() -> list[int]:
     """The bounds on memory that `ulimit` has set."""
     bounds = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     return [bound for bound in bounds if bound > 0]
+
+
+def check_address_space() -> None:
+    """With too little, numba's libraries abort or hang as they load, and raise nothing."""
+    if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < _LEAST_ADDRESS_SPACE:
+        raise MemoryError
 
 
 def room() -> int:

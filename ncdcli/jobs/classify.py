@@ -1,11 +1,12 @@
 """`ncd train` and `ncd classify`"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, TypedDict, Unpack
 
 from ncdcli.classifiers.predictor import Prediction, Predictor, Request
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import UsageError
+from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
 from ncdcli.jobs.inputs import Input, Source, labelled_records
@@ -33,14 +34,15 @@ class PredictOptions(TypedDict, total=False):
     phrases: bool
     explain: bool  # both of those
     unknown_below: float
-    only: Iterable[str]  # the labels to choose among
+    only: Iterable[str | int]  # the labels to choose among
 
 
 class Classifier:
     """A trained model. `train` and `load` make one."""
 
-    def __init__(self, predictor: Predictor, workers: Workers) -> None:
+    def __init__(self, predictor: Predictor, workers: Workers, sources: Sequence[str] = ()) -> None:
         self.predictor = predictor
+        self._training_files = set(filter(None, map(identity_of, sources)))
         self._workers = workers
         identity = ", ".join(f"{name} {value}" for name, value in self.identity.items())
         note(f"{identity}, {len(self.labels):,} classes")
@@ -48,7 +50,7 @@ class Classifier:
     @property
     def labels(self) -> list[str]:
         """The classes, in order of first appearance."""
-        return self.predictor.labels
+        return list(self.predictor.labels)
 
     @property
     def has_neighbours(self) -> bool:
@@ -64,8 +66,8 @@ class Classifier:
         method, compressor = self.predictor.method, self.predictor.compressor
         return {"method": method, "compressor": compressor} if compressor else {"method": method}
 
-    def _class_numbers(self, labels: Iterable[str]) -> tuple[int, ...]:
-        typed = [label.strip() for label in labels]
+    def _class_numbers(self, labels: Iterable[str | int]) -> tuple[int, ...]:
+        typed = [str(label).strip() for label in labels]
         known_as = {} if self.predictor.exact_labels else spellings(self.labels, typed)
         wanted = {known_as.get(label, label) for label in typed}
         if missing := wanted.difference(self.labels):
@@ -95,7 +97,7 @@ class Classifier:
             layout = Layout(
                 known=KnownLabels(self.labels), table=table, shape=shape, decode_files=True
             )
-            return [values.records_of(items, layout)]
+            return values.batches_of(items, layout)
         return sources.queries(
             items.paths,
             items.layout(table, shape),
@@ -130,6 +132,8 @@ class Classifier:
     @job
     def save(self, path: Path) -> None:
         """Write the model file, atomically."""
+        if identity_of(str(path)) in self._training_files:
+            raise UsageError(f"{path} is the training data; write the model elsewhere")
         with destination(str(path)) as stream:
             self.write(stream)
 
@@ -141,7 +145,8 @@ def train(
     """A classifier of labelled items."""
     settings, workers = settings_of(options), workers_of(options)
     records = labelled_records(items, labels, table=settings.on_table)
-    return Classifier(Predictor.fit(records, settings, workers), workers)
+    paths = items.paths if isinstance(items, Source) else [records.source]
+    return Classifier(Predictor.fit(records, settings, workers), workers, paths)
 
 
 @job

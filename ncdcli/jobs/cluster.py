@@ -95,6 +95,8 @@ def _saved_matrix(items: Input | Matrix, options: ClusterOptions) -> tuple[Recor
     }
     refuse("to --from-matrix", **measure)
     if isinstance(items, Matrix):
+        if not items.is_symmetric:
+            raise UsageError("give a matrix of one collection, without against or raw")
         ids, values = items.row_ids, matrices.symmetric("the matrix", items.values)
     elif isinstance(items, Source) and len(items.paths) == 1:
         items.refuse_layout("to --from-matrix", but_encoding=True)

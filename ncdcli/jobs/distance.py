@@ -70,7 +70,7 @@ def _pairs_in(source: Source) -> Iterator[list[list[bytes]]]:
 
 
 def _texts_of(pair: Iterable[str]) -> list[bytes]:
-    texts = list(map(content, collection(pair).items))
+    texts = [b""] if isinstance(pair, str) else list(map(content, collection(pair).items))
     if len(texts) != 2:
         raise UsageError(f"a pair has two texts, not {len(texts)}")
     return texts

@@ -30,6 +30,8 @@ def evaluate(
     classifier: Classifier, items: Input, labels: Iterable[object] | None = None
 ) -> Evaluation:
     """Score a trained classifier on labelled items."""
+    if not isinstance(classifier, Classifier):
+        raise UsageError("evaluate() takes what train() or load() returns")
     predictor = classifier.predictor
     test = labelled_records(items, labels, table=predictor.model.takes_table, shape=predictor.shape)
     if predictor.lone_files and predictor.learnt_passages and passages.are_lone(test):

@@ -66,6 +66,8 @@ class Source:
         keep_originals: bool = False,
         **layout: Unpack[LayoutOptions],
     ) -> None:
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise UsageError("give each path as an argument of its own, as in Source(*paths)")
         self.paths = [os.fspath(path) for path in paths]
         self.on_unreadable = on_unreadable
         self._options = layout

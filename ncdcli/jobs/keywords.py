@@ -64,12 +64,21 @@ def _converted(value: Any, annotation: Any) -> Any:
     raise TypeError
 
 
+def _described(annotation: Any) -> str:
+    words = []
+    for option in _alternatives(annotation):
+        if _bare(option) in (Iterable, Sequence):
+            words.append(f"a list (each {_described(*typing.get_args(option))})")
+        elif option is not NoneType:
+            words.append(_WORDS[_bare(option)])
+    return " or ".join(words)
+
+
 def _checked_value(name: str, value: Any, annotation: Any) -> Any:
     try:
         return _converted(value, annotation)
     except TypeError:
-        words = [_WORDS[_bare(x)] for x in _alternatives(annotation) if x is not NoneType]
-        raise UsageError(f"{name} must be {' or '.join(words)}, not {value!r:.40}") from None
+        raise UsageError(f"{name} must be {_described(annotation)}, not {value!r:.40}") from None
 
 
 def _spelt_out(signature: inspect.Signature) -> inspect.Signature:
@@ -103,6 +112,7 @@ def job(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     parameters = signature.parameters
     simple = {name for name, parameter in parameters.items() if _is_simple(parameter.annotation)}
     positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    takes_any_number = any(p.kind is p.VAR_POSITIONAL for p in parameters.values())
     title = function.__qualname__.removesuffix(".__init__")
 
     def checked(name: str, value: Any) -> Any:
@@ -113,6 +123,8 @@ def job(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     @functools.wraps(function)
     def call(*args: Any, **keywords: Any) -> Any:
         _refuse_unknown(title, keywords, parameters)
+        if len(args) > len(positional) and not takes_any_number:
+            raise UsageError(f"{title}() takes its options by keyword, as in name=value")
         given = {
             name: checked(name, value)
             for name, value in keywords.items()

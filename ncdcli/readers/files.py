@@ -95,8 +95,18 @@ def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
 
 def item_of(path: str, layout: Layout) -> Item:
     """One file, or `-`, as one item. Raises OSError now if it cannot be read."""
+    return _interpreted(path, *_stored(path, layout.as_bytes), layout)
+
+
+def item_of_bytes(name: str, data: bytes, layout: Layout) -> Item:
+    """The same for a file that a program has read."""
+    if streams.compression_of(name, data[:_HEAD_BYTES]):
+        data = _held(name, streams.contents(name, iter([data])))
+    return _interpreted(name, data, data[:_HEAD_BYTES], layout)
+
+
+def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
     name = streams.name_of(path)
-    item, head = _stored(path, layout.as_bytes)
     if layout.as_bytes:
         return item
     unread.refuse_model(name, head)

@@ -80,7 +80,7 @@ def _confusion(path: str, result: Evaluation) -> None:
 
 
 def _accuracies(path: str, rows: Rows) -> None:
-    (_curves if rows[0].get("shots") else _bars)(path, rows)
+    (_curves if all(row.get("shots") for row in rows) else _bars)(path, rows)
 
 
 def evaluations(path: str, results: Sequence[Evaluation]) -> None:

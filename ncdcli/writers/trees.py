@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ncdcli.clustering.trees import Tree
+from ncdcli.core.errors import UsageError
 from ncdcli.jobs.cluster import Clusters
 from ncdcli.writers import names
 
@@ -11,6 +12,8 @@ _BRANCH_COLUMNS = 40  # half of a narrow terminal
 
 def newick(result: Clusters) -> str:
     """The tree of some clusters, with their ids for leaves."""
+    if not isinstance(result, Clusters):
+        raise UsageError("newick() takes what build_tree() returns")
     tree = result.tree
     leaves = names.for_newick(result.records.ids)
     pieces = []

@@ -63,7 +63,7 @@ def test_every_pair_equals_gzip(kind, combiner):
     references = compressors.create("gzip").prepare_kernel(items, joiner, INLINE)
     queries = references.encode(items)
     joint = queries.sizes[:, None] + references.sizes - references.shared(queries, 0, len(items))
-    expected = [[len(gzip.compress(x + joiner.separator + y)) for y in items] for x in items]
+    expected = [[len(gzip.compress(x + joiner.separator + y, 9)) for y in items] for x in items]
     assert joint.tolist() == expected
 
 

@@ -1,12 +1,14 @@
 """The API and the commands give the same answers, for each kind of data."""
 
+import gzip
 import io
+import itertools
 import json
 import random
 
 import numpy as np
 import pytest
-from support import TEST, TRAIN, corpus, edited, lines, tsv
+from support import QUERIES, TEST, TRAIN, corpus, edited, lines, tsv
 
 import ncdcli
 from ncdcli import Source
@@ -160,3 +162,38 @@ def test_summaries_pairs_ablation_and_plots(ncd, tmp_path):
         ncdcli.plot(result, tmp_path / "p.png")
         assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
         (tmp_path / "p.png").unlink()
+
+
+def test_bytes_are_the_file_that_they_were_read_from(write, tmp_path):
+    for name, data in {
+        "a.gz": gzip.compress(TRAIN.read_bytes()),
+        "b": b">x\nACGTTGCA\nACGTAAAC\n",
+    }.items():
+        assert ncdcli.distance(tmp_path / write(name, data), data) == 0
+
+
+def test_no_value_changes_the_answer_to_another():
+    classifier = ncdcli.train(ncdcli.read(TRAIN))
+    values = [b"bug\tbilling is wrong", "bug\tbilling is wrong", b"", ""]
+    assert classifier.predict(values) == [classifier.predict([value])[0] for value in values]
+    classifier.labels.sort()
+    _, answers = next(classifier.stream(itertools.repeat("refund my card")))
+    assert answers[0].label == "billing"
+
+
+def test_open_files_and_arrays_are_items(ncd):
+    with QUERIES.open() as stream:
+        assert ncdcli.matrix(stream).tolist() == ncdcli.matrix(Source(QUERIES)).tolist()
+    rows = np.array([[1.0, 2], [1, 3], [9, 8], [9, np.nan]])
+    classifier = ncdcli.train(rows, [b"low", b"low", 7, 7], metric="heom")
+    assert [answer.label for answer in classifier.predict(rows[1:3], only=["low", 7])] == [
+        "low",
+        "7",
+    ]
+
+
+def test_a_model_never_replaces_its_training_data(write, tmp_path):
+    path = tmp_path / write("t.tsv", TRAIN.read_bytes())
+    for items in (Source(path), ncdcli.read(path)):
+        with pytest.raises(ncdcli.UsageError, match="is the training data"):
+            ncdcli.train(items).save(path)

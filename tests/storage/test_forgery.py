@@ -7,6 +7,7 @@ with numba's bounds checks, under which a stray index raises IndexError.
 import gzip
 import json
 import random
+import re
 import struct
 import warnings
 import zlib
@@ -16,6 +17,7 @@ import pytest
 from support import ROOT, STORED_MODELS, model_name, queries_of
 
 import ncdcli
+from ncdcli.compressors.phrase.scheme import Scheme
 
 HEADER = struct.Struct("<8sIIQQ")
 MUTATIONS = 60
@@ -144,3 +146,8 @@ def test_the_specification_names_every_field(tmp_path):
     assert {
         name for name in names if isinstance(name, str) and f"`{name}`" not in specification
     } == set()
+
+
+def test_the_specification_has_the_right_hash():
+    [stated] = re.findall(r"has the hash (\w{16})", (ROOT / "docs/model-format.md").read_text())
+    assert int(stated, 16) in Scheme(words=1).locate(b"refund").hashes.tolist()

@@ -1,12 +1,16 @@
 """Fits the cost of each phrase to the labels, so that near references tend to share a label.
 
-A phrase that tells labels apart is dear, and one that does not is cheap. Of a phrase that h of the
-n training rows hold:
+A phrase that tells labels apart costs more than one as rare that does not. Of a phrase that h of
+the n training rows hold:
 
     rarity       log2(1 + n / h)
     information  the mean, over those h rows, of log2(P(row's label | phrase) / P(row's label))
     cost         (information + floor) * sqrt(rarity) + rarity_weight * rarity**2
     saving       sqrt(rarity) * log(1 + rows of a label that hold it / that label's smoothing)
+
+Information is at least 0. A phrase is *idle*, and costs nothing, if many rows hold it and it says
+little: reading its postings takes time in proportion to its share of the rows, so it must carry at
+least that many bits.
 
 P(label | phrase) leaves the row itself out and adds a few pseudo-rows at the prior, so a phrase
 that one row holds has no information. A saving is what naive Bayes would give the label.
@@ -29,11 +33,11 @@ from ncdcli.core.jit import kernel, u64
 # Tuned: see `scripts/tune.py`. *Scarcity* is classes per row: with few rows in each class, counts
 # say little, so they are smoothed more and rarity must say more.
 PSEUDO_ROWS = 3.0
-INFORMATION_FLOOR = 0.02  # bits, so that a phrase which says nothing of labels is not free
+INFORMATION_FLOOR = 0.02  # bits, so that a rare phrase counts though it says nothing of labels
 RARITY_PER_SCARCITY = 0.1
 SMOOTHING = 0.1  # pseudo-rows of a class of average size
 SMOOTHING_PER_SCARCITY = 4.5
-COMMON_ROWS = 100  # a phrase that more hold must earn the time that its postings take
+COMMON_ROWS = 100  # a phrase that no more hold is never idle
 
 
 class _Formula(NamedTuple):

@@ -3,12 +3,12 @@
 1. The query is cut into phrases, each with a cost (`costs.py`).
 2. The index finds its k nearest references, by the cost of the phrases that they share.
 3. Each label gets five terms:
-   - its *credit*, the share of the query that its neighbours explain (`credit.py`), as a logarithm
+   - the logarithm of its *credit*: its neighbours' share of what the query pays out (`credit.py`)
    - that credit as it is
    - its share of a plain weighted vote of the nearest few
    - what it saves on the query's phrases, as in naive Bayes, which hears from all its rows
    - the logarithm of its share of the training rows
-4. The score is a weighted sum of those (`linear.py`). Only a label with some credit can win.
+4. The score is a weighted sum of those (`linear.py`). A label with credit beats any without.
 """
 
 from collections.abc import Sequence
