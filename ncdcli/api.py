@@ -11,11 +11,13 @@ from ncdcli.jobs.cluster import Clusters, build_tree, cluster, find_clusters
 from ncdcli.jobs.compressors import list_compressors
 from ncdcli.jobs.distance import compare, compare_pairs, distance, stream_pairs
 from ncdcli.jobs.evaluate import cross_validate, evaluate, sweep
+from ncdcli.jobs.index import index
 from ncdcli.jobs.inputs import Source, read
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.matrix import Matrix, labelled_matrix, matrix
 from ncdcli.jobs.nearest import nearest, stream_nearest
 from ncdcli.jobs.options import Path
+from ncdcli.jobs.uniq import Duplicate, stream_uniq, uniq
 from ncdcli.search.edges import Edges
 from ncdcli.writers import charts, plots
 from ncdcli.writers.trees import newick
@@ -27,6 +29,7 @@ __all__ = [
     "Clusters",
     "Comparison",
     "DataError",
+    "Duplicate",
     "Edges",
     "Evaluation",
     "Matrix",
@@ -47,6 +50,7 @@ __all__ = [
     "distance",
     "evaluate",
     "find_clusters",
+    "index",
     "labelled_matrix",
     "list_compressors",
     "load",
@@ -57,8 +61,10 @@ __all__ = [
     "read",
     "stream_nearest",
     "stream_pairs",
+    "stream_uniq",
     "sweep",
     "train",
+    "uniq",
 ]
 
 Drawable = Matrix | Clusters | Evaluation | list[Evaluation] | AblationTable | AxiomTable

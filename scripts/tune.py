@@ -103,6 +103,10 @@ CONSTANTS = [
         PLAIN_K=[5, 40],
         CLOSENESS_POWER=[1, 4],
         CREDIT_FLOOR=[0.005, 0.08],
+        POSTINGS=[500, 1000, 4000, 1_000_000],
+        POSTINGS_PER_PHRASE=[1, 16],
+        LEADERS=[45, 100],
+        LONGEST_POSTINGS=[250, 4000],
     ),
     *constants("classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 6]),
     *constants("classifiers.knn.codec", with_gzip, CLOSENESS_POWER=[2, 16]),
@@ -140,7 +144,14 @@ CONSTANTS = [
     *constants(
         "clustering.graph", cluster_quality, CANDIDATES=[30, 120], KEPT=[8, 30], WALK_STEPS=[1, 12]
     ),
-    *constants("clustering.topics", cluster_quality, NGRAM=[3, 6]),
+    *constants(
+        "clustering.topics",
+        cluster_quality,
+        NGRAM=[3, 6],
+        POSTINGS=[3000, 50_000],
+        POSTINGS_PER_PHRASE=[10, 200],
+        LEADERS=[80, 300],
+    ),
 ]
 
 

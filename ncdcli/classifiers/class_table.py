@@ -14,6 +14,7 @@ from ncdcli.core.jit import kernel, u64
 from ncdcli.core.stored import ANY, Fields, Stored
 
 _DENSE_FROM = 3  # a key that over one class in this many has; a vector is about that much quicker
+_FEWEST_DENSE = 8  # classes; fewer do not fill a vector
 _KEYS_AT_ONCE = 1024  # in `lead`, whose memory grows with the number of classes
 
 
@@ -46,8 +47,7 @@ def _copy_entries(
 ) -> None:
     """Copy each key's entries into its new row, which is as long as the old one, or dense.
 
-    classes: int32; values: float32
-    out_classes: uint16; out_values: float32; both start as zeros
+    classes, out_classes: uint16; values, out_values: float32; the two outputs start as zeros
     """
     for key in range(len(classes.offsets) - 1):
         start = classes.offsets[key]
@@ -68,9 +68,12 @@ class ClassTable:
 
     @classmethod
     def of(cls, classes: Ragged, values: Array, width: int) -> "ClassTable":
-        """The table of these entries, with zeros to fill out the dense keys."""
+        """From entries in the order of their classes. Zeros fill out the dense keys."""
+        if width < _FEWEST_DENSE:
+            return cls(classes, values, width)
         counts = classes.row_lengths()
-        offsets = offsets_of(np.where(counts > max(width // _DENSE_FROM, 1), width, counts))
+        counts[counts > width // _DENSE_FROM] = width
+        offsets = offsets_of(counts)
         out_classes = Ragged(offsets, np.zeros(offsets[-1], np.uint16))
         out_values = np.zeros(offsets[-1], np.float32)
         _copy_entries(classes, values, width, out_classes, out_values)

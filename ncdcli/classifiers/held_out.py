@@ -17,6 +17,12 @@ LONG_BYTES = 6000  # a thousand words
 _ERROR_RATES = (0.0, 0.01, 0.05, 0.1, 0.15, 0.2, 0.25)  # from exact reads to those of a relative
 
 
+def rows_by_class(labelling: Array, classes: int) -> list[Array]:
+    order = np.argsort(labelling, kind="stable")
+    _left_out, *members = np.split(order, np.searchsorted(labelling[order], np.arange(classes)))
+    return members
+
+
 def shuffled_by_class(labels: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """The rows, class after class and shuffled within each, and each one's rank in its class."""
     order = rng.permutation(len(labels))

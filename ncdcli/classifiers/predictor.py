@@ -15,6 +15,7 @@ from ncdcli.classifiers.calibration import Calibration
 from ncdcli.classifiers.training import Training
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
+from ncdcli.core.errors import DataError
 from ncdcli.core.items import Item, content, total_bytes
 from ncdcli.core.records import Records, TableShape
 from ncdcli.core.settings import Settings
@@ -66,6 +67,15 @@ def _module_of(method: str) -> MethodModule:
     return module
 
 
+def _check_method_takes(records: Records, method: str) -> None:
+    most = METHODS[method].most_classes
+    if most and (classes := len(set(records.labels))) > most:
+        raise DataError(
+            f"{records.source}: {classes:,} classes, past the limit of {most:,} for -m {method}; "
+            "use -m knn"
+        )
+
+
 def _calibration(fitted: Fitted, training: Training) -> Calibration:
     if not fitted.folds:
         return Calibration.unfitted()
@@ -94,10 +104,14 @@ class Predictor:
     shape: TableShape | None  # of the training table, whose columns queries must have
 
     @classmethod
-    def fit(cls, records: Records, settings: Settings, workers: Workers) -> "Predictor":
+    def fit(
+        cls, records: Records, settings: Settings, workers: Workers, *, owns_items: bool = False
+    ) -> "Predictor":
+        """With `owns_items`, the records may be emptied as they are learnt."""
         if not settings.exact_labels:
             records = with_merged_labels(records)
         records.check_classes()
+        _check_method_takes(records, settings.method)
         uncut_bytes = total_bytes(records.items) / len(records.items)
         lone_files = passages.are_lone(records)
         # A named compressor keeps the textbook's distances, unless a class is one file, whose
@@ -106,7 +120,9 @@ class Predictor:
             records = passages.cut(records)
         classes = records.classes()
         labels = np.array(records.class_numbers(), np.int32)
-        training = Training(records, labels, len(classes), settings, workers, uncut_bytes)
+        training = Training(
+            records, labels, len(classes), settings, workers, uncut_bytes, owns_items
+        )
         fitted = _module_of(settings.method).fit(training)
         references = len(labels) if fitted.model.has_neighbours else 0
         has_choice = "compressor" in METHODS[settings.method].options

@@ -42,6 +42,7 @@ class Training:
     settings: Settings
     workers: Workers
     uncut_bytes: float = 0  # the mean length of the references, if the rows are passages of them
+    owns_items: bool = False  # whether nobody else holds the list of them
 
     @property
     def items(self) -> Sequence[Item]:
@@ -54,6 +55,13 @@ class Training:
 
     def pick(self, rows: Array) -> list[Item]:
         return [self.items[row] for row in rows.tolist()]
+
+    def forget_items_but(self, folds: list[Array]) -> None:
+        """Free the memory of the rest, if a method needs only held-out rows from now on."""
+        if self.owns_items and not self.records.stretches:
+            items = self.records.items
+            kept = {row: items[row] for fold in folds for row in fold.tolist()}
+            items[:] = [kept.get(row, b"") for row in range(len(items))]
 
     def check_memory(self, per_byte: float) -> None:
         """Refuse early if the method needs more than there is, at this much for each byte."""
@@ -91,10 +99,7 @@ class Training:
         return self.labels if are_classes_small else labelling
 
     def by_class(self, labelling: Array) -> list[list[Item]]:
-        order = np.argsort(labelling, kind="stable")
-        starts = np.searchsorted(labelling[order], np.arange(self.classes))
-        _left_out, *classes = np.split(order, starts)
-        return list(map(self.pick, classes))
+        return list(map(self.pick, held_out.rows_by_class(labelling, self.classes)))
 
     def queries(self, rows: Array) -> list[Item]:
         """Held-out rows, as they are put to a model."""

@@ -35,7 +35,7 @@ class Invocation(NamedTuple):
     def source(self, paths: Sequence[str]) -> Source:
         from ncdcli.jobs.inputs import Source
 
-        keep = "record" in self.columns
+        keep = not {"record", "neighbour_record"}.isdisjoint(self.columns)
         return Source(*paths, on_unreadable=self.run.skip, keep_originals=keep, **self.layout)
 
     def source_if_any(self, paths: Sequence[str]) -> Source | None:

@@ -27,6 +27,8 @@ _COMMANDS = (
     "distance",
     "matrix",
     "nearest",
+    "uniq",
+    "index",
     "cluster",
     "compressors",
 )

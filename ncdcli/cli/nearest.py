@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 @options.tables
 @options.reading
 @options.writing()
-@options.columns("id", "neighbour", "distance", "text", "neighbour_text", "record")
+@options.columns(
+    "id", "neighbour", "distance", "text", "neighbour_text", "record", "neighbour_record"
+)
 @options.scheduler
 @options.checkpoint
 @invoked
@@ -38,12 +40,14 @@ def command(
 ) -> None:
     """Find neighbours and near-duplicates, without the full matrix.
 
-    Prints id, neighbour and distance, nearest first for each item.
+    Prints id, neighbour and distance, nearest first for each item. With --against it answers
+    each line as it arrives.
 
     \b
     Examples:
       ncd nearest documents/ --within 0.3
       ncd nearest new.exe --against samples/ -k 5
+      ncd nearest typed.csv --against customers.csv --columns record,neighbour_record,distance
       ncd nearest titles.txt --columns distance,text,neighbour_text | sort -n | head
     """
     from ncdcli.jobs.nearest import stream_nearest

@@ -251,7 +251,7 @@ against = click.option(
     type=PATH,
     multiple=True,
     metavar="INPUT",
-    help="Compare with this collection instead; repeat for several files.",
+    help="Compare with this collection or index instead; repeat for several files.",
 )
 raw = click.option("--raw", is_flag=True, help="The textbook value, first item first, uncorrected.")
 header = click.option("--header", is_flag=True, help="Start TSV with a row of column names.")

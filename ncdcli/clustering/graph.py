@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.cluster.vq import kmeans2
+from scipy.cluster.vq import kmeans2, vq
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, eigsh
 
+from ncdcli.clustering.spectrum import TINY, Spectrum, components_of, spectrum_of
 from ncdcli.core.arrays import Array
+from ncdcli.parallel.workers import Workers
 from ncdcli.search.edges import Edges
 
 # Tuned: see `scripts/tune.py`.
@@ -25,21 +25,14 @@ KEPT = 15  # of those, the ones in the graph
 WALK_STEPS = 4  # of the random walk that decides whether two items lie in the same region
 
 _WEAKEST_EDGE = 0.1  # of an item's strongest, so that a small family is not tied to distant items
-_TINY_COMPONENT = 0.1  # of the size of an average cluster
 _CLUSTER_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64)  # to try
-_EIGEN_TOLERANCE = 1e-4  # k-means cannot tell finer
 _K_MEANS_ROUNDS = 20  # it starts from good points, and settles in about ten
-_TINY = 1e-12  # added to what may be zero, to divide by it
+_K_MEANS_POINTS = 20_000  # that place the centres; hundreds for each are plenty
 
 
 class Linked(NamedTuple):
     groups: Array
     strengths: Array  # each item's summed similarity
-
-
-class _Spectrum(NamedTuple):
-    values: Array  # greatest first
-    vectors: Array  # (items, values)
 
 
 def linked(parts: Iterable[Edges], count: int) -> Linked:
@@ -49,38 +42,36 @@ def linked(parts: Iterable[Edges], count: int) -> Linked:
     for edges in parts:
         cells = groups[edges.queries], groups[edges.references]
         links = sparse.coo_array((np.ones(len(edges.queries)), cells), (count, count))
-        groups = _components(links)[groups]
+        groups = components_of(links)[groups]
         strengths += np.bincount(edges.queries, 1 - edges.distances, count)
     return Linked(groups, strengths)
 
 
-def _components(graph: sparse.sparray) -> Array:
-    return connected_components(graph, directed=False)[1]
-
-
 def _unit_rows(vectors: Array) -> Array:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + _TINY)
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + TINY)
 
 
 def _k_means(vectors: Array) -> Array:
     """As many groups as there are vectors, started from the most independent points."""
     points = _unit_rows(vectors)
-    _, pivots = linalg.qr(vectors.T, mode="r", pivoting=True)
-    starts = points[pivots[: vectors.shape[1]]]
+    sample = np.random.default_rng(0).permutation(len(points))[:_K_MEANS_POINTS]
+    _, pivots = linalg.qr(vectors[sample].T, mode="r", pivoting=True)
+    starts = points[sample[pivots[: vectors.shape[1]]]]
     with warnings.catch_warnings(action="ignore"):  # of an empty group, which the caller reports
-        _, groups = kmeans2(points, starts, iter=_K_MEANS_ROUNDS, minit="matrix")
-    return groups
+        centres, _ = kmeans2(points[sample], starts, _K_MEANS_ROUNDS, minit="matrix")
+    return vq(points, centres)[0].astype(np.int64)
 
 
 class NeighbourGraph:
-    def __init__(self, edges: Edges, count: int, seed: int) -> None:
+    def __init__(self, edges: Edges, count: int, seed: int, workers: Workers) -> None:
         """`edges` lists the same number of neighbours for each item."""
         self._count = count
         self._seed = seed
+        self._workers = workers
         self._neighbours = edges.references.reshape(count, -1)
         self._similarity = 1 - edges.distances.reshape(count, -1)
         self._graph = self._strongest(self._similarity)
-        self.components = _components(self._graph)
+        self.components = components_of(self._graph)
 
     def _strongest(self, weights: Array) -> csr_array:
         """The graph of each item's strongest edges, in which every item has an equal say."""
@@ -88,47 +79,19 @@ class NeighbourGraph:
         kept = np.take_along_axis(weights, best, axis=1)
         others = np.take_along_axis(self._neighbours, best, axis=1)
         kept[kept < _WEAKEST_EDGE * kept[:, :1]] = 0
-        kept /= kept.sum(axis=1, keepdims=True) + _TINY
+        kept /= kept.sum(axis=1, keepdims=True) + TINY
         rows, ranks = kept.nonzero()
         directed = csr_array((kept[rows, ranks], (rows, others[rows, ranks])), (self._count,) * 2)
         return directed + directed.T
 
-    def _spectrum(self, graph: csr_array, dimensions: int) -> _Spectrum:
-        """The leading eigenvalues and vectors of the normalised graph.
-
-        Each component has an eigenvector of value 1. Solvers miss repeated values, so those are
-        written down and taken out first; the ones of tiny components are left out altogether.
-        """
-        degrees = graph.sum(axis=1)
-        scale = sparse.diags_array(1 / np.sqrt(degrees + _TINY))
-        normalised = scale @ graph @ scale
-
-        components = _components(graph)
-        entries = np.sqrt(degrees / (np.bincount(components, degrees)[components] + _TINY))
-        known = csr_array((entries, (np.arange(self._count), components)))
-        sizes = np.bincount(components)
-        large_count = (sizes >= _TINY_COMPONENT * self._count / dimensions).sum()
-        large = np.argsort(-sizes, kind="stable")[: min(large_count, dimensions)]
-
-        def deflated(vector: Array) -> Array:
-            return normalised @ vector - 2 * (known @ (vector @ known))
-
-        wanted = min(dimensions - len(large), self._count - 1)
-        values, vectors = np.empty(0), np.empty((self._count, 0))
-        if wanted and graph.nnz:
-            operator = LinearOperator(normalised.shape, deflated, dtype=float)
-            start = np.random.default_rng(self._seed).standard_normal(self._count)
-            values, vectors = eigsh(operator, wanted, which="LA", v0=start, tol=_EIGEN_TOLERANCE)
-        return _Spectrum(
-            values=np.r_[np.ones(len(large)), values[::-1]],
-            vectors=np.hstack([known[:, large].toarray(), vectors[:, ::-1]]),
-        )
+    def _spectrum(self, graph: csr_array, dimensions: int) -> Spectrum:
+        return spectrum_of(graph, dimensions, self._seed, self._workers)
 
     def _sharpened(self, clusters: int) -> csr_array:
         """The graph again, from edges weighted by whether their ends lie in the same region."""
         values, vectors = self._spectrum(self._graph, 2 * clusters + 10)  # finer than the clusters
         regions = vectors * values.clip(0) ** WALK_STEPS
-        regions = _unit_rows(regions - regions.mean(axis=0)).astype(np.float32)
+        regions = _unit_rows(regions - regions.mean(axis=0))
         agreement = [np.einsum("ij,ij->i", regions, regions[nth]) for nth in self._neighbours.T]
         return self._strongest(self._similarity * np.transpose(agreement).clip(0))
 
@@ -145,7 +108,7 @@ class NeighbourGraph:
     def _modularity(self, groups: Array) -> float:
         """The share of the weight that lies within groups, less what chance would put there."""
         cells = self._graph.tocoo()
-        total = self._graph.sum() + _TINY
+        total = self._graph.sum() + TINY
         inside = cells.data[groups[cells.row] == groups[cells.col]].sum()
         group_shares = np.bincount(groups, self._graph.sum(axis=1)) / total
         return inside / total - (group_shares**2).sum()

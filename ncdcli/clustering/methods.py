@@ -7,7 +7,7 @@ import numpy as np
 from ncdcli.clustering import cuts, trees
 from ncdcli.clustering.spaces import Space
 from ncdcli.clustering.trees import Tree
-from ncdcli.core.arrays import Array
+from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.errors import warn
 from ncdcli.search.edges import Edges
 
@@ -16,6 +16,8 @@ _FEW_ITEMS = 150  # too few for a graph of neighbours to say more than the whole
 _SAMPLE_ITEMS = 300
 _CLEAR_SILHOUETTE = 0.15  # topics of text score about 0.02, and log templates 0.4
 _MOST_LINKED = 3000  # at once, which takes about a second
+_MOST_LINKED_EXACTLY = 8000  # under a threshold; their matrix takes 0.5 GB
+_BATCH_ITEMS = 1000  # in one matrix of many small pieces, most of whose cells are wasted
 
 _FEWEST_IN_GRAPH = 4
 _CONNECTED_SHARE = 0.8  # of the items; a graph with no component so large has its clusters already
@@ -73,7 +75,7 @@ def _by_graph(space: Space, plan: Plan) -> Clustering:
         groups, centrality = small.clusters, small.centrality
     else:
         edges = Edges.join(space.edges(rows, k=graph.CANDIDATES))
-        neighbours = graph.NeighbourGraph(edges, len(rows), plan.seed)
+        neighbours = graph.NeighbourGraph(edges, len(rows), plan.seed, space.workers)
         groups = neighbours.components
         sizes = np.bincount(groups)
         if sizes.max() > _CONNECTED_SHARE * len(rows) or len(sizes) < (plan.clusters or 0):
@@ -110,12 +112,44 @@ def _by_sample(space: Space, plan: Plan, waiting: Array) -> Clustering:
     return Clustering(_numbered(groups), centrality, "average")
 
 
+def _by_threshold(space: Space, plan: Plan, threshold: float) -> Clustering:
+    """What average linkage of all the items gives, without their matrix.
+
+    Two clusters join only if some pair across them is within the threshold. So each set of items
+    that such pairs connect can be linked apart from the rest.
+    """
+    from ncdcli.clustering import graph
+
+    rows, node_of_item = space.distinct()
+    pieces = graph.linked(space.edges(rows, within=threshold), len(rows)).groups
+    groups = pieces[node_of_item]
+    centrality = np.zeros(space.count)
+    waiting = np.flatnonzero(np.bincount(pieces)[groups] > 1)
+    waiting = waiting[np.argsort(groups[waiting], kind="stable")]
+    _, sizes = np.unique(groups[waiting], return_counts=True)
+    starts = offsets_of(sizes)
+    # Small pieces share a matrix, and a large one has its own.
+    is_large = np.r_[False, sizes > _BATCH_ITEMS, False]
+    is_cut = is_large[:-1] | is_large[1:] | (np.diff(starts // _BATCH_ITEMS, prepend=0) > 0)
+    for batch in filter(len, np.split(waiting, starts[is_cut])):
+        if len(batch) <= _MOST_LINKED_EXACTLY:
+            batch = np.sort(batch)
+            part = _by_tree(space.submatrix(batch), "average", plan)
+            groups[batch], centrality[batch] = groups.max() + part.clusters, part.centrality
+        else:
+            part = _by_sample(space, plan, np.random.default_rng(plan.seed).permutation(batch))
+            groups[batch] = groups.max() + part.clusters[batch]
+            centrality[batch] = part.centrality[batch]
+    return Clustering(_numbered(groups), centrality, "average")
+
+
 def _automatic(space: Space, plan: Plan) -> Clustering:
-    if plan.threshold is None:
-        order = np.random.default_rng(plan.seed).permutation(space.count)
-        sample = space.matrix(np.sort(order[:_SAMPLE_ITEMS]))
-        if cuts.best_cut(trees.linkage(sample, "average"), sample).silhouette >= _CLEAR_SILHOUETTE:
-            return _by_sample(space, plan, order)
+    if plan.threshold is not None:
+        return _by_threshold(space, plan, plan.threshold)
+    order = np.random.default_rng(plan.seed).permutation(space.count)
+    sample = space.matrix(np.sort(order[:_SAMPLE_ITEMS]))
+    if cuts.best_cut(trees.linkage(sample, "average"), sample).silhouette >= _CLEAR_SILHOUETTE:
+        return _by_sample(space, plan, order)
     return _by_graph(space, plan)
 
 
@@ -124,7 +158,7 @@ def cluster(space: Space, plan: Plan) -> Clustering:
         result = _by_graph(space, plan)
     elif plan.linkage != "auto":
         result = _by_tree(space.matrix(), plan.linkage, plan)
-    elif space.count <= (_FEW_ITEMS if plan.threshold is None else _MOST_LINKED):
+    elif space.count <= (_FEW_ITEMS if plan.threshold is None else _BATCH_ITEMS):
         result = _by_tree(space.matrix(), "average", plan)
     else:
         # A view changes no result: the tree is drawn beside the clusters, and does not make them.

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -12,20 +13,28 @@ from ncdcli.core.items import ranks
 from ncdcli.core.limits import check_matrix
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.distances.matrix import distance_matrix
+from ncdcli.distances.matrix import cells_of, distance_matrix
 from ncdcli.distances.measure import Measure
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.edges import Edges
 
+if TYPE_CHECKING:  # they load numba, which a saved matrix has no use for
+    from ncdcli.compressors.phrase.compressor import PhraseReferences
+    from ncdcli.search.phrases.folded import Copies
+
 
 class Space(Protocol):
     count: int
+    workers: Workers
 
     def distinct(self) -> tuple[Array, Array]:
         """One row for each set of identical items, and each item's place among those."""
 
     def matrix(self, rows: Array | None = None) -> Array:
-        """The distances among some rows, or among all."""
+        """The distances among some rows as if there were no others, or among all."""
+
+    def submatrix(self, rows: Array) -> Array:
+        """A part of the matrix of all."""
 
     def nearest(self, rows: Array, among: Array) -> Edges:
         """For each of some rows, the nearest of some others."""
@@ -37,8 +46,9 @@ class Space(Protocol):
 
 
 class MatrixSpace:
-    def __init__(self, values: Array) -> None:
+    def __init__(self, values: Array, workers: Workers) -> None:
         self._values = values
+        self.workers = workers
         self.count = len(values)
 
     def distinct(self) -> tuple[Array, Array]:
@@ -47,6 +57,9 @@ class MatrixSpace:
 
     def matrix(self, rows: Array | None = None) -> Array:
         return self._values if rows is None else self._values[np.ix_(rows, rows)]
+
+    def submatrix(self, rows: Array) -> Array:
+        return self.matrix(rows)
 
     def nearest(self, rows: Array, among: Array) -> Edges:
         part = self._values[np.ix_(rows, among)]
@@ -69,7 +82,7 @@ class ItemSpace:
     def __init__(self, records: Records, settings: Settings, workers: Workers) -> None:
         self._records = records
         self._settings = settings
-        self._workers = workers
+        self.workers = workers
         self.count = len(records.items)
 
     def distinct(self) -> tuple[Array, Array]:
@@ -85,27 +98,53 @@ class ItemSpace:
         check_matrix(len(records.items), len(records.items), copies=3)  # linkage makes copies
         named = replace(self._settings, compressor=self._settings.search_compressor)
         measure = Measure.for_matrix(named, records, None)
-        values = distance_matrix(measure, records.items, None, self._workers)
+        values = distance_matrix(measure, records.items, None, self.workers)
         np.fill_diagonal(values, 0)  # whatever the metric's floor
         return values
 
+    @cached_property
+    def _phrases(self) -> "tuple[PhraseReferences, Copies]":
+        from ncdcli.search.collection import Collection
+
+        return Collection(self._records).indexed(self._settings.metric, self.workers)
+
+    def submatrix(self, rows: Array) -> Array:
+        if not self._settings.searches_phrases:  # only then do other items change a distance
+            return self.matrix(rows)
+        references, copies = self._phrases
+        some = references.pick(copies.set_of_item[rows])
+        items = self._records.pick(rows).items
+        queries = some.as_queries(0, len(rows))
+        values = cells_of(
+            some, queries, items, self._settings.metric, [], Workers(self.workers.jobs)
+        )
+        np.fill_diagonal(values, 0)
+        return values.clip(0, 1, out=values)
+
     def nearest(self, rows: Array, among: Array) -> Edges:
+        from ncdcli.search.collection import Collection
         from ncdcli.search.nearest import NeighbourFinder
 
-        queries, references = self._records.pick(rows), self._records.pick(among)
-        finder = NeighbourFinder.create(queries, references, None, self._settings, self._workers)
-        return Edges.join(finder.edges(self._workers))
+        references = Collection(self._records.pick(among))
+        finder = NeighbourFinder.create(
+            references, None, self._settings, self.workers, of_itself=False
+        )
+        batches = finder.edges([self._records.pick(rows)], self.workers)
+        return Edges.join(edges for _, some_edges in batches for edges in some_edges)
 
     def edges(
         self, rows: Array, k: int | None = None, within: float | None = None
     ) -> Iterator[Edges]:
         from ncdcli.clustering.topics import topic_finder
+        from ncdcli.search.collection import Collection
         from ncdcli.search.nearest import NeighbourFinder
 
         records = self._records.pick(rows)
         settings = replace(self._settings, k=k and min(k, self._settings.shortlist or k))
         if k and settings.compressor == "auto":
-            finder = topic_finder(records, k, self._workers)
+            finder = topic_finder(records, k, self.workers)
         else:
-            finder = NeighbourFinder.create(records, None, within, settings, self._workers)
-        return finder.edges(self._workers)
+            finder = NeighbourFinder.create(
+                Collection(records), within, settings, self.workers, of_itself=True
+            )
+        return finder.own_edges(self.workers)

@@ -31,7 +31,7 @@ def telling_phrases(
     records: Records, clusters: Sequence[Array], workers: Workers
 ) -> list[list[str]]:
     index = Index.build(records.items, Scheme.choose(records.items, records.kind), workers)
-    frequencies = index.document_frequencies()
+    frequencies = index.frequencies
     phrases = []
     for members in clusters:
         ids, bits = _telling_bits(index, frequencies, members)

@@ -32,6 +32,37 @@ class Ragged(NamedTuple):
         """Some consecutive rows, without a copy."""
         return Ragged(self.offsets[start : stop + 1], self.values)
 
+    def pick(self, rows: Array) -> "Ragged":
+        """Any rows, as a copy."""
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        offsets = offsets_of(lengths)
+        places = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        return Ragged(offsets, self.values[places])
+
+
+class GrowingArray:
+    """Grows in place, so that it is never in memory twice, as pieces and their join would be."""
+
+    def __init__(self, dtype: type) -> None:
+        self._array: Array = np.empty(0, dtype)
+        self._length = 0
+
+    def extended(self, count: int) -> Array:
+        """Room for more values, to fill before the next call."""
+        start = self._length
+        self._length += count
+        if self._length > len(self._array):
+            self._array.resize(self._length + self._length // 16, refcheck=False)
+        return self._array[start : self._length]
+
+    def shorten(self, count: int) -> None:
+        """Give back the end of that room."""
+        self._length -= count
+
+    def finished(self) -> Array:
+        self._array.resize(self._length, refcheck=False)
+        return self._array
+
 
 def offsets_of(lengths: Sequence[int] | Array) -> Array:
     """Where each of consecutive pieces starts, and where the last one ends."""

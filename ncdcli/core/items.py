@@ -80,6 +80,13 @@ def ranks(items: Sequence[Item]) -> list[int]:
     return [places[key] for key in keys]
 
 
+def first_copies(items: Sequence[Item]) -> list[int]:
+    """For each item, the position of the first that is identical to it."""
+    keys: Sequence[object] = ranks(items) if File in set(map(type, items)) else items
+    firsts: dict[object, int] = {}
+    return list(map(firsts.setdefault, keys, range(len(items))))
+
+
 def longest(items: Sequence[Item]) -> int:
     return max(map(len, items), default=0)
 

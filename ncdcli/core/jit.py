@@ -20,7 +20,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import serialize, types
+from llvmlite import ir
+from numba.core import cgutils, serialize, types
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.cpython.unsafe import numbers
@@ -140,6 +141,23 @@ def _population(context: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
+def _prefetch(context: Any, array: Any, position: Any) -> Any:
+    """Start to fetch an array's entry into the cache. Any position is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        flag = cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # to read, to keep, as data
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
+leading_zeros: Any = numbers.leading_zeros
 load8: Any = intrinsic(_load8)
 population: Any = intrinsic(_population)
 trailing_zeros: Any = numbers.trailing_zeros
@@ -147,6 +165,7 @@ trailing_zeros: Any = numbers.trailing_zeros
 # Casts for kernels. An unsigned index spares numba's check for a negative one, and a cast constant
 # keeps numba from compiling a helper again for that one value.
 boolean: Any = np.bool_
+u16: Any = np.uint16
 u32: Any = np.uint32
 u64: Any = np.uint64
 i64: Any = np.int64

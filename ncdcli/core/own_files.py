@@ -9,7 +9,8 @@ extended attribute, so that later runs pass over it and may replace it while it 
 
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -58,6 +59,16 @@ def declare(paths: dict[str, str | None]) -> None:
         places[place] = name
     names = {place: name for place, name in places.items() if isinstance(place, tuple)}
     current.set(Outputs(names, set(filter(None, map(identity_of, (1, 2)))), input_folders=set()))
+
+
+@contextmanager
+def unchecked() -> Iterator[None]:
+    """For an output that is read on purpose, to be written again with more."""
+    token = current.set(None)
+    try:
+        yield
+    finally:
+        current.reset(token)
 
 
 def check_input(name: str, status: os.stat_result) -> None:

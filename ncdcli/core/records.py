@@ -1,5 +1,6 @@
 """Items with their ids and labels: what readers make, and what every job takes."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from ncdcli.core.kinds import Kind, kind_of
 
 if TYPE_CHECKING:  # it loads numpy
     from ncdcli.core.stored import Fields, Stored
+    from ncdcli.core.stored_text import StoredText
 
 
 def plain_name(name: str) -> str:
@@ -78,6 +80,8 @@ class Records:
     lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
     are_files: list[bool] = field(default_factory=list)  # of each, if some are and some are not
     stretches: list[int] = field(default_factory=list)  # see `classifiers/passages.py`
+    stored: "StoredText | None" = None  # the file of a batch that is read verbatim,
+    is_last: bool = False  # and whether that has ended
 
     @cached_property
     def kind(self) -> Kind:
@@ -91,7 +95,7 @@ class Records:
         for batch in batches:
             joined.ids += batch.ids
             joined.items += batch.items
-            joined.labels += batch.labels
+            joined.labels += map(sys.intern, batch.labels)  # one string for each class
             joined.originals += batch.originals
             joined.shape = joined.shape or batch.shape
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)

@@ -93,6 +93,23 @@ class _Tails(Sequence[Array]):
         return self._arrays[self._choices[item]][self._starts[item] :]
 
 
+def cells_of(
+    references: References[Any],
+    queries: Queries,
+    items: Sequence[Item],
+    metric: str | None,
+    facts: Sequence[object],
+    workers: Workers,
+) -> Array:
+    """Each query's distance from every reference or, without a metric, their shared size."""
+    all_columns = np.arange(len(references.sizes))
+    cells = _Cells(references, queries, metric, partners=[all_columns] * len(items))
+    out = np.empty((len(items), len(all_columns)))
+    for row, some, values in cells.compute(items, ["every cell", metric, *facts], workers):
+        out[row, some[0] : some[-1] + 1] = values
+    return out
+
+
 class SizedCells(NamedTuple):
     row_sizes: Array
     column_sizes: Array
@@ -110,14 +127,11 @@ def every_cell(
     """The textbook distance in each cell, row item first, or else the shared size."""
     references = measure.prepare(columns or rows, workers)
     queries = references.encode(rows) if columns else references.as_queries(0, len(rows))
-    all_columns = np.arange(len(references.sizes))
     metric = None if shared_sizes else measure.metric
-    cells = _Cells(references, queries, metric, partners=[all_columns] * len(rows))
-    facts = "every cell", measure.identity, shared_sizes, list(rows), list(columns or ())
-    out = np.empty((len(rows), len(all_columns)))
-    for row, some, values in cells.compute(rows, facts, workers):
-        out[row, some[0] : some[-1] + 1] = values
-    return SizedCells(queries.sizes, references.sizes, out)
+    facts = measure.identity, list(rows), list(columns or ())
+    return SizedCells(
+        queries.sizes, references.sizes, cells_of(references, queries, rows, metric, facts, workers)
+    )
 
 
 def _later_partners(is_column: Array) -> Sequence[Array]:

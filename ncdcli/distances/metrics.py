@@ -22,6 +22,15 @@ def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:
     return (smaller - shared) / smaller  # containment
 
 
+def least_shared(metric: int, size: float, distance: float) -> float:
+    """What an item must share with another, of whatever size, to be within a distance of it."""
+    if distance >= 1 or metric > _COSINE:  # under containment, the other may be tiny
+        return 0.0
+    if metric == _CDM:
+        return size * (1 / max(distance, 0.5) - 1)
+    return size * (1 - distance) ** (2 if metric == _COSINE else 1)
+
+
 def floor_of(metric: str) -> float:
     """A metric's value for identical items under an ideal compressor."""
     return 0.5 if metric == "cdm" else 0.0

@@ -146,7 +146,8 @@ def train(
     settings, workers = settings_of(options), workers_of(options)
     records = labelled_records(items, labels, table=settings.on_table)
     paths = items.paths if isinstance(items, Source) else [records.source]
-    return Classifier(Predictor.fit(records, settings, workers), workers, paths)
+    predictor = Predictor.fit(records, settings, workers, owns_items=isinstance(items, Source))
+    return Classifier(predictor, workers, paths)
 
 
 @job

@@ -84,12 +84,14 @@ def _plan(k: int | None, tree: bool, options: ClusterOptions, settings: Settings
         raise UsageError("give -k or --threshold, not both")
     if tree and linkage == "graph":
         raise UsageError("-m graph makes no tree; use average, single, complete or nj")
-    if linkage == "auto" and settings.shortlist and not tree:
+    if linkage == "auto" and settings.shortlist and not tree and threshold is None:
         linkage = "graph"  # which alone has a use for shortlists
     return Plan(linkage, k, threshold, needs_tree=tree, seed=settings.seed)
 
 
-def _saved_matrix(items: Input | Matrix, options: ClusterOptions) -> tuple[Records, Space]:
+def _saved_matrix(
+    items: Input | Matrix, options: ClusterOptions, workers: Workers
+) -> tuple[Records, Space]:
     measure = {
         name: options.get(name) for name in ("compressor", "metric", "combiner", "shortlist")
     }
@@ -103,7 +105,7 @@ def _saved_matrix(items: Input | Matrix, options: ClusterOptions) -> tuple[Recor
         ids, values = matrices.read(items.paths[0], items.layout().encoding)
     else:
         raise UsageError("from_matrix takes a Source of one file")
-    return Records(ids), MatrixSpace(values)
+    return Records(ids), MatrixSpace(values, workers)
 
 
 @job
@@ -120,7 +122,7 @@ def find_clusters(
         settings = replace(settings, compressor=settings.search_compressor)
     plan = _plan(k, tree, options, settings)
     if isinstance(items, Matrix) or options.get("from_matrix"):
-        records, space = _saved_matrix(items, options)
+        records, space = _saved_matrix(items, options, workers)
     else:
         records = collection(items)
         space = ItemSpace(records, settings, workers)

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
@@ -70,6 +70,7 @@ class Source:
             raise UsageError("give each path as an argument of its own, as in Source(*paths)")
         self.paths = [os.fspath(path) for path in paths]
         self.on_unreadable = on_unreadable
+        self.keeps_originals = keep_originals
         self._options = layout
         self._layout = replace(_layout_of(layout), keep=keep_originals)
 
@@ -88,6 +89,11 @@ class Source:
     def refuse_layout(self, where: str, *, but_encoding: bool = False) -> None:
         options: dict[str, Any] = dict(self._options)
         refuse(where, **options | ({"encoding": None} if but_encoding else {}))
+
+    def keeping_originals(self) -> "Source":
+        return Source(
+            *self.paths, on_unreadable=self.on_unreadable, keep_originals=True, **self._options
+        )
 
     def for_training(self, *paths: Path) -> "Source":
         """The training data for these queries, when one set of options describes both."""
@@ -132,32 +138,44 @@ def train_and_test(
 
 
 def collection(
-    items: Input, *, table: bool = False, shape: TableShape | None = None, whole: bool = False
+    items: Input,
+    *,
+    table: bool = False,
+    shape: TableShape | None = None,
+    whole: bool = False,
+    as_filter: bool = False,
 ) -> Records:
     if isinstance(items, Source):
-        return sources.collection(
-            items.paths, items.layout(table, shape), items.on_unreadable, whole
-        )
+        layout = replace(items.layout(table, shape), filtered=as_filter)
+        return sources.collection(items.paths, layout, items.on_unreadable, whole)
     return values.records_of(items, Layout(table=table, shape=shape))
 
 
-def collections(
-    items: Input, against: Input | None, *, table: bool = False
-) -> tuple[Records, Records | None]:
+def is_whole(own: Input, other: Input, other_has_files: bool = False) -> bool:
     """Beside whole files, a lone file that is no record file is whole too."""
-    if against is None:
-        return collection(items, table=table), None
-    if takes_stdin(items) and takes_stdin(against):
-        raise UsageError("standard input cannot be both the input and --against")
+    if not (isinstance(own, Source) and own.paths):
+        return False
+    other_has_files |= isinstance(other, Source) and not sources.is_lone(other.paths)
+    return other_has_files and formats.named_format(own.paths[0]) is None
 
-    def is_whole(own: Input, other: Input) -> bool:
-        if not (isinstance(own, Source) and isinstance(other, Source) and own.paths):
-            return False
-        return not sources.is_lone(other.paths) and formats.named_format(own.paths[0]) is None
 
-    references = collection(against, table=table, whole=is_whole(against, items))
-    queries = collection(items, table=table, shape=references.shape, whole=is_whole(items, against))
-    return queries, references
+def arrivals(
+    items: Input,
+    *,
+    whole: bool,
+    table: bool = False,
+    shape: TableShape | None = None,
+    as_filter: bool = False,
+    verbatim: bool = False,
+    streamed: bool = True,
+) -> Iterator[Records]:
+    """The batches of a collection, each as it arrives."""
+    if not isinstance(items, Source):
+        return values.batches_of(items, Layout(table=table, shape=shape))
+    layout = replace(
+        items.layout(table, shape), streamed=streamed, verbatim=verbatim, filtered=as_filter
+    )
+    return sources.batches(items.paths, layout, items.on_unreadable, whole)
 
 
 @job

@@ -10,7 +10,8 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.progress import note
 from ncdcli.distances.matrix import distance_matrix
 from ncdcli.distances.measure import Measure
-from ncdcli.jobs.inputs import Input, collections
+from ncdcli.jobs.against import read_against
+from ncdcli.jobs.inputs import Input, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import CheckpointOptions, MeasureOptions, settings_of, workers_of
 
@@ -52,13 +53,21 @@ def labelled_matrix(
     """What `matrix` gives, with the ids and the name of the compressor."""
     settings = settings_of(options, auto_is_phrase=False, takes_tables=False)
     workers = workers_of(options)
-    rows, columns = collections(items, against)
+    if against is None:
+        rows, columns = collection(items), None
+    else:
+        others = read_against(items, against)
+        rows, columns = collection(items, whole=others.has_whole_queries), others.records
+        if others.saved and others.saved.sketches:
+            values = others.saved.distances_from(rows.items, settings, workers)
+            return Matrix(values, rows.ids, columns.ids, False, "phrase", settings.metric)
     column_ids = (columns or rows).ids
     measure = Measure.for_matrix(settings, rows, columns)
     note(f"compressor {measure.compressor.name}, {len(rows.ids):,} by {len(column_ids):,} items")
-    others = columns.items if columns else None
     return Matrix(
-        values=distance_matrix(measure, rows.items, others, workers, raw=raw),
+        values=distance_matrix(
+            measure, rows.items, columns.items if columns else None, workers, raw=raw
+        ),
         row_ids=rows.ids,
         column_ids=column_ids,
         is_symmetric=not (columns or raw),

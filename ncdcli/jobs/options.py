@@ -76,6 +76,7 @@ _RANGES = {
     "dict_size": (256, 1 << 30),
     "dictionaries": (1, 1000),
     "trees": (1, 10_000),
+    "bytes_per_phrase": (1, 4096),
     "folds": (2, 1 << 30),
     "sample": (0, 1 << 30),
     "top": (0, 1 << 30),

@@ -9,7 +9,7 @@ import io
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -22,27 +22,29 @@ from ncdcli.parallel.versions import versions
 
 
 def digest(facts: Iterable[object]) -> str:
-    """A list of items counts by their contents, and any other fact by its `repr`."""
+    """An array or a list of items counts by its contents, and any other fact by its `repr`."""
     state = hashlib.sha256(repr(versions()).encode())
     for fact in facts:
         if isinstance(fact, list) and fact and isinstance(fact[0], bytes | File):
             for item in fact:
                 state.update(b"%d %d:" % (len(item), isinstance(item, Strand)))
                 state.update(content(item))
+        elif isinstance(fact, np.ndarray):
+            state.update(fact.tobytes())
         else:
             state.update(ascii(fact).encode())
         state.update(b"\n")
     return state.hexdigest()
 
 
-def to_bytes(arrays: Sequence[Any]) -> bytes:
+def _to_bytes(arrays: Sequence[Any]) -> bytes:
     stream = io.BytesIO()
     for array in arrays:
         np.save(stream, array)
     return stream.getvalue()
 
 
-def to_arrays(data: bytes) -> list[Any]:
+def _to_arrays(data: bytes) -> list[Any]:
     stream, arrays = io.BytesIO(data), []
     while stream.tell() < len(data):
         arrays.append(np.load(stream))
@@ -54,7 +56,9 @@ class Store:
         self._database, self._scope = database, scope
 
     def _key(self, name: object) -> bytes:
-        return hashlib.sha256(f"{self._scope} {name!a}".encode()).digest()
+        return bytes.fromhex(
+            digest([self._scope, *name] if isinstance(name, tuple) else [self._scope, name])
+        )
 
     def get(self, name: object) -> bytes | None:
         """A damaged entry counts as missing."""
@@ -66,6 +70,22 @@ class Store:
     def put(self, name: object, data: bytes) -> None:
         values = self._key(name), data, zlib.crc32(data)
         self._database.execute("replace into done values (?, ?, ?)", values)
+
+    def map(
+        self, compute: Callable[[Sequence[Any]], Iterator[Sequence[Any]]], tiles: Sequence[Any]
+    ) -> Iterator[Sequence[Any]]:
+        """The arrays of each tile: as they were saved, or computed and saved now."""
+        are_saved = [self.get(tile) is not None for tile in tiles]
+        computed = compute(
+            [tile for tile, saved in zip(tiles, are_saved, strict=True) if not saved]
+        )
+        for tile, is_saved in zip(tiles, are_saved, strict=True):
+            if is_saved:
+                yield _to_arrays(self.get(tile) or b"")
+            else:
+                arrays = next(computed)
+                self.put(tile, _to_bytes(arrays))
+                yield arrays
 
 
 @contextmanager

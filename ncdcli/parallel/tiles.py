@@ -3,8 +3,9 @@
 The cuts follow from estimates of cost alone, never from the clock or the number of workers.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from ncdcli.core.items import Item
@@ -18,13 +19,10 @@ _ITEM_BYTES = 16  # what an item costs beyond its bytes, so that empty ones fill
 
 def spans(costs: Sequence[int], budget: float = TILE_NS) -> list[tuple[int, int]]:
     """The (start, stop) of consecutive runs whose costs reach about `budget` each."""
+    totals = list(accumulate(costs, initial=0))
     cuts = [0]
-    total = 0
-    for position, cost in enumerate(costs, 1):
-        total += cost
-        if total >= budget or position == len(costs):
-            cuts.append(position)
-            total = 0
+    while cuts[-1] < len(costs):
+        cuts.append(min(bisect_left(totals, totals[cuts[-1]] + budget), len(costs)))
     return list(pairwise(cuts))
 
 

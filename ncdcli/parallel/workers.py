@@ -11,8 +11,9 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -66,6 +67,24 @@ class Workers:
         with Workers(self.jobs).pool(task, releases_gil=releases_gil) as pool:
             yield from pool.map(tiles, what)
 
+    @contextmanager
+    def resumable(
+        self, task: Callable[[Any], Sequence[Any]], facts: Sequence[object], *, releases_gil: bool
+    ) -> Iterator[Callable[[Sequence[Any]], Iterator[Sequence[Any]]]]:
+        """Gives a function from tiles to the arrays that the task makes, or the checkpoint has.
+
+        `facts` must hold everything, beside the tile, that decides them.
+        """
+        with self.pool(task, releases_gil=releases_gil) as pool:
+            compute = partial(pool.map, what="comparing")
+            if self.checkpoint is None:
+                yield compute
+                return
+            from ncdcli.parallel import checkpoint
+
+            with checkpoint.opened(self.checkpoint, checkpoint.digest(facts)) as store:
+                yield partial(store.map, compute)
+
     def map_with_checkpoint(
         self,
         task: Callable[[Any], Sequence[Any]],
@@ -74,29 +93,8 @@ class Workers:
         *,
         releases_gil: bool,
     ) -> Iterator[Sequence[Any]]:
-        """The arrays that the task makes of each tile, or that the checkpoint has for it.
-
-        `facts` must hold everything, beside the tile, that decides them.
-        """
-        with self.pool(task, releases_gil=releases_gil) as pool:
-            if self.checkpoint is None:
-                yield from pool.map(tiles, "comparing")
-                return
-            from ncdcli.parallel import checkpoint
-
-            with checkpoint.opened(self.checkpoint, checkpoint.digest(facts)) as store:
-                saved = [store.get(tile) is not None for tile in tiles]
-                missing = [
-                    tile for tile, is_saved in zip(tiles, saved, strict=True) if not is_saved
-                ]
-                computed = pool.map(missing, "comparing")
-                for tile, is_saved in zip(tiles, saved, strict=True):
-                    if is_saved:
-                        arrays: Sequence[Any] = checkpoint.to_arrays(store.get(tile) or b"")
-                    else:
-                        arrays = next(computed)
-                        store.put(tile, checkpoint.to_bytes(arrays))
-                    yield arrays
+        with self.resumable(task, facts, releases_gil=releases_gil) as compute:
+            yield from compute(tiles)
 
     def call_with_checkpoint(self, work: Callable[[], Result], facts: Sequence[object]) -> Result:
         """What `work` returns, which JSON must hold, or what the checkpoint has for the facts."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 MODEL_MAGIC = b"\x89NCD\r\n\x1a\n"  # as in PNG, so that a transfer in text mode shows
+INDEX_MAGIC = b"\x89NCI\r\n\x1a\n"
 
 
 class Format(NamedTuple):

@@ -11,6 +11,7 @@ from ncdcli.core import limits, progress
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import is_binary
 from ncdcli.core.records import Records, plain_name
+from ncdcli.core.stored_text import StoredText
 from ncdcli.readers import FORMATS, streams, unread
 from ncdcli.readers.decompression import COMPRESSIONS
 from ncdcli.readers.fasta import is_fasta
@@ -89,12 +90,22 @@ def _format_of_queries(start: bytes, layout: Layout) -> str:
     return "lines"
 
 
+def _evident_format(start: bytes, layout: Layout) -> str | None:
+    """A filter must give the same records from a pipe as from the file that was put into it."""
+    line = start.partition(b"\n")[0]
+    if names_columns(line, layout):
+        return "tsv" if b"\t" in line else "csv"
+    return _format_starting(start, binary=False)
+
+
 def _text_format(start: bytes, layout: Layout) -> str:
     """The format of a file whose name does not say: lines, unless the job needs columns."""
     if is_fasta(start):
         return "fasta"
     if layout.known is not None and not layout.table:
         return _format_of_queries(start, layout)
+    if layout.filtered and (evident := _evident_format(start, layout)):
+        return evident
     if layout.labelled or layout.table or layout.header or layout.text or layout.id or layout.label:
         usual = "tsv" if layout.labelled and not layout.table else "csv"
         return _format_starting(start, binary=False) or usual
@@ -139,7 +150,7 @@ def _as_text(
     else:
         chosen = stated
     blocks = chain([first] if first.data else [], blocks)
-    is_held = layout.known is None or not FORMATS[chosen].streams  # only queries are not
+    is_held = not (layout.is_streamed and FORMATS[chosen].streams)
     return chosen, _within_limit(name, blocks) if is_held else blocks
 
 
@@ -147,7 +158,8 @@ def _batches(path: str, layout: Layout) -> tuple[str, Iterator[Records]]:
     """A file's format, and what its reader makes of it."""
     name = streams.name_of(path)
     stated = layout.format or named_format(path)
-    head, chunks = streams.peeked(streams.chunks(path), b"")
+    chunks = streams.chunks(path)
+    head, chunks = streams.peeked(layout.stored.recorded(chunks) if layout.stored else chunks, b"")
     source: bytes | Iterator[Block]
     if layout.format != "lines" and (binary := _binary_format(name, head, stated)):
         chosen, source = binary, _all_bytes(name, chunks)
@@ -169,7 +181,10 @@ def read(path: str, layout: Layout, among_others: bool = False) -> Iterator[Reco
     A record without an id of its own is known by its line, and `among_others` by the path too.
     """
     name = streams.name_of(path)
-    format, batches = _batches(path, layout)
+    stored = StoredText(layout.encoding) if layout.verbatim else None
+    format, batches = _batches(path, replace(layout, stored=stored))
+    if stored:
+        stored.format = format
     if layout.labelled:
         batches = complete_rows(name, format, batches)
     for batch in batches:
@@ -183,4 +198,7 @@ def read(path: str, layout: Layout, among_others: bool = False) -> Iterator[Reco
                 batch.ids = [own or place for own, place in zip(batch.ids, places, strict=True)]
             else:
                 batch.ids = list(places)
+        batch.source, batch.stored = name, stored
         yield batch
+    if stored:
+        yield Records(stored=stored, is_last=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ncdcli.core.errors import UsageError
 from ncdcli.core.records import TableShape
+from ncdcli.core.stored_text import StoredText
 from ncdcli.readers.leaks import KnownLabels
 
 
@@ -30,7 +31,15 @@ class Layout:
     table: bool = False  # rows are attributes, not text
     shape: TableShape | None = None  # the table that they must match
     may_lack_labels: bool = False  # so a column is the label only if its name or place says so
+    streamed: bool = False  # each record is used as it arrives, and then forgotten
+    filtered: bool = False  # records may be dropped, so the text is all that could tell two apart
+    verbatim: bool = False  # records are to be written again as they were read,
+    stored: StoredText | None = None  # from this, which is made for each file
     decode_files: bool = False  # a whole file of text is decoded, as a record would be
+
+    @property
+    def is_streamed(self) -> bool:
+        return self.streamed or self.known is not None
 
     def refuse_columns(self, what: str) -> None:
         if self.text or self.id or self.label or self.sheet or self.header is not None:

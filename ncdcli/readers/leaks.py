@@ -8,7 +8,8 @@ from contextlib import suppress
 from ncdcli.readers.labels import label_key
 
 FASTTEXT_LABEL = re.compile(rb"(?<!\S)__label__(\S*)[ \t]*")
-_MARKS = re.compile(rb"[\t,;|]|__label__")  # a line without these cannot hold a label
+_DELIMITERS = b",", b";", b"|"
+_UNDERSCORE, _TAB, _QUOTE = b'_\t"'  # as numbers, which are far quicker to search for
 _LONGEST_LABEL = 200  # bytes; a longer cell is not worth normalising
 
 
@@ -47,16 +48,18 @@ class KnownLabels:
         return [] if cells[0] in labels and cells[1].startswith(b" ") else cells
 
     def line_without_label(self, line: bytes) -> bytes:
-        first_word, _, rest = line.partition(b" ")
-        if b"_" in first_word and first_word in self._exact and rest:
-            return rest  # a label such as card_arrival is no word of any text
-        if not _MARKS.search(line):
-            return line
-        if b"__label__" in line and FASTTEXT_LABEL.search(line):
-            return FASTTEXT_LABEL.sub(b"", line).strip()
-        if b"\t" in line:
+        if _UNDERSCORE in line:
+            first_word, _, rest = line.partition(b" ")
+            if b"_" in first_word and first_word in self._exact and rest:
+                return rest  # a label such as card_arrival is no word of any text
+            if FASTTEXT_LABEL.search(line):
+                return FASTTEXT_LABEL.sub(b"", line).strip()
+        if _TAB in line:
             return b"\t".join(self.cells_without_label(line.split(b"\t")))
-        for delimiter in (b",", b";", b"|"):
-            if delimiter in line and (cells := self._cells_if_labelled(line, delimiter)):
+        for delimiter in _DELIMITERS:
+            if delimiter[0] not in line:
+                continue
+            may_hold_label = _QUOTE in line or not self._words.isdisjoint(line.split(delimiter))
+            if may_hold_label and (cells := self._cells_if_labelled(line, delimiter)):
                 return delimiter.join(self.cells_without_label(cells))
         return line

@@ -40,4 +40,4 @@ def _objects(name: str, data: bytes, held: bool) -> Iterator[Objects]:
 
 
 def read(name: str, data: bytes, layout: Layout) -> Iterator[Records]:
-    return records_of_objects(name, _objects(name, data, held=layout.known is None), layout)
+    return records_of_objects(name, _objects(name, data, held=not layout.is_streamed), layout)

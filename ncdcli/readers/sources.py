@@ -124,16 +124,30 @@ def is_lone(paths: Sequence[str]) -> bool:
     return len(paths) <= 1 and not any(map(os.path.isdir, paths))
 
 
+def batches(
+    paths: Sequence[str], layout: Layout, skip: Skip = refuse, whole: bool = False
+) -> Iterator[Records]:
+    """Items to compare: each of several files, or the records of a lone file or of stdin."""
+    paths = paths or ["-"]
+    is_in_doubt = len(paths) > 1 and layout.format is None and not layout.as_bytes
+    if layout.verbatim and is_in_doubt and all(map(_has_columns, paths)):
+        option = f"-i {formats.named_format(paths[0])}"
+        warn(f"each file is one item, as with -i files; to filter their rows, add {option}")
+    for batch in _batches(paths, layout, whole or layout.as_bytes or not is_lone(paths), skip):
+        if batch.whole_files:
+            layout.refuse_columns("whole files")
+        yield batch
+
+
+def name_of_all(paths: Sequence[str]) -> str:
+    return "the inputs" if len(paths) > 1 else name_of(paths[0] if paths else "-")
+
+
 def collection(
     paths: Sequence[str], layout: Layout, skip: Skip = refuse, whole: bool = False
 ) -> Records:
-    """Items to compare: each of several files, or the records of a lone file or of stdin."""
-    paths = paths or ["-"]
-    source = name_of(paths[0]) if len(paths) == 1 else "the inputs"
-    whole = whole or layout.as_bytes or not is_lone(paths)
-    records = Records.join(source, _batches(paths, layout, whole, skip))
-    if records.whole_files:
-        layout.refuse_columns("whole files")
+    """All of those at once."""
+    records = Records.join(name_of_all(paths), batches(paths, layout, skip, whole))
     if not records.items:
-        raise DataError(f"{source}: no items to compare")
+        raise DataError(f"{records.source}: no items to compare")
     return records

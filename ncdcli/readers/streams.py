@@ -114,6 +114,11 @@ def chunks(path: str) -> Iterator[bytes]:
         yield from contents(name_of(path), arrivals(name_of(path), stream))
 
 
+def begins_with(path: str, magic: bytes) -> bool:
+    """Whether a regular file's contents do."""
+    return os.path.isfile(path) and next(chunks(path), b"").startswith(magic)
+
+
 def decoded(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
     """Text in the given encoding, or else in that of its byte-order mark, or else in UTF-8."""
     import webencodings
@@ -129,6 +134,8 @@ def decoded(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterato
 
 def utf8(text: str) -> bytes:
     """Text as it is compared, with accents composed."""
+    if text.isascii():
+        return text.encode()
     return unicodedata.normalize("NFC", text).encode(errors="replace")
 
 

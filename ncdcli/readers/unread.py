@@ -4,7 +4,7 @@ import re
 
 from ncdcli.core.errors import DataError
 from ncdcli.core.kinds import count_controls, is_binary
-from ncdcli.readers import MODEL_MAGIC
+from ncdcli.readers import INDEX_MAGIC, MODEL_MAGIC
 
 _HEAD_BYTES = 4096  # that are looked at
 _FEWEST_CONTROLS = 16  # in binary data; a short line may hold a few and be text
@@ -35,6 +35,8 @@ _UNREAD_TEXTS = {
 def refuse_model(name: str, head: bytes) -> None:
     if head.startswith(MODEL_MAGIC):
         raise DataError(f"{name}: is an ncd model, not data; give it to 'ncd classify --model'")
+    if head.startswith(INDEX_MAGIC):
+        raise DataError(f"{name}: is an ncd index, not data; give it alone to --against")
 
 
 def _refuse(name: str, what: str, advice: str) -> DataError:

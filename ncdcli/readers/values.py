@@ -130,6 +130,15 @@ def batches_of(values: Records | Iterable[Value], layout: Layout) -> Iterator[Re
         first_id += len(batch)
 
 
+def with_originals(records: Records) -> Records:
+    """A program's texts are their own originals."""
+    if records.originals or records.whole_files:
+        return records
+    return replace(
+        records, originals=[content(item).decode(errors="replace") for item in records.items]
+    )
+
+
 def label_of(value: object) -> str:
     """A label as a string, or nothing for a gap."""
     if isinstance(value, bytes):

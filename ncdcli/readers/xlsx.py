@@ -51,5 +51,7 @@ def read(name: str, data: bytes, layout: Layout) -> Iterator[Records]:
         raise DataError(f"{name}: not a whole workbook ({error}); save it again") from None
     cells = [list(map(_cell, row)) for row in sheet.to_python()]
     first = sheet.start[0] + 1 if cells else 1
+    if layout.stored:
+        layout.stored.sheet = dict(enumerate(cells, first))
     batches = [Rows(range(first, first + len(cells)), cells)] if cells else []
     return records_of(name, iter(batches), layout, f"xlsx, sheet {sheet.name}")

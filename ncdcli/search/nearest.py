@@ -1,7 +1,8 @@
-"""The neighbours of every item of a collection: the k nearest, or all within a distance."""
+"""The neighbours of each of many items: the k nearest, or all within a distance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,11 @@ from ncdcli.distances.measure import Measure
 from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.tiles import spans
 from ncdcli.parallel.workers import Workers
+from ncdcli.search.collection import Collection
 from ncdcli.search.edges import Edges
 from ncdcli.search.neighbours import ExactSearch, Search, ShortlistSearch
+from ncdcli.search.phrases.folded import FoldedSearch
+from ncdcli.search.phrases.search import PhraseSearch
 from ncdcli.search.selection import Neighbours
 
 # `within` asks for a few neighbours, and again for more wherever all of those are near enough.
@@ -25,103 +29,149 @@ _K_GROWTH = 8
 _CHEAP_PAIR_NS = 200  # a pair that costs more is not worth computing twice
 
 _NEIGHBOUR_NS = 50  # to keep one in the heap
-_PRINTED_DECIMALS = 6  # `within` takes a distance as it is printed
+_PRINTED_DECIMALS = 6
+
+
+def printed_limit(within: float) -> float:
+    """`within` takes a distance as it is printed."""
+    return within + 0.5 * 10.0**-_PRINTED_DECIMALS
+
+
+class _Tile(NamedTuple):
+    start: int
+    stop: int
+    items: list[Item]  # none if the queries are those references
 
 
 def _search_of(
-    queries: Records, references: Records, settings: Settings, workers: Workers
-) -> Search:
+    references: Collection, settings: Settings, workers: Workers, *, of_itself: bool
+) -> tuple[Search, Measure | None]:
+    records = references.records
     if settings.on_table:
         from ncdcli.search.tables.search import TableSearch
 
-        return TableSearch.build(references, settings)
-    measure = Measure.for_search(settings, references)
-    measure.check_sees_copies(references.items)
-    measure.check_window(longest(queries.items), longest(references.items))
-    prepared = measure.prepare(references.items, workers)
+        return TableSearch.build(records, settings), None
+    if settings.searches_phrases:
+        distinct, copies = references.indexed(settings.metric, workers)
+        return FoldedSearch(PhraseSearch(distinct, settings.metric), copies), None
+    measure = Measure.for_search(settings, records)
+    measure.check_sees_copies(records.items)
+    prepared = measure.prepare(records.items, workers)
     prepared.recognise_copies()
     if not settings.shortlist:
-        return ExactSearch(prepared, measure.metric)
-    index = Index.build(references.items, Scheme.choose(references.items, references.kind), workers)
-    length = settings.shortlist + (queries is references)  # an item takes a place on its own list
-    return ShortlistSearch(prepared, measure.metric, PhraseReferences.by_count(index), length)
+        return ExactSearch(prepared, measure.metric), measure
+    index = Index.build(records.items, Scheme.choose(records.items, records.kind), workers)
+    length = settings.shortlist + of_itself  # an item takes a place on its own list
+    return ShortlistSearch(
+        prepared, measure.metric, PhraseReferences.by_count(index), length
+    ), measure
 
 
 @dataclass
 class NeighbourFinder:
     search: Search
-    queries: Sequence[Item]
-    excludes_self: bool  # the queries are the references, and none is its own neighbour
+    references: Collection
     k: int  # the most neighbours of each
     facts: Sequence[object]  # what else decides the search, for a checkpoint
     within: float | None = None
     first_k: int | None = None  # how many to ask for at first, if fewer
     bounds: tuple[float, float] = (0, 1)  # of the metric; a real compressor can overshoot them
+    measure: Measure | None = None  # if its window may be too small
 
     @classmethod
     def create(
         cls,
-        queries: Records,
-        against: Records | None,
+        references: Collection,
         within: float | None,
         settings: Settings,
         workers: Workers,
+        *,
+        of_itself: bool,
     ) -> "NeighbourFinder":
-        references = against or queries
-        search = _search_of(queries, references, settings, workers)
-        count = len(references.items)
+        """For `own_edges` if it is `of_itself`, and otherwise for `edges`."""
+        references.check(settings)
+        search, measure = _search_of(references, settings, workers, of_itself=of_itself)
+        count = len(references)
         usual_k = 1 if within is None else settings.shortlist or count
-        k = min(settings.k or usual_k, count if against else count - 1)
-        is_cheap = search.estimated_ns(0) < _CHEAP_PAIR_NS * count
+        k = min(settings.k or usual_k, count - of_itself)
+        is_cheap = settings.searches_phrases or search.estimated_ns(0) < _CHEAP_PAIR_NS * count
         return cls(
             search=search,
-            queries=queries.items,
-            excludes_self=against is None,
+            references=references,
             k=k,
-            facts=(settings, references.whole_files, references.shape, references.items),
+            facts=[settings],
             within=within,
             first_k=min(k, _FIRST_K) if within is not None and is_cheap else None,
             bounds=(floor_of(settings.metric), np.inf if settings.on_table else 1),
+            measure=measure,
         )
 
-    def _find(self, start: int, stop: int, k: int) -> Neighbours:
-        if not self.excludes_self:
-            return self.search.find(self.queries[start:stop], k)
-        if isinstance(self.search, ExactSearch):  # it has encoded these items already
-            found = self.search.find_encoded(self.search.references.as_queries(start, stop), k + 1)
-        else:
-            found = self.search.find(self.queries[start:stop], k + 1)
-        return found.without(np.arange(start, stop))
+    def _find(self, tile: _Tile, k: int, limit: float) -> Neighbours:
+        search = self.search
+        if tile.items:
+            return search.find(tile.items, k, limit)
+        rows = np.arange(tile.start, tile.stop)
+        if isinstance(search, FoldedSearch | PhraseSearch):
+            return search.find_others(rows, k, limit)
+        if isinstance(search, ExactSearch):  # it has encoded these items already
+            queries = search.references.as_queries(tile.start, tile.stop)
+            return search.find_encoded(queries, k + 1).without(rows)
+        return search.find(self.references.records.items[tile.start : tile.stop], k + 1).without(
+            rows
+        )
 
-    def _edges(self, start: int, stop: int, k: int) -> Edges:
-        found = self._find(start, stop, k)
+    def _edges(self, tile: _Tile, k: int) -> Edges:
+        limit = np.inf if self.within is None else printed_limit(self.within)
+        found = self._find(tile, k, limit)
         distances = np.clip(found.distances, *self.bounds)
-        limit = np.inf if self.within is None else self.within
-        is_near = distances.round(_PRINTED_DECIMALS) <= limit
+        is_near = (distances <= limit) & (found.rows >= 0)
         may_have_more = is_near[:, -1]
         if k == self.k or not may_have_more.any():
-            return Edges(is_near.nonzero()[0] + start, found.rows[is_near], distances[is_near])
+            return Edges(is_near.nonzero()[0] + tile.start, found.rows[is_near], distances[is_near])
         # Halving the tile as k grows spares most queries that are done, and bounds memory.
-        middle = (start + stop + 1) // 2
+        middle = (len(is_near) + 1) // 2
         parts = []
-        for first, last in ((start, middle), (middle, stop)):
+        for first, last in ((0, middle), (middle, len(is_near))):
             if first < last:
-                needs_more = may_have_more[first - start : last - start].any()
-                parts.append(
-                    self._edges(first, last, min(_K_GROWTH * k, self.k) if needs_more else k)
-                )
+                half = _Tile(tile.start + first, tile.start + last, tile.items[first:last])
+                needs_more = may_have_more[first:last].any()
+                parts.append(self._edges(half, min(_K_GROWTH * k, self.k) if needs_more else k))
         return Edges.join(parts)
 
-    def __call__(self, tile: tuple[int, int]) -> Edges:
-        start, stop = tile
-        return self._edges(start, stop, self.first_k or self.k)
+    def __call__(self, tile: _Tile) -> Edges:
+        return self._edges(tile, self.first_k or self.k)
 
-    def edges(self, workers: Workers) -> Iterator[Edges]:
-        """The edges of a few queries at a time, in order."""
+    def _spans(self, items: Sequence[Item]) -> list[tuple[int, int]]:
+        if self.measure:
+            self.measure.check_window(longest(items), longest(self.references.records.items))
         heap_ns = _NEIGHBOUR_NS * (self.first_k or self.k)
-        costs = [self.search.estimated_ns(len(item)) + heap_ns for item in self.queries]
-        tiles = spans(costs) if self.k else []
-        facts = "nearest", self.excludes_self, self.k, self.within, list(self.queries), *self.facts
+        lengths = list(map(len, items))
+        ns_by_length = {
+            length: self.search.estimated_ns(length) + heap_ns for length in set(lengths)
+        }
+        return spans([ns_by_length[length] for length in lengths]) if self.k else []
+
+    def _all_facts(self) -> list[object]:
+        return ["nearest", self.k, self.within, *self.facts, *self.references.facts]
+
+    def own_edges(self, workers: Workers) -> Iterator[Edges]:
+        """Of a few of the references at a time, in order. None is its own neighbour."""
+        tiles = [
+            _Tile(start, stop, []) for start, stop in self._spans(self.references.records.items)
+        ]
         releases_gil = self.search.releases_gil
-        results = workers.map_with_checkpoint(self, tiles, facts, releases_gil=releases_gil)
+        results = workers.map_with_checkpoint(
+            self, tiles, self._all_facts(), releases_gil=releases_gil
+        )
         return (Edges(*arrays) for arrays in results)
+
+    def edges(
+        self, batches: Iterable[Records], workers: Workers
+    ) -> Iterator[tuple[Records, Iterator[Edges]]]:
+        """Each batch of queries with its edges, which must be used before the next is read."""
+        with workers.resumable(
+            self, self._all_facts(), releases_gil=self.search.releases_gil
+        ) as compute:
+            for batch in batches:
+                tiles = [_Tile(a, b, batch.items[a:b]) for a, b in self._spans(batch.items)]
+                yield batch, (Edges(*arrays) for arrays in compute(tiles))

@@ -22,8 +22,11 @@ class Search(Protocol):
     def estimated_ns(self, nbytes: int) -> int:
         """Roughly the time that a query of this length takes."""
 
-    def find(self, items: Sequence[Item], k: int) -> Neighbours:
-        """The k nearest references of each item, for k no greater than their number."""
+    def find(self, items: Sequence[Item], k: int, limit: float = ...) -> Neighbours:
+        """The k nearest references of each item, for k no greater than their number.
+
+        Those that are further than `limit` may be left out.
+        """
 
 
 @dataclass
@@ -40,7 +43,7 @@ class ExactSearch:
     def estimated_ns(self, nbytes: int) -> int:
         return self.references.estimated_ns(nbytes)
 
-    def find(self, items: Sequence[Item], k: int) -> Neighbours:
+    def find(self, items: Sequence[Item], k: int, limit: float = np.inf) -> Neighbours:
         return self.find_encoded(self.references.encode(items), k)
 
     def find_encoded(self, queries: Queries, k: int) -> Neighbours:
@@ -74,7 +77,7 @@ class ShortlistSearch:
         share = min(self.length / len(self.references.sizes), 1)
         return self.guide.estimated_ns(nbytes) + int(self.references.estimated_ns(nbytes) * share)
 
-    def find(self, items: Sequence[Item], k: int) -> Neighbours:
+    def find(self, items: Sequence[Item], k: int, limit: float = np.inf) -> Neighbours:
         length = min(max(self.length, k), len(self.references.sizes))
         shortlists = ExactSearch(self.guide, self.metric).find(items, length).rows
         queries = self.references.encode(items)

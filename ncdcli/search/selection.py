@@ -61,6 +61,14 @@ def replace_worst(distances: Array, rows: Array, size: int, distance: float, row
     rows[u64(node)] = row
 
 
+@helper
+def sort_heap(distances: Array, rows: Array) -> None:
+    for last in range(len(rows) - 1, 0, -1):
+        distance, row = distances[last], rows[last]
+        distances[last], rows[last] = distances[0], rows[0]
+        replace_worst(distances, rows, last, distance, row)
+
+
 @kernel
 def select(
     metric: int, query_sizes: Array, sizes: Array, shared: Array, strip: Array, found: Neighbours
@@ -95,10 +103,7 @@ def select(
                 for at in range(len(strip_sizes)):
                     if strip[u64(at)] < distances[0]:
                         replace_worst(distances, rows, k, strip[u64(at)], start + at)
-        for last in range(k - 1, 0, -1):
-            distance, row = distances[last], rows[last]
-            distances[last], rows[last] = distances[0], rows[0]
-            replace_worst(distances, rows, last, distance, row)
+        sort_heap(distances, rows)
 
 
 def nearest_of(metric: str, query_sizes: Array, sizes: Array, shared: Array, k: int) -> Neighbours:

@@ -1,1 +1,1 @@
-"""Model files. `docs/model-format.md` is the specification."""
+"""Model and index files. `docs/model-format.md` is the specification."""

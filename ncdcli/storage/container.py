@@ -12,17 +12,31 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from isal import isal_zlib
 
+from ncdcli import __version__
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError
+from ncdcli.core.jit import kernel, u64
 from ncdcli.core.stored import Fields, InvalidField
-from ncdcli.readers import MODEL_MAGIC, streams
+from ncdcli.readers import INDEX_MAGIC, MODEL_MAGIC, streams
 
-VERSION = 2
 _HEADER = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of the body, its length, the JSON's
 _ALIGNMENT = 64  # a cache line, and a multiple of every type's size
+_PIECE_BYTES = 1 << 22  # packed at a time, so that no large array is copied
+_STRIP = 2048  # values unpacked at a time, which stay in the cache
 _TYPES = ("|b1", "|u1", "<u2", "<u4", "<u8", "<i4", "<i8", "<f4", "<f8")
-_PACKING_LEVEL = 19  # a file is packed once, and opened often
+QUICK, THOROUGH = 1, 19  # levels of zstd, for what users save and for what we ship
+
+
+class FileKind(NamedTuple):
+    name: str
+    magic: bytes
+    version: int  # of the format that is written
+    command: str  # that makes one
+
+
+MODEL = FileKind("model", MODEL_MAGIC, 2, "ncd train")
+INDEX = FileKind("index", INDEX_MAGIC, 1, "ncd index")
 
 
 class Contents(NamedTuple):
@@ -34,12 +48,26 @@ def _padding(offset: int) -> bytes:
     return bytes(-offset % _ALIGNMENT)
 
 
-def _packed(array: Array) -> bytes:
+def _packed(array: Array, level: int) -> list[bytes]:
     """Each value's first byte, then each one's second, and so on: like bytes compress together."""
     import zstandard
 
-    planes = array.reshape(-1, 1).view(np.uint8).T
-    return zstandard.compress(planes.tobytes(), _PACKING_LEVEL)
+    stream = zstandard.ZstdCompressor(level).compressobj(size=array.nbytes)
+    pieces = []
+    for plane in array.reshape(-1, 1).view(np.uint8).T:
+        for start in range(0, len(plane), _PIECE_BYTES):
+            pieces.append(stream.compress(plane[start : start + _PIECE_BYTES].tobytes()))
+    return [*pieces, stream.flush()]
+
+
+@kernel
+def _interleave(planes: Array, out: Array) -> None:
+    """planes: uint8 (bytes of a value, values); out: uint8, as many in all."""
+    width, count = planes.shape
+    for start in range(0, count, _STRIP):
+        for byte in range(width):
+            for at in range(start, min(start + _STRIP, count)):
+                out[u64(at * width + byte)] = planes[byte, u64(at)]
 
 
 def _unpacked(data: memoryview, dtype: np.dtype[Any], nbytes: int) -> Array:
@@ -51,11 +79,12 @@ def _unpacked(data: memoryview, dtype: np.dtype[Any], nbytes: int) -> Array:
         planes = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(dtype.itemsize, -1)
     except zstandard.ZstdError:
         raise InvalidField("arrays") from None
-    return np.stack(list(planes), axis=1).view(dtype)
+    values = np.empty(planes.shape[1], dtype)
+    _interleave(planes, values.view(np.uint8))
+    return values
 
 
-def write(stream: BinaryIO, description: Fields, *, packed: bool = False) -> None:
-    """`packed` compresses the arrays, which makes a file smaller and slower to open."""
+def write(stream: BinaryIO, kind: FileKind, description: Fields, level: int = QUICK) -> None:
     table: list[Any] = []
     pieces: list[Any] = []
 
@@ -63,39 +92,49 @@ def write(stream: BinaryIO, description: Fields, *, packed: bool = False) -> Non
         if isinstance(value, np.generic):
             return value.item()
         array = np.ascontiguousarray(value)
-        data = _packed(array) if packed else array.reshape(-1).view(np.uint8).data
-        table.append([array.dtype.str, array.shape, sum(map(len, pieces)), len(data)])
-        pieces.extend([data, _padding(len(data))])
+        data = _packed(array, level)
+        length = sum(map(len, data))
+        table.append([array.dtype.str, array.shape, sum(map(len, pieces)), length])
+        pieces.extend([*data, _padding(length)])
         return {"type": "array", "index": len(table) - 1}
 
     # The table comes last, so it is full by the time that it is written.
-    whole = description | {"packed": packed, "arrays": table}
+    whole = {"written_by": f"ncd {__version__}"} | description | {"packed": True, "arrays": table}
     text = json.dumps(whole, separators=(",", ":"), default=set_aside).encode()
     body = [text, _padding(_HEADER.size + len(text)), *pieces]
     checksum = 0
     for piece in body:
         checksum = isal_zlib.crc32(piece, checksum)
-    stream.write(_HEADER.pack(MODEL_MAGIC, VERSION, checksum, sum(map(len, body)), len(text)))
+    stream.write(_HEADER.pack(kind.magic, kind.version, checksum, sum(map(len, body)), len(text)))
     stream.writelines(body)
 
 
-def _checked_bytes(path: str) -> memoryview:
+def damaged(kind: FileKind, path: str, field: InvalidField) -> DataError:
+    return DataError(
+        f"{streams.name_of(path)}: the {kind.name} is damaged, or needs a newer ncd "
+        f"(its {field} is not valid); copy or make it again"
+    )
+
+
+def _checked_bytes(kind: FileKind, path: str) -> memoryview:
     """They are a copy, never a map of the file, which someone may overwrite while we use it."""
     name = streams.name_of(path)
     chunks = streams.chunks(path)
     head = next(chunks, b"")
-    if not head or head[: len(MODEL_MAGIC)] != MODEL_MAGIC[: len(head)]:
-        raise DataError(f"{name}: not an ncd model; make one with 'ncd train', or use --train")
-    cut_short = DataError(f"{name}: the model is cut short; copy or train it again")
-    damaged = DataError(f"{name}: the model is damaged; copy or train it again")
+    if not head or head[: len(kind.magic)] != kind.magic[: len(head)]:
+        raise DataError(f"{name}: not an ncd {kind.name}; make one with '{kind.command}'")
+    cut_short = DataError(f"{name}: the {kind.name} is cut short; copy or make it again")
+    damaged = DataError(f"{name}: the {kind.name} is damaged; copy or make it again")
     while len(head) < _HEADER.size:
         if not (more := next(chunks, b"")):
             raise cut_short
         head += more
     _, version, checksum, length, _ = _HEADER.unpack_from(head)
-    if version > VERSION:
-        raise DataError(f"{name}: model format {version} is newer than this ncd; upgrade ncd")
-    limits.check_memory(length, f"{name}: the model", "if it is not that large, it is damaged")
+    if version > kind.version:
+        raise DataError(f"{name}: {kind.name} format {version} is newer than this ncd; upgrade ncd")
+    limits.check_memory(
+        length, f"{name}: the {kind.name}", "if it is not that large, it is damaged"
+    )
     data = np.empty(_HEADER.size + length, np.uint8).data
     filled = 0
     for chunk in chain([head], chunks):
@@ -137,8 +176,8 @@ def _with_arrays(value: Any, arrays: list[Array]) -> Any:
     return {name: _with_arrays(part, arrays) for name, part in value.items()}
 
 
-def read(path: str) -> Contents:
-    data = _checked_bytes(path)
+def read(kind: FileKind, path: str) -> Contents:
+    data = _checked_bytes(kind, path)
     _, version, _, _, text_length = _HEADER.unpack_from(data)
     text_end = _HEADER.size + text_length
     try:

@@ -18,7 +18,14 @@ from ncdcli.core.stored import ANY, Fields, InvalidField, Stored, store_items
 _SMOOTHING = 0.1
 _INELIGIBLE_GAP = 0.1
 _SCALES = {"lead": 2, "bias": 10, "log_length": 5}
-_LONG_WORDS = {"long_word": 24, "long_word_ngram": 12}
+_SCHEME = {
+    "long_word": 24,
+    "long_word_ngram": 12,
+    "unaccented": False,
+    "bytes_per_phrase": 0,
+    "thinned_from": 0,
+    "hash_bits": 64,
+}
 _MISSING = ["", "?", "n/a", "na", "nan", "null"]
 _LEVELS = {"gzip": 9, "deflate": 9, "zstd": 3, "lz4": 0, "bz2": 9, "lzma": 6, "ppmd": 6}
 
@@ -46,24 +53,31 @@ def _class_table(old: Fields) -> Fields:
 
 def _index(old: Fields) -> Fields:
     vocabulary, rows = old["vocabulary"], old["rows"]
-    scheme = vocabulary["scheme"]
+    scheme, slots = vocabulary["scheme"], vocabulary["table"]
     rules = {"ngrams": scheme["lengths"], **_kept(scheme, "stem", "words", "folded", "cap")}
     return {
-        "scheme": rules | _LONG_WORDS,
-        "vocabulary": {"slots": vocabulary["table"], "size": vocabulary["size"]},
+        "scheme": rules | _SCHEME,
+        "vocabulary": {"filled": np.packbits(slots != 0), "entries": slots[slots != 0]},
         "rows": {"offsets": rows["ends"], "values": rows["values"]},
         "levels": rows["levels"],
-        "postings": {"offsets": old["posting_ends"], "values": old["holders"]},
     }
 
 
 def _phrase_knn(old: Fields) -> Fields:
+    """Its costs, rarities and savings all follow from these constants."""
+    scarcity = len(old["priors"]) / len(old["labels"])
     return {
         "distance": "phrase",
         "index": _index(old["references"]["index"]),
-        "costs": old["references"]["costs"],
-        "savings": _class_table(old["savings"]),
-        **_kept(old, "priors", "rarities", "metric", "weights"),
+        **_kept(old, "priors", "metric", "weights"),
+        "costs": {
+            "pseudo_rows": 3,
+            "floor": 0.02,
+            "rarity_weight": scarcity / 10,
+            "smoothing": 0.1 + 4.5 * scarcity,
+            "common_rows": 100,
+        },
+        "budget": None,
         "vote": {
             **_kept(old, "k", "weighted"),
             "plain_k": 15,
@@ -81,7 +95,7 @@ def _scheme_of(items: list[bytes]) -> Fields:
     nbytes = total_bytes(items)
     mean = nbytes / len(items)
     cap = min(max(2**25 // len(items), 2**11), 2**16)
-    scheme = {"ngrams": [], "stem": 0, "words": 0, "folded": True, "cap": cap} | _LONG_WORDS
+    scheme = {"ngrams": [], "stem": 0, "words": 0, "folded": True, "cap": cap} | _SCHEME
     kind = kind_of(items)
     if kind is Kind.BINARY:
         return scheme | {"ngrams": [8 if mean > 256 else 4], "folded": False}

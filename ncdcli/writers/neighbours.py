@@ -3,29 +3,34 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ncdcli.core.arrays import Array
+from ncdcli.core.errors import UsageError
+from ncdcli.core.records import Records
 from ncdcli.jobs.nearest import NeighbourStream
 from ncdcli.search.edges import Edges
-from ncdcli.writers.records import record_column, texts
+from ncdcli.writers.records import record_column
 from ncdcli.writers.rows import Output, RowWriter
 
 
 def _columns(
-    found: NeighbourStream, edges: Edges, names: Sequence[str], format: str
+    found: NeighbourStream, batch: Records, edges: Edges, names: Sequence[str], format: str
 ) -> list[Sequence[Any]]:
-    queries = found.queries.pick(edges.queries.tolist())
-    neighbours = found.references.pick(edges.references.tolist())
+    def column_of(records: Records, rows: Array, name: str) -> Sequence[Any]:
+        if name == "id":  # which spares picking the other columns
+            return list(map(records.ids.__getitem__, rows.tolist()))
+        return record_column(name, records.pick(rows.tolist()), format)
 
     def column(name: str) -> Sequence[Any]:
-        match name:
-            case "neighbour":
-                return neighbours.ids
-            case "neighbour_text":
-                return texts(neighbours)
-            case "distance":
+        match name.split("_"):
+            case ["neighbour"]:
+                return column_of(found.references, edges.references, "id")
+            case ["neighbour", part]:
+                return column_of(found.references, edges.references, part)
+            case ["distance"]:
                 return edges.distances.tolist()
-            case "compressor":
-                return [found.compressor] * len(queries.ids)
-        return record_column(name, queries, format)
+            case ["compressor"]:
+                return [found.compressor] * len(edges.queries)
+        return column_of(batch, edges.queries, name)
 
     return list(map(column, names))
 
@@ -33,6 +38,11 @@ def _columns(
 def write_neighbours(output: Output, found: NeighbourStream, names: Sequence[str] | None) -> None:
     usual = ["id", "neighbour", "distance"]
     names = names or ([*usual, "compressor"] if output.format == "json" else usual)
+    if "neighbour_text" in names and not found.references.items:
+        raise UsageError(
+            f"{found.references.source}: this index keeps no texts; leave out neighbour_text"
+        )
     writer = RowWriter(output, names)
-    for edges in found.edges:
-        writer.write_columns(_columns(found, edges, names, output.format))
+    for batch, some_edges in found.batches:
+        for edges in some_edges:
+            writer.write_columns(_columns(found, batch, edges, names, output.format))

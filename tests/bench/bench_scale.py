@@ -44,6 +44,13 @@ def scale(bench):
         for n in counts
     )
     yield growth("100,000 and 1,000,000 training rows, 10,000 queries", *runs)
+    texts = read_labelled(bench.scratch / f"train{counts[1]}.tsv")[1]
+    runs = [
+        bench.ncd("cluster", bench.write_lines("texts.txt", texts[:n]), budget=1)
+        for n in (3000, 30_000, 300_000)
+    ]
+    yield growth("`cluster` of 3,000 and 30,000 of those texts", *runs[:2])
+    yield growth("`cluster` of 30,000 and 300,000", *runs[1:])
     job = "classify", "--metric", "heom", large_table(bench, 10_000)
     runs = (bench.ncd(*job, "--train", large_table(bench, n), budget=1) for n in counts)
     yield growth("the same for a table, by HEOM", *runs)

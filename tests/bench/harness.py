@@ -102,11 +102,14 @@ class Bench:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def write_lines(self, name, texts):
+        return self.write(name, "".join(f"{text}\n" for text in texts))
+
     def sample(self, name, part, count):
         """The labels of some shuffled rows of a set, and a file of their texts."""
         rows = list(zip(*read_labelled(self.data / name / f"{part}.tsv"), strict=True))
         labels, texts = zip(*random.Random(0).sample(rows, min(count, len(rows))), strict=True)
-        return labels, self.write(f"{name}.txt", "".join(f"{text}\n" for text in texts))
+        return labels, self.write_lines(f"{name}.txt", texts)
 
     def scaled(self, peer, name, queries):
         """A slow peer's time on a whole test set, from runs on no query and on an even sample."""

@@ -1,6 +1,7 @@
 """peers.py NAME ARGUMENT...: short versions of what people use instead of ncd."""
 
 import sys
+import unicodedata
 import zlib
 from importlib import import_module
 from itertools import combinations, islice
@@ -208,6 +209,61 @@ def tfidf_k_means(path, clusters):
     return KMeans(int(clusters), n_init=10, random_state=0).fit_predict(tfidf(path))
 
 
+def _signatures(texts):
+    """Bytes and slices are the quickest way to shingle in Python."""
+    from rensa import RMinHash
+
+    def shingles(text):
+        if shared["shingle"] == "words":
+            words = text.lower().split()
+            return list(map(" ".join, zip(words, words[1:], words[2:], strict=False))) or words
+        text = text.lower()
+        return [text[at : at + 5] for at in range(max(len(text) - 4, 1))]
+
+    return RMinHash.from_token_sets(list(map(shingles, texts)), 128, 42)
+
+
+def rensa_uniq(path, shingle, threshold):
+    """The numbers of the lines to keep, by rensa's MinHash and LSH, with each candidate checked."""
+    from rensa import RMinHashLSH
+
+    shared["shingle"], threshold = shingle, float(threshold)
+    index, kept = RMinHashLSH(threshold, 128, 32), {}
+    with open(path, encoding="utf-8", newline="\n") as lines:
+        start = 0
+        while texts := list(islice(lines, 500)):
+            for row, signature in enumerate(_signatures(texts), start):
+                if not any(
+                    signature.jaccard(kept[near]) >= threshold for near in index.query(signature)
+                ):
+                    kept[row] = signature
+                    index.insert(row, signature)
+            start += len(texts)
+    return list(kept)
+
+
+def rapidfuzz_join(queries, names, scorer):
+    from rapidfuzz import fuzz, process, utils
+
+    queries, names = (
+        [
+            utils.default_process(
+                unicodedata.normalize("NFKD", line).encode("ascii", "ignore").decode()
+            )
+            for line in Path(path).read_text().splitlines()
+        ]
+        for path in (queries, names)
+    )
+    if scorer == "sorted":  # token_sort_ratio, with the sorting done once
+        queries, names = ([" ".join(sorted(x.split())) for x in some] for some in (queries, names))
+    blocks = (queries[at : at + 1000] for at in range(0, len(queries), 1000))
+    scores = (
+        process.cdist(block, names, scorer=fuzz.ratio, dtype="uint8", workers=-1)
+        for block in blocks
+    )
+    return [row + 1 for block in scores for row in block.argmax(axis=1).tolist()]
+
+
 if __name__ == "__main__":
-    bytes(16 << 20)  # glibc then keeps freed memory, as ncd makes it do: see engine/heap.py
+    bytes(16 << 20)  # glibc then keeps freed memory, as ncd makes it do: see parallel/heap.py
     sys.stdout.writelines(f"{line}\n" for line in globals()[sys.argv[1]](*sys.argv[2:]))

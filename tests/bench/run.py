@@ -3,10 +3,26 @@
 import argparse
 import importlib
 import os
+import re
 import tempfile
 from pathlib import Path
 
 from harness import HERE, Bench
+
+
+def markdown(rows):
+    for number, row in enumerate(rows):
+        yield f"| {' | '.join(map(str, row))} |\n"
+        if number == 0:
+            yield "|" + "---|" * len(row) + "\n"
+
+
+def replace_in_docs(name, lines):
+    """The table that follows the comment with its name."""
+    for page in (HERE.parent.parent / "docs").glob("*.md"):
+        before, *after = re.split(rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*", page.read_text())
+        if after:
+            page.write_text("".join([before, *lines, *after]))
 
 
 def main():
@@ -15,15 +31,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("names", nargs="*", help=f"some of: {', '.join(tables)}")
+    parser.add_argument("--write", action="store_true", help="put the tables into docs/ too")
     arguments = parser.parse_args()
     os.environ["TQDM_DISABLE"] = "1"
     for name in arguments.names or tables:
         print(f"\n<!-- {name} -->")
+        lines = []
         with tempfile.TemporaryDirectory() as scratch:
-            for number, row in enumerate(tables[name](Bench(arguments.data, Path(scratch)))):
-                print("|", " | ".join(map(str, row)), "|", flush=True)
-                if number == 0:
-                    print("|" + "---|" * len(row))
+            for line in markdown(tables[name](Bench(arguments.data, Path(scratch)))):
+                print(line, end="", flush=True)
+                lines.append(line)
+        if arguments.write:
+            replace_in_docs(name, lines)
 
 
 if __name__ == "__main__":

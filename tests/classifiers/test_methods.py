@@ -80,5 +80,6 @@ def test_many_small_classes_are_right_or_refused():
     for method in ("knn", "mix", "ppm"):
         classifier = ncdcli.train(texts, labels, method=method)
         assert ncdcli.evaluate(classifier, texts, labels).accuracy > 0.97
-    with pytest.raises(ncdcli.DataError, match="limit of 5,000 for -m mix"):
-        ncdcli.train(["some text"] * 5001, range(5001), method="mix")
+    for method in ("mix", "dict", "bow"):
+        with pytest.raises(ncdcli.DataError, match=f"000 for -m {method}; use -m knn"):
+            ncdcli.train(["some text"] * 5001, range(5001), method=method)

@@ -8,10 +8,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from Bio import Phylo
+from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
-from support import corpus, edited, lines
+from support import INLINE, corpus, edited, lines, words
 
 import ncdcli
+from ncdcli.clustering import methods
+from ncdcli.clustering.spectrum import spectrum_of
 
 
 def log_lines(count):
@@ -53,6 +57,46 @@ def test_a_rare_line_in_a_long_log_is_a_cluster_of_its_own():
     rare = ["kernel panic, halting now", "certificate expires tomorrow", "fan 2 stopped spinning"]
     clusters = ncdcli.cluster(log_lines(20_000)[0] + rare)
     assert clusters[-3:] == [5, 6, 7]
+
+
+def sliding_windows():
+    text = words(random.Random(0), 560)
+    return [" ".join(text[start : start + 60]) for start in range(0, 500, 5)]
+
+
+def test_a_threshold_means_the_same_at_every_size():
+    others = [" ".join(words(random.Random(n), 60)) for n in range(1, 4001)]
+    counts = [
+        len(set(ncdcli.cluster(sliding_windows() + others[:more], threshold=0.3)[:100]))
+        for more in (0, 800, 4000)
+    ]
+    assert 15 < min(counts) <= max(counts) < 1.4 * min(counts)
+
+
+@pytest.mark.parametrize("threshold", [0, 0.3, 0.75, 0.9])
+def test_a_threshold_cuts_the_tree_of_average_linkage(threshold):
+    texts = [*sliding_windows(), *corpus(1200)[0], *corpus(50)[0]]
+    expected = ncdcli.cluster(texts, threshold=threshold, linkage="average")
+    assert ncdcli.cluster(texts, threshold=threshold) == expected
+
+
+def test_a_piece_too_large_for_a_matrix_is_no_chain(monkeypatch):
+    monkeypatch.setattr(methods, "_BATCH_ITEMS", 20)
+    monkeypatch.setattr(methods, "_MOST_LINKED", 40)
+    monkeypatch.setattr(methods, "_MOST_LINKED_EXACTLY", 40)
+    assert 12 < max(ncdcli.cluster(sliding_windows(), threshold=0.3)) < 35
+
+
+@pytest.mark.parametrize("count", [5, 30, 600])
+def test_the_spectrum_is_that_of_a_dense_solver(count):
+    rng = np.random.default_rng(count)
+    places = rng.random((count, 2)) + 3 * (np.arange(count) % 2)[:, None]
+    weights = np.exp(-30 * squareform(pdist(places)) ** 2) * (1 - np.eye(count))
+    weights[0::2, 1::2] = weights[1::2, 0::2] = 0
+    normalised = weights / np.sqrt(np.outer(weights.sum(0), weights.sum(0)))
+    values, vectors = spectrum_of(csr_array(weights), 8, 0, INLINE)
+    np.testing.assert_allclose(values, np.linalg.eigvalsh(normalised)[::-1][:8], atol=3e-3)
+    np.testing.assert_allclose(normalised @ vectors, vectors * values, atol=1e-2)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 400])

@@ -14,7 +14,8 @@ import zlib
 
 import numpy as np
 import pytest
-from support import ROOT, STORED_MODELS, model_name, queries_of
+import zstandard
+from support import ROOT, STORED_MODELS, corpus, model_name, queries_of
 
 import ncdcli
 from ncdcli.compressors.phrase.scheme import Scheme
@@ -28,12 +29,19 @@ SMALL_MODELS = [
 ]
 
 
+def array_of(data, kind, shape, packed):
+    if packed:
+        planes = np.frombuffer(zstandard.decompress(data), np.uint8)
+        data = planes.reshape(np.dtype(kind).itemsize, -1).T.tobytes()
+    return np.frombuffer(data, kind).reshape(shape).copy()
+
+
 def parsed(data):
     magic, version, _, _, length = HEADER.unpack_from(data)
     description = json.loads(data[32 : 32 + length])
     start = -(-(32 + length) // 64) * 64
     arrays = [
-        np.frombuffer(data[start + offset :][:size], kind).reshape(shape).copy()
+        array_of(data[start + offset :][:size], kind, shape, description["packed"])
         for kind, shape, offset, size in description["arrays"]
     ]
     return (magic, version), description, arrays
@@ -44,7 +52,7 @@ def assembled(head, description, arrays):
     for array in arrays:
         table.append([array.dtype.str, array.shape, len(data), array.nbytes])
         data += array.tobytes() + bytes(-array.nbytes % 64)
-    text = json.dumps(description | {"arrays": table}).encode()
+    text = json.dumps(description | {"arrays": table, "packed": False}).encode()
     body = text + bytes(-(32 + len(text)) % 64) + data
     return HEADER.pack(*head, zlib.crc32(body), len(body), len(text)) + body
 
@@ -88,7 +96,9 @@ def mutate(description, arrays, rng):
         at = rng.randrange(len(arrays))
         arrays[at] = mutated_array(arrays[at], rng)
         return
-    holder, key = rng.choice(list(places(description["classifier"])))
+    holder, key = rng.choice(
+        list(places(description.get("classifier") or description["collection"]))
+    )
     old = holder[key]
     near = [old + 1, old - 1, old * 50] if isinstance(old, int | float) else []
     holder[key] = rng.choice(
@@ -119,6 +129,27 @@ def test_a_forged_model_is_refused_or_harmless(tmp_path, path, resaved):
             except ncdcli.NcdError:
                 refused += 1
     assert 0 < refused < MUTATIONS
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("make", [str, str.encode], ids=["records", "files"])
+def test_a_forged_index_is_refused_or_harmless(tmp_path, make):
+    forged = tmp_path / "forged"
+    items = [make(text) for text in corpus(20, length=100)[0]]
+    ncdcli.index(items, forged)
+    good = forged.read_bytes()
+    refused = 0
+    for seed in range(3 * MUTATIONS):
+        head, description, arrays = parsed(good)
+        mutate(description, arrays, random.Random(seed))
+        forged.write_bytes(assembled(head, description, arrays))
+        try:
+            saved = ncdcli.Source(forged, keep_originals=True)
+            assert len(ncdcli.nearest(items[:3], saved, jobs=1).queries) == 3
+            assert len(ncdcli.uniq(items[:3], saved, jobs=1)) <= 3
+        except ncdcli.NcdError:
+            refused += 1
+    assert 0 < refused < 3 * MUTATIONS
 
 
 def test_a_packed_array_cannot_claim_a_huge_size(tmp_path):

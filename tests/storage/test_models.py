@@ -40,7 +40,7 @@ def test_overwriting_a_model_in_use_changes_no_answer(ncd, write):
     texts = [f"{text} {random.Random(text).randbytes(99).hex()}" for text in texts]
     ncd("train", "--train", write("t.tsv", tsv(texts, labels)), "-o", "live.ncd")
     live, queries = ncd.folder / "live.ncd", lines(corpus(50, seed=1)[0]).encode()
-    assert live.stat().st_size > 16 << 20
+    assert live.stat().st_size > 8 << 20
     expected = ncd("classify", "--model", live, input=b"first\n" + queries).raw
     with ncd.start("classify", "--model", live) as process:
         process.stdin.write(b"first\n")

@@ -15,8 +15,9 @@ least that many bits.
 P(label | phrase) leaves the row itself out and adds a few pseudo-rows at the prior, so a phrase
 that one row holds has no information. A saving is what naive Bayes would give the label.
 
-The first kernel counts the rows of each label along each phrase's postings, and the second applies
-the formulas. Every array over phrases has one more entry, for a phrase that no row holds.
+The kernels count each phrase's rows a class at a time, turn those counts round into a list of
+classes for each phrase, and apply the formulas. Every array over phrases has one more entry, for a
+phrase that no row holds. A model stores only the constants, and fits its costs again as it loads.
 """
 
 import math
@@ -25,10 +26,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ncdcli.classifiers.class_table import ClassTable
+from ncdcli.classifiers.held_out import rows_by_class
 from ncdcli.compressors.phrase.compressor import UNITS_PER_BIT
 from ncdcli.compressors.phrase.index import Index
-from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.jit import kernel, u64
+from ncdcli.core.arrays import Array, GrowingArray, Ragged, offsets_of
+from ncdcli.core.jit import kernel, prefetch, u64
+from ncdcli.core.stored import Fields, Stored
 
 # Tuned: see `scripts/tune.py`. *Scarcity* is classes per row: with few rows in each class, counts
 # say little, so they are smoothed more and rarity must say more.
@@ -39,15 +42,52 @@ SMOOTHING = 0.1  # pseudo-rows of a class of average size
 SMOOTHING_PER_SCARCITY = 4.5
 COMMON_ROWS = 100  # a phrase that no more hold is never idle
 
+_MOST_CONSTANT = 100  # that a stored model may have
+_MOST_COST = 1 << 14  # far past any real one; the sum over the longest item then fits an int32
+_AHEAD = 16  # turns of a loop, for which memory is fetched early
 
-class _Formula(NamedTuple):
-    rows: int
-    priors: Array  # float64 (classes)
-    smoothing: Array  # float64 (classes)
+
+class Constants(NamedTuple):
     pseudo_rows: float
     floor: float
     rarity_weight: float
+    smoothing: float
     common_rows: int
+
+    @classmethod
+    def for_scarcity(cls, scarcity: float) -> "Constants":
+        return cls(
+            pseudo_rows=PSEUDO_ROWS,
+            floor=INFORMATION_FLOOR,
+            rarity_weight=RARITY_PER_SCARCITY * scarcity,
+            smoothing=SMOOTHING + SMOOTHING_PER_SCARCITY * scarcity,
+            common_rows=COMMON_ROWS,
+        )
+
+    def store(self) -> Fields:
+        return {
+            "pseudo_rows": self.pseudo_rows,
+            "floor": self.floor,
+            "rarity_weight": self.rarity_weight,
+            "smoothing": self.smoothing,
+            "common_rows": self.common_rows,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored) -> "Constants":
+        return cls(
+            pseudo_rows=float(stored.positive("pseudo_rows", _MOST_CONSTANT)),
+            floor=float(stored.positive("floor", _MOST_CONSTANT)),
+            rarity_weight=float(stored.positive("rarity_weight", _MOST_CONSTANT)),
+            smoothing=float(stored.positive("smoothing", _MOST_CONSTANT)),
+            common_rows=stored.integer("common_rows"),
+        )
+
+
+class _Classes(NamedTuple):
+    rows: int  # of all together
+    priors: Array  # float64 (classes)
+    smoothing: Array  # float64 (classes)
 
 
 class PhraseCosts(NamedTuple):
@@ -57,96 +97,123 @@ class PhraseCosts(NamedTuple):
 
 
 @kernel
-def _count_labels(
-    postings: Ragged, labelling: Array, tally: Array, classes: Ragged, counts: Array
-) -> None:
-    """For each phrase, list the labels of the rows that hold it, and count the rows of each.
+def _count_phrases(
+    rows: Ragged, members: Array, tally: Array, phrases: Array, counts: Array
+) -> int:
+    """List the phrases of some rows, with how many of those hold each. Returns their number.
 
-    labelling: int32 (rows), with -1 for a row that is left out
-    tally: int32 (classes), scratch that starts and ends as zeros
-    classes, counts: int32, with room for an entry for each posting
+    members: int64, the rows
+    tally: int32 (phrases), scratch that starts and ends as zeros
+    phrases, counts: int32, with room for every distinct phrase and one more
     """
     used = 0
-    for phrase in range(len(postings.offsets) - 1):
-        first = used
-        for row in postings.values[postings.offsets[phrase] : postings.offsets[phrase + 1]]:
-            label = labelling[u64(row)]
-            if label >= 0:
-                if tally[u64(label)] == 0:
-                    classes.values[u64(used)] = label
-                    used += 1
-                tally[u64(label)] += 1
-        for entry in range(first, used):
-            label = classes.values[u64(entry)]
-            counts[u64(entry)] = tally[u64(label)]
-            tally[u64(label)] = 0
-        classes.offsets[phrase + 1] = used
-    classes.offsets[-1] = used
+    for row in members:
+        for phrase in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
+            phrases[u64(used)] = phrase  # and kept only if new, which spares a branch
+            used += tally[u64(phrase)] == 0
+            tally[u64(phrase)] += 1
+    for at in range(used):
+        counts[u64(at)] = tally[u64(phrases[u64(at)])]
+        tally[u64(phrases[u64(at)])] = 0
+    return used
+
+
+@kernel
+def _turn_round(phrases: Ragged, counts: Array, classes: Ragged, out_counts: Array) -> None:
+    """From the phrases of each class to the classes of each phrase, by a counting sort.
+
+    classes: offsets that start as zeros; uint16 values
+    out_counts: float32, one for each of those
+    """
+    offsets = classes.offsets
+    for phrase in phrases.values:
+        offsets[u64(phrase)] += 1
+    for phrase in range(1, len(offsets)):
+        offsets[phrase] += offsets[phrase - 1]
+    # Each offset is now the end of its list, and moves to the start as the list fills backwards.
+    for label in range(len(phrases.offsets) - 2, -1, -1):
+        for entry in range(phrases.offsets[label], phrases.offsets[label + 1]):
+            prefetch(offsets, phrases.values[u64(min(entry + _AHEAD, len(counts) - 1))])
+            phrase = u64(phrases.values[u64(entry)])
+            offsets[phrase] -= 1
+            classes.values[u64(offsets[phrase])] = label
+            out_counts[u64(offsets[phrase])] = counts[u64(entry)]
 
 
 @kernel
 def _apply_formula(
-    classes: Ragged, counts: Array, formula: _Formula, costs: Array, rarities: Array, savings: Array
+    classes: Ragged,
+    counts: Array,
+    facts: _Classes,
+    constants: Constants,
+    costs: Array,
+    rarities: Array,
 ) -> None:
-    """Fill the last three arrays.
+    """Fill the last two arrays, and replace each count by its saving.
 
-    classes, counts: from `_count_labels`
-    costs: int32 (phrases); rarities: float32 (phrases); savings: float32, one for each count
+    classes, counts: from `_turn_round`
+    costs: int32 (phrases); rarities: float32 (phrases)
     """
-    greatest_rarity = math.log2(1 + formula.rows)
+    greatest_rarity = math.log2(1 + facts.rows)
     for phrase in range(len(costs)):
         entries = range(classes.offsets[phrase], classes.offsets[phrase + 1])
-        holders = 0
+        holders = 0.0
         for entry in entries:
             holders += counts[u64(entry)]
         information = 0.0
         rarity = greatest_rarity
         if holders > 1:
-            rarity = math.log2(1 + formula.rows / holders)
-            other_rows = holders - 1 + formula.pseudo_rows
+            rarity = math.log2(1 + facts.rows / holders)
+            other_rows = holders - 1 + constants.pseudo_rows
             for entry in entries:
-                count = counts[u64(entry)]
-                prior = formula.priors[u64(classes.values[u64(entry)])]
-                probability = (count - 1 + formula.pseudo_rows * prior) / other_rows
+                count = np.float64(counts[u64(entry)])
+                prior = facts.priors[u64(classes.values[u64(entry)])]
+                probability = (count - 1 + constants.pseudo_rows * prior) / other_rows
                 information += count * math.log2(probability / prior)
             information = max(information / holders, 0.0)
-        information += formula.floor
+        information += constants.floor
         root = math.sqrt(rarity)
         for entry in entries:
-            smoothing = formula.smoothing[u64(classes.values[u64(entry)])]
-            savings[u64(entry)] = root * math.log(np.float32(1 + counts[u64(entry)] / smoothing))
-        cost = information * root + formula.rarity_weight * rarity**2
-        is_idle = holders > formula.common_rows and information < holders / formula.rows
-        costs[phrase] = 0 if is_idle else round(UNITS_PER_BIT * cost)
+            smoothing = facts.smoothing[u64(classes.values[u64(entry)])]
+            counts[u64(entry)] = root * math.log(np.float32(1 + counts[u64(entry)] / smoothing))
+        cost = UNITS_PER_BIT * (information * root + constants.rarity_weight * rarity**2)
+        is_idle = holders > constants.common_rows and information < holders / facts.rows
+        costs[phrase] = 0 if is_idle else round(cost if cost < _MOST_COST else _MOST_COST)
         rarities[phrase] = rarity if holders else -rarity
 
 
-def _formula(index: Index, labelling: Array, classes: int) -> _Formula:
-    is_kept = labelling >= 0
-    labels = labelling[is_kept]
-    scarcity = classes / len(labels)
-    phrases_by_class = np.bincount(labels, index.rows.row_lengths()[is_kept], classes)
-    smoothing = SMOOTHING + SMOOTHING_PER_SCARCITY * scarcity
-    return _Formula(
-        rows=len(labels),
-        priors=np.bincount(labels, minlength=classes) / len(labels),
-        smoothing=smoothing * classes * phrases_by_class / phrases_by_class.sum(),
-        pseudo_rows=PSEUDO_ROWS,
-        floor=INFORMATION_FLOOR,
-        rarity_weight=RARITY_PER_SCARCITY * scarcity,
-        common_rows=COMMON_ROWS,
+def _counts_by_phrase(
+    index: Index, members: list[Array], class_phrases: Array
+) -> tuple[Ragged, Array]:
+    size = index.vocabulary.size
+    tally = np.zeros(size, np.int32)
+    phrases, counts = GrowingArray(np.int32), GrowingArray(np.int32)
+    lengths = []
+    for rows, most in zip(members, np.minimum(class_phrases, size).astype(int) + 1, strict=True):
+        lengths.append(
+            _count_phrases(index.rows, rows, tally, phrases.extended(most), counts.extended(most))
+        )
+        phrases.shorten(most - lengths[-1])
+        counts.shorten(most - lengths[-1])
+    by_class = Ragged(offsets_of(lengths), phrases.finished())
+    classes = Ragged(np.zeros(size + 2, np.int64), np.empty(sum(lengths), np.uint16))
+    by_phrase = np.empty(sum(lengths), np.float32)
+    _turn_round(by_class, counts.finished(), classes, by_phrase)
+    return classes, by_phrase
+
+
+def fit_costs(index: Index, labelling: Array, classes: int, constants: Constants) -> PhraseCosts:
+    members = rows_by_class(labelling, classes)
+    lengths = index.rows.row_lengths()
+    class_phrases = np.array([lengths[rows].sum() for rows in members], float)
+    class_rows = np.array(list(map(len, members)))
+    facts = _Classes(
+        rows=int(class_rows.sum()),
+        priors=class_rows / class_rows.sum(),
+        smoothing=constants.smoothing * classes * class_phrases / class_phrases.sum(),
     )
-
-
-def fit_costs(index: Index, labelling: Array, classes: int) -> PhraseCosts:
-    phrases = index.vocabulary.size + 1
-    room = len(index.postings.values)
-    labels = Ragged(np.zeros(phrases + 1, np.int64), np.empty(room, np.int32))
-    counts = np.empty(room, np.int32)
-    _count_labels(index.postings, labelling, np.zeros(classes, np.int32), labels, counts)
-
-    costs = np.empty(phrases, np.int32)
-    rarities = np.empty(phrases, np.float32)
-    savings = np.empty(labels.offsets[-1], np.float32)
-    _apply_formula(labels, counts, _formula(index, labelling, classes), costs, rarities, savings)
+    labels, savings = _counts_by_phrase(index, members, class_phrases)
+    costs = np.empty(labels.row_count, np.int32)
+    rarities = np.empty(labels.row_count, np.float32)
+    _apply_formula(labels, savings, facts, constants, costs, rarities)
     return PhraseCosts(costs, rarities, ClassTable.of(labels, savings, classes))

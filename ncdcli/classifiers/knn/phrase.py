@@ -1,7 +1,8 @@
 """The default classifier: nearest neighbours under `phrase`, with costs fitted to the labels.
 
 1. The query is cut into phrases, each with a cost (`costs.py`).
-2. The index finds its k nearest references, by the cost of the phrases that they share.
+2. The index finds its k nearest references, by the cost of the phrases that they share. The search
+   has a budget, so its time does not grow with the training data (`search/phrases/`).
 3. Each label gets five terms:
    - the logarithm of its *credit*: its neighbours' share of what the query pays out (`credit.py`)
    - that credit as it is
@@ -11,17 +12,17 @@
 4. The score is a weighted sum of those (`linear.py`). A label with credit beats any without.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
 
 from ncdcli.classifiers.base import Context, Fitted
-from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.knn import votes
-from ncdcli.classifiers.knn.costs import fit_costs
+from ncdcli.classifiers.knn.costs import Constants, PhraseCosts, fit_costs
 from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
@@ -35,7 +36,8 @@ from ncdcli.core.jit import kernel
 from ncdcli.core.settings import METRICS
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.distances.metrics import floor_of
-from ncdcli.search.neighbours import ExactSearch
+from ncdcli.search.phrases.budgeted import MOST_K, Budget
+from ncdcli.search.phrases.search import PhraseSearch
 
 # Tuned: see `scripts/tune.py`.
 K = 40  # many, since those that only repeat the nearer ones earn little credit
@@ -43,13 +45,17 @@ PLAIN_K = 15  # a vote without credit is swayed by the further ones
 CLOSENESS_POWER = 2
 CREDIT_FLOOR = 0.02  # under the logarithm, so that the other terms can outweigh a lack of credit
 SAVINGS_PER_SCARCITY = 2  # with few rows in each class, savings say more than neighbours do
+POSTINGS = 2000  # that one query reads,
+POSTINGS_PER_PHRASE = 12  # or for a long one, this many for each phrase
+LEADERS = 60  # references whose exact distances are computed
+LONGEST_POSTINGS = 500  # of one phrase; a sample stands for more
 
 # In the order of the terms. Held-out rows move each weight, as far as its regularisation allows.
 USUAL_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])
 REGULARISATION = np.array([10.0, 10.0, 10.0, 100.0, 10.0])
+_MOST_BUDGET = 1 << 24
 _SAVINGS_TERM = 3
 _SAVINGS_SCALE = 3  # divides that term, to bring it near the others
-_MOST_COST = 1 << 24  # far past that of any phrase
 
 
 class Vote(NamedTuple):
@@ -104,13 +110,27 @@ def _known_shares(queries: Ragged, rarities: Array, shares: Array) -> None:
         shares[query] = known / everything
 
 
+def _store_budget(budget: Budget) -> Fields:
+    return {
+        "postings": budget.postings,
+        "postings_per_phrase": budget.postings_per_phrase,
+        "leaders": budget.leaders,
+        "longest_postings": budget.longest_postings,
+    }
+
+
+def _restore_budget(stored: Stored) -> Budget:
+    names = "postings", "postings_per_phrase", "leaders", "longest_postings"
+    return Budget(*(stored.integer(name, 1, _MOST_BUDGET) for name in names))
+
+
 @dataclass
 class PhraseKnn(LinearModel):
-    references: PhraseReferences
-    labels: Array  # of the references
+    index: Index
+    labels: Array  # of the references; -1 for one that is left out
     priors: Array  # each class's share of them
-    savings: ClassTable  # for each phrase and label
-    rarities: Array  # of each phrase
+    constants: Constants  # of the costs
+    budget: Budget | None  # without one, the search is exact
     metric: str
     vote: Vote
     weights: Array
@@ -118,18 +138,33 @@ class PhraseKnn(LinearModel):
     regularisation = REGULARISATION
     has_neighbours = True
 
+    @cached_property
+    def costs(self) -> PhraseCosts:
+        """A model that is only to be saved never needs these."""
+        return fit_costs(self.index, self.labels, len(self.priors), self.constants)
+
+    @cached_property
+    def search(self) -> PhraseSearch:
+        references = PhraseReferences(self.index, self.costs.costs)
+        references.sizes[self.labels < 0] = np.nan  # which no search finds
+        return PhraseSearch(references, self.metric, self.budget)
+
+    @property
+    def references(self) -> PhraseReferences:
+        return self.search.references
+
     def estimated_ns(self, nbytes: int) -> int:
-        return self.references.estimated_ns(nbytes) + 200 * self.vote.k + 50 * len(self.priors)
+        return self.search.estimated_ns(nbytes) + 200 * self.vote.k + 50 * len(self.priors)
 
     def evidence(self, items: Sequence[Item]) -> Evidence:
         return self.evidence_of_encoded(self.references.encode(items))
 
     def evidence_of_encoded(self, queries: PhraseQueries) -> Evidence:
         vote, classes = self.vote, len(self.priors)
-        found = ExactSearch(self.references, self.metric).find_encoded(queries, vote.k)
+        found = self.search.find_encoded(queries, vote.k)
         labels = self.labels[found.rows]
         familiarity = np.empty(len(labels))
-        _known_shares(queries.phrases, self.rarities, familiarity)
+        _known_shares(queries.phrases, self.costs.rarities, familiarity)
         features = np.column_stack([1 - found.distances[:, 0], familiarity])
         if not vote.is_weighted:
             majority = votes.log_shares(labels, np.ones(labels.shape), classes, vote.smoothing)
@@ -137,12 +172,12 @@ class PhraseKnn(LinearModel):
 
         is_exact = found.distances <= floor_of(self.metric)
         closeness = votes.closeness(found.distances, is_exact, vote.closeness_power)
-        earned = credit_of(self.references, queries.phrases, found.rows, closeness)
+        earned = credit_of(self.search, queries.phrases, found.rows, closeness)
         credit = votes.shares(labels, earned, classes)
         plain_vote = votes.shares(labels[:, : vote.plain_k], closeness[:, : vote.plain_k], classes)
         # Phrases are far from independent, so their evidence grows as the root of their number.
         roots = np.sqrt(queries.phrases.row_lengths()[:, None])
-        savings = self.savings.add_up(queries.phrases) / (vote.savings_scale * roots)
+        savings = self.costs.savings.add_up(queries.phrases) / (vote.savings_scale * roots)
         log_priors = np.broadcast_to(np.log(self.priors), credit.shape)
         terms = [np.log(credit + vote.credit_floor), credit, plain_vote, savings, log_priors]
         eligible = Eligible(credit > 0, vote.ineligible_gap)
@@ -154,11 +189,10 @@ class PhraseKnn(LinearModel):
     def store(self) -> Fields:
         return {
             "distance": "phrase",
-            "index": self.references.index.store(),
-            "costs": self.references.costs,
+            "index": self.index.store(),
             "priors": self.priors,
-            "savings": self.savings.store(),
-            "rarities": self.rarities,
+            "costs": self.constants.store(),
+            "budget": _store_budget(self.budget) if self.budget else None,
             "metric": self.metric,
             "vote": self.vote.store(),
             "weights": self.weights,
@@ -168,17 +202,14 @@ class PhraseKnn(LinearModel):
 def restore(stored: Stored, context: Context) -> PhraseKnn:
     references = len(context.reference_labels)
     vote = Vote.restore(stored.part("vote"), references)
-    index = Index.restore(stored.part("index"), references)
-    phrases = index.vocabulary.size + 1
-    costs = stored.bounded("costs", np.int32, phrases, least=0, below=_MOST_COST)
     priors = stored.finite("priors", np.float64, context.classes)
     stored.require("priors", priors.min() > 0)
     return PhraseKnn(
-        references=PhraseReferences(index, costs),
+        index=Index.restore(stored.part("index"), references),
         labels=context.reference_labels,
         priors=priors,
-        savings=ClassTable.restore(stored.part("savings"), phrases, context.classes),
-        rarities=stored.finite("rarities", np.float32, phrases),
+        constants=Constants.restore(stored.part("costs")),
+        budget=_restore_budget(stored.part("budget")) if stored.has("budget") else None,
         metric=stored.text("metric", METRICS),
         vote=vote,
         weights=stored.finite("weights", np.float64, len(USUAL_WEIGHTS) if vote.is_weighted else 1),
@@ -188,10 +219,6 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
 def _build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
     settings = training.settings
     rows = int((labelling >= 0).sum())
-    costs, rarities, savings = fit_costs(index, labelling, training.classes)
-    references = PhraseReferences(index, costs)
-    references.sizes[labelling < 0] = np.nan  # which no search finds
-
     counted = training.labelling_for_sizes(labelling)
     class_sizes = np.bincount(counted[counted >= 0], minlength=training.classes)
     is_weighted = settings.vote != "majority"
@@ -199,11 +226,13 @@ def _build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
     weights = USUAL_WEIGHTS.copy()
     weights[_SAVINGS_TERM] += SAVINGS_PER_SCARCITY * training.classes / rows
     return PhraseKnn(
-        references=references,
+        index=index,
         labels=labelling,
         priors=class_sizes / class_sizes.sum(),
-        savings=savings,
-        rarities=rarities,
+        constants=Constants.for_scarcity(training.classes / rows),
+        budget=Budget(POSTINGS, POSTINGS_PER_PHRASE, LEADERS, LONGEST_POSTINGS)
+        if k <= MOST_K
+        else None,
         metric=settings.metric,
         vote=Vote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
         weights=weights if is_weighted else np.ones(1),
@@ -216,11 +245,22 @@ def build_each(training: Training, labellings: list[Array]) -> list[PhraseKnn]:
     index = Index.build(training.items, scheme, training.workers)
     if training.records.stretches:  # a query may be a whole book or genome, unlike any row
         index.scheme = replace(scheme, cap=LARGEST_CAP)
-    build = partial(_build, training, index)
-    return list(training.workers.map(build, labellings, "fitting costs", releases_gil=True))
+    return [_build(training, index, labelling) for labelling in labellings]
+
+
+def prepare_each(training: Training, models: list[PhraseKnn]) -> None:
+    """Do side by side what each would otherwise do at its first query."""
+    if models:
+        tasks: list[Callable[[], object]] = [
+            partial(models[0].index.thin_postings, LONGEST_POSTINGS)
+        ]
+        tasks += [partial(getattr, model, "costs") for model in models]
+        list(training.workers.map(call, tasks, "fitting costs", releases_gil=True))
 
 
 def fit(training: Training) -> Fitted:
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
+    training.forget_items_but(folds)
+    prepare_each(training, without_each_fold)
     return model.fitted(training, folds, without_each_fold)

@@ -99,7 +99,7 @@ def _descend(
 
 def _untrained(index: Index, classes: int) -> _Arrays:
     """A feature for each of the commonest phrases."""
-    frequencies = index.document_frequencies()
+    frequencies = index.frequencies
     sort_keys = -frequencies.clip(0, _MOST_SORTED_FREQUENCY).astype(np.int16)
     needs_every_phrase = index.rows.row_count <= SMALL_CLASS_ROWS * classes
     useful = (frequencies >= (1 if needs_every_phrase else 2)).sum()

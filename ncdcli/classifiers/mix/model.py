@@ -14,7 +14,6 @@ from ncdcli.classifiers.ppm import model as ppm
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.quoting import quote_phrases
 from ncdcli.core.arrays import Array
-from ncdcli.core.errors import DataError
 from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
 
@@ -23,7 +22,6 @@ _OWN_WEIGHTS = [2.0, 0.1, -0.1]  # of the margins, PPM's lead, and its bias for 
 _VOTE_WEIGHTS = [0.6, -0.1, 0.35, 0.03, -0.1]
 
 SCARCE_ROWS = 5  # in a class; with so few the margins know little. Tuned: see `scripts/tune.py`
-_MOST_CLASSES = 5000  # with more, the margins have room for too few phrases to earn their minutes
 
 
 @dataclass
@@ -48,7 +46,7 @@ class Mix(LinearModel):
         return vote._replace(terms=terms, eligible=None)
 
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
-        index = self.neighbours.references.index
+        index = self.neighbours.index
         located = index.scheme.locate(item)
         weights = self.margins.lead(index.vocabulary.ids(located.hashes), label)
         return quote_phrases(index.scheme, located, weights)
@@ -64,7 +62,7 @@ class Mix(LinearModel):
 
 def restore(stored: Stored, context: Context) -> Mix:
     neighbours = knn.restore(stored.part("knn"), context)
-    phrases = neighbours.references.index.vocabulary.size
+    phrases = neighbours.index.vocabulary.size
     return Mix(
         margins=Margins.restore(stored.part("margins"), phrases, context.classes),
         codes=ppm.restore(stored.part("ppm"), context),
@@ -80,16 +78,12 @@ def _usual_weights(training: Training, vote_alone: Array) -> Array:
 
 
 def fit(training: Training) -> Fitted:
-    if training.classes > _MOST_CLASSES:
-        raise DataError(
-            f"{training.records.source}: {training.classes:,} classes, past the limit of "
-            f"{_MOST_CLASSES:,} for -m mix; use -m knn"
-        )
     folds = training.folds()
     labellings = training.labellings(folds)
     codes = [ppm.build(training, labelling) for labelling in labellings]
     votes = knn.build_each(training, labellings)
-    index = votes[0].references.index
+    knn.prepare_each(training, votes)
+    index = votes[0].index
     train = partial(Margins.train, index, training.classes, training.settings.seed)
     margins = training.workers.map(train, labellings, "training margins", releases_gil=True)
     weights = _usual_weights(training, votes[0].weights)

@@ -54,7 +54,7 @@ class Ppm(LinearModel):
     def merge(cls, order: int, alphabet: str, classes: Sequence[Weights], biases: Array) -> "Ppm":
         keys = np.concatenate([weights.keys for weights in classes])
         values = np.concatenate([weights.values for weights in classes])
-        labels = np.repeat(np.arange(len(classes), dtype=np.int32), [len(w.keys) for w in classes])
+        labels = np.repeat(np.arange(len(classes), dtype=np.uint16), [len(w.keys) for w in classes])
         by_key = np.argsort(keys, kind="stable")
         keys = keys[by_key]
         offsets = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1], True])

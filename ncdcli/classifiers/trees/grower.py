@@ -71,7 +71,7 @@ class Grower:
         leaves, labels = np.divmod(cells, classes)
         offsets = np.searchsorted(leaves, np.arange(len(sizes) + 1))
         shares = (counts / sizes[leaves]).astype(np.float32)
-        return ClassTable.of(Ragged(offsets, labels.astype(np.int32)), shares, classes)
+        return ClassTable.of(Ragged(offsets, labels.astype(np.uint16)), shares, classes)
 
     def forest(self, plans: list[Plan]) -> Forest:
         training = self._training

@@ -12,7 +12,7 @@ from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.index_kernels import add_shared_costs, total_costs
 from ncdcli.compressors.phrase.scheme import Scheme, Sketches
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import Item
+from ncdcli.core.items import Item, first_copies
 from ncdcli.parallel.workers import Workers
 
 UNITS_PER_BIT = 256  # costs are whole numbers, so that sums do not depend on their order
@@ -27,34 +27,52 @@ class PhraseQueries(NamedTuple):
 class PhraseReferences(References[PhraseQueries]):
     releases_gil = True
 
+    private_cost: int | None = (
+        None  # if there is one, only a phrase that one reference holds costs as much
+    )
+
     def __init__(self, index: Index, costs: Array) -> None:
         """`costs` is int32, for each phrase and last for an unknown one."""
         self.index = index
         self.costs = costs
-        self.sizes = self._with_sizes(Sketches(index.rows, index.levels)).sizes
+        self.sizes = self.with_sizes(Sketches(index.rows, index.levels)).sizes
 
     @classmethod
-    def by_rarity(cls, index: Index, metric: str = "ncd") -> "PhraseReferences":
+    def by_rarity(
+        cls, index: Index, metric: str = "ncd", copies: Sequence[int] = ()
+    ) -> "PhraseReferences":
         # Phrases that only the less sampled items keep look rarer than they are, which inflates
         # those items. NCD uses only the larger size of a pair; other metrics get equal costs.
-        bits = index.rarities()
         if metric != "ncd" and np.ptp(index.levels):
-            bits[:] = 1
-        return cls(index, np.rint(UNITS_PER_BIT * bits).astype(np.int32))
+            return cls(index, np.full(index.vocabulary.size + 1, UNITS_PER_BIT, np.int32))
+        bits = index.rarities(copies)
+        bits *= UNITS_PER_BIT
+        references = cls(index, np.rint(bits, out=bits).astype(np.int32))
+        if not copies:
+            references.private_cost = int(references.costs[-1])
+        return references
 
     @classmethod
     def by_count(cls, index: Index) -> "PhraseReferences":
         """Every phrase costs the same, as it nearly does to gzip."""
         return cls(index, np.ones(index.vocabulary.size + 1, np.int32))
 
-    def _with_sizes(self, sketches: Sketches) -> PhraseQueries:
+    def pick(self, rows: Array) -> "PhraseReferences":
+        """Some of the references, at the costs that all of them gave."""
+        whole = self.index
+        phrases = whole.rows.pick(rows)
+        return PhraseReferences(
+            Index(whole.scheme, whole.vocabulary, phrases, whole.levels[rows]), self.costs
+        )
+
+    def with_sizes(self, sketches: Sketches) -> PhraseQueries:
         """The size of a sampled item is that of its sample, scaled up to the whole."""
         sample_sizes = np.empty(len(sketches.levels))
         total_costs(sketches.phrases, self.costs, sample_sizes)
         return PhraseQueries(*sketches, sizes=np.ldexp(sample_sizes, sketches.levels))
 
     def encode(self, items: Sequence[Item]) -> PhraseQueries:
-        return self._with_sizes(self.index.sketch(items))
+        return self.with_sizes(self.index.sketch(items))
 
     def as_queries(self, start: int, stop: int) -> PhraseQueries:
         phrases = self.index.rows.between(start, stop)
@@ -92,8 +110,9 @@ class Phrase(Compressor):
     def prepare(
         self, items: Sequence[Item], combiner: Combiner, metric: str, workers: Workers
     ) -> PhraseReferences:
-        index = Index.build(items, Scheme.choose(items, self.kind), workers)
-        return PhraseReferences.by_rarity(index, metric)
+        index = Index.build(items, Scheme.for_search(items, self.kind), workers)
+        copies = [row for row, first in enumerate(first_copies(items)) if first != row]
+        return PhraseReferences.by_rarity(index, metric, copies)
 
     def sizes_against(
         self,

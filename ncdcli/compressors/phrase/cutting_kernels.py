@@ -4,7 +4,7 @@
 the spans: n-grams of bytes at every position, and at each word its stem and runs of words. An item
 is the set of its distinct phrases, its *sketch*.
 
-**Sampling.** An item with more than `cap` phrases keeps those whose hash begins with `level` zero
+**Sampling.** An item with more phrases than its cap keeps those whose hash begins with `level` zero
 bits, for the least level that fits. Two items are then compared at the higher of their levels,
 which estimates the same distance from a uniform sample of both.
 
@@ -162,10 +162,10 @@ def cut(
     for length in rules.ngrams:
         for inner in range(start, min(position, size - length + 1)):
             code = _hash(text, inner, length, i64(_NGRAM_SALT))
-            if code <= limit and not (rules.words and _CLASS[text[u64(inner)]] == _CONTINUATION):
-                hashes[u64(count)] = code
-                spans[u64(count)] = (inner << SPAN_SHIFT) | length
-                count += 1
+            hashes[u64(count)] = code
+            spans[u64(count)] = (inner << SPAN_SHIFT) | length
+            is_inside_letter = (rules.words > 0) & (text[u64(inner)] & 0xC0 == 0x80)
+            count += (code <= limit) & ~is_inside_letter
     return count, position
 
 
@@ -185,7 +185,7 @@ def sketch(
     items: Ragged,
     folds: bool,
     rules: Rules,
-    cap: int,
+    caps: Array,
     scratch: Scratch,
     out: Ragged,
     levels: Array,
@@ -197,7 +197,7 @@ def sketch(
 
     items: rows of uint8, with PADDING after the last
     out: gets a row of uint64 for each item; its offsets start with 0
-    levels: uint8 (items)
+    caps: int64 (items); levels: uint8 (items), which start as the least that each may have
     """
     hashes, seen = out.values, scratch.seen
     for item in range(len(levels)):
@@ -217,7 +217,7 @@ def sketch(
 
         first = used = out.offsets[item]
         position = i64(0)
-        level = 0
+        level = i64(levels[item])
         while position < size:
             stop = min(position + CHUNK, size)
             limit = ALL_HASHES >> u64(level)
@@ -225,7 +225,7 @@ def sketch(
             for code in scratch.found.hashes[:count]:
                 hashes[u64(used)] = code
                 used += _add(seen, mask, code)
-            while used - first > cap:  # keep about half
+            while used - first > caps[item]:  # keep about half
                 level += 1
                 for slot in range(slots):
                     seen[slot] = 0

@@ -1,20 +1,22 @@
 """The inverted index: the phrases of each reference, and the references that hold each phrase."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from ncdcli.compressors.phrase.index_kernels import invert
-from ncdcli.compressors.phrase.scheme import Scheme, Sketches
+from ncdcli.compressors.phrase.index_kernels import count_holders, invert, invert_thinly
+from ncdcli.compressors.phrase.scheme import LEVELS, Scheme, Sketches
 from ncdcli.compressors.phrase.vocabulary import Vocabulary, VocabularyBuilder
-from ncdcli.core.arrays import Array, Ragged, offsets_of
+from ncdcli.core.arrays import Array, GrowingArray, Ragged, offsets_of
+from ncdcli.core.errors import DataError
 from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
-from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
-_LEVELS = 64  # a hash has no more bits to sample by
+_LONGEST_STRIDE = 0x7FFF  # what `invert_thinly` can hold
+_MOST_THIN_POSTINGS = 2**31 - 1  # likewise
 
 
 @dataclass
@@ -23,46 +25,89 @@ class Index:
     vocabulary: Vocabulary
     rows: Ragged  # for each reference, the ids of its phrases
     levels: Array  # for each reference, how far it is sampled
-    postings: Ragged  # for each phrase, the references that hold it
+    # If any reference is sampled: for each phrase, the highest level that keeps it.
+    depths: Array = field(default_factory=lambda: np.empty(0, np.uint8))
+    _thinned: dict[int, Ragged] = field(default_factory=dict)
 
     @classmethod
     def build(cls, items: Sequence[Item], scheme: Scheme, workers: Workers) -> "Index":
+        return cls.of_sketches(scheme, scheme.sketch_tiles(items, workers))
+
+    @classmethod
+    def of_sketches(cls, scheme: Scheme, tiles: Iterable[Sketches]) -> "Index":
+        """From the hashes of a few references at a time."""
         builder = VocabularyBuilder()
-        lengths, ids, levels = [], [], []
-        for tile in workers.map(
-            scheme.sketch, tiles_by_length(items), "indexing", releases_gil=True
-        ):
+        ids = GrowingArray(np.int32)
+        lengths, tile_levels = [], []
+        for tile in tiles:
+            builder.add(tile.phrases.values, ids.extended(len(tile.phrases.values)))
             lengths.append(tile.phrases.row_lengths())
-            ids.append(builder.add(tile.phrases.values))
-            levels.append(tile.levels)
-        vocabulary = builder.vocabulary
-        rows = Ragged(offsets_of(np.concatenate(lengths)), np.concatenate(ids))
-        del builder, ids  # before the postings need as much memory again
-        postings = Ragged(np.zeros(vocabulary.size + 1, np.int64), np.empty_like(rows.values))
-        invert(rows, postings)
-        return cls(scheme, vocabulary, rows, np.concatenate(levels), postings)
+            tile_levels.append(tile.levels)
+        rows = Ragged(offsets_of(np.concatenate(lengths)), ids.finished())
+        index = cls(scheme, builder.vocabulary, rows, np.concatenate(tile_levels))
+        if index.levels.any():
+            index.depths = builder.depths()
+        return index
 
     def sketch(self, items: Sequence[Item]) -> Sketches:
         """The ids of each item's phrases, with -1 for each that no reference holds."""
         hashes, levels = self.scheme.sketch(items)
         return Sketches(Ragged(hashes.offsets, self.vocabulary.ids(hashes.values)), levels)
 
-    def document_frequencies(self) -> Array:
+    @cached_property
+    def frequencies(self) -> Array:
         """For each phrase, the number of references that hold it."""
-        return self.postings.row_lengths()
+        frequencies = np.zeros(self.vocabulary.size, np.int32)
+        count_holders(self.rows.values, 1, frequencies)
+        return frequencies
 
-    def rarities(self) -> Array:
-        """The bits of surprise in each phrase, and last in one that no reference holds."""
-        frequencies = np.append(self.document_frequencies(), 1).astype(np.float32)
-        return np.log2(1 + self.rows.row_count / frequencies)
+    def rarities(self, copies: Sequence[int] = ()) -> Array:
+        """The bits of surprise in each phrase, and last in one that no reference holds.
+
+        The rows that are `copies` of others do not count.
+        """
+        frequencies = np.append(self.frequencies, np.int32(1))
+        for row in copies:
+            count_holders(self.rows.row(row), -1, frequencies)
+        references = self.rows.row_count - len(copies)
+        by_frequency = np.log2(1 + references / np.arange(references + 1, dtype=np.float32).clip(1))
+        return by_frequency[frequencies.clip(max=references)]
+
+    @cached_property
+    def postings(self) -> Ragged:
+        """For each phrase, the references that hold it, in order."""
+        offsets = offsets_of(self.frequencies)
+        holders = np.empty(offsets[-1], np.int32)
+        invert(self.rows, offsets[:-1].copy(), holders)
+        return Ragged(offsets, holders)
+
+    def thin_postings(self, most: int) -> Ragged:
+        """For each phrase, an even sample of up to about `most` of its holders, with the first.
+
+        They take far less memory, since most postings are those of a few common phrases.
+        """
+        if most not in self._thinned:
+            strides = ((self.frequencies + (most - 1)) // most).clip(1, _LONGEST_STRIDE)
+            offsets = offsets_of((self.frequencies + strides - 1) // strides)
+            if offsets[-1] >= _MOST_THIN_POSTINGS:
+                raise DataError(
+                    "more than the limit of two billion phrases in all; use fewer items"
+                )
+            places = np.empty((len(strides), 2), np.int32)
+            places[:, 0] = offsets[:-1]
+            places[:, 1] = strides << 16
+            holders = np.empty(offsets[-1] + 1, np.int32)
+            invert_thinly(self.rows, places, holders)
+            self._thinned[most] = Ragged(offsets, holders[:-1])
+        return self._thinned[most]
 
     def store(self) -> Fields:
+        self._thinned.clear()  # saving needs the room, and they can be made again
         return {
             "scheme": self.scheme.store(),
             "vocabulary": self.vocabulary.store(),
             "rows": {"offsets": self.rows.offsets, "values": self.rows.values},
             "levels": self.levels,
-            "postings": {"offsets": self.postings.offsets, "values": self.postings.values},
         }
 
     @classmethod
@@ -72,6 +117,5 @@ class Index:
             scheme=Scheme.restore(stored.part("scheme")),
             vocabulary=vocabulary,
             rows=stored.ragged_indices("rows", rows=references, below=vocabulary.size),
-            levels=stored.bounded("levels", np.uint8, references, least=0, below=_LEVELS),
-            postings=stored.ragged_indices("postings", rows=vocabulary.size, below=references),
+            levels=stored.bounded("levels", np.uint8, references, least=0, below=LEVELS),
         )

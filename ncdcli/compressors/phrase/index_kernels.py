@@ -6,14 +6,18 @@ holds no key, only 32 bits that check it: `check << 32 | id + 1`, or 0 if the sl
 **The postings** list, for each id, the rows that hold it. To compare a query with every row, its
 phrases add their costs along their postings, so rows that share nothing with it are never read.
 
+**The speed.** A large table misses the cache at nearly every phrase, so each loop asks for the
+entry that it will need a few turns later.
+
 An array of costs has one more entry than there are ids. Id -1, an unknown phrase, reads that last.
 """
 
 from ncdcli.compressors.phrase.cutting_kernels import mix
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.jit import helper, i64, kernel, u64
+from ncdcli.core.jit import helper, i64, kernel, leading_zeros, prefetch, u64
 
 ID_MASK = 0xFFFFFFFF
+_AHEAD = 24  # turns; about as many as pass while memory answers
 
 
 @helper
@@ -31,6 +35,7 @@ def insert_all(slots: Array, keys: Array) -> None:
     """
     mask = u64(len(slots) - 1)
     for position in range(len(keys)):
+        prefetch(slots, _slot_and_check(keys[min(position + _AHEAD, len(keys) - 1)], mask)[0])
         slot, check = _slot_and_check(keys[position], mask)
         while slots[slot] != 0:
             slot = (slot + u64(1)) & mask
@@ -48,6 +53,9 @@ def identify(slots: Array, hashes: Array, known: int, keys: Array, ids: Array) -
     """
     mask = u64(len(slots) - 1)
     for position in range(len(hashes)):
+        prefetch(
+            slots, _slot_and_check(hashes[u64(min(position + _AHEAD, len(hashes) - 1))], mask)[0]
+        )
         slot, check = _slot_and_check(hashes[position], mask)
         while slots[slot] != 0 and (slots[slot] ^ check) >> u64(32) != 0:
             slot = (slot + u64(1)) & mask
@@ -60,22 +68,69 @@ def identify(slots: Array, hashes: Array, known: int, keys: Array, ids: Array) -
 
 
 @kernel
-def invert(rows: Ragged, postings: Ragged) -> None:
-    """Fill the postings, by a counting sort.
+def count_leading_zeros(hashes: Array, counts: Array) -> None:
+    """Fill the uint8 `counts`, from the first of the uint64 `hashes`."""
+    for at in range(len(counts)):
+        counts[at] = leading_zeros(hashes[at])
+
+
+@helper
+def add_to_each(totals: Array, places: Array, amount: int) -> None:
+    """Four places are read before any is written, so that no read has to wait for a write."""
+    fours = len(places) // 4 * 4
+    for at in range(0, fours, 4):
+        a, b, c, d = places[u64(at)], places[u64(at + 1)], places[u64(at + 2)], places[u64(at + 3)]
+        totals[u64(a)] += amount
+        totals[u64(b)] += amount
+        totals[u64(c)] += amount
+        totals[u64(d)] += amount
+    for place in places[fours:]:
+        totals[u64(place)] += amount
+
+
+@kernel
+def count_holders(ids: Array, step: int, frequencies: Array) -> None:
+    """Add `step` to the int32 frequency of each of some int32 ids."""
+    add_to_each(frequencies, ids, step)
+
+
+@kernel
+def invert(rows: Ragged, cursors: Array, holders: Array) -> None:
+    """Fill every phrase's postings, by a counting sort.
 
     rows: int32 ids
-    postings: offsets (ids + 1) that start as zeros, and as many int32 values as `rows` has
+    cursors: int64 (ids), where each one's postings start; they move on to where those end
+    holders: int32, as many as `rows` has ids
     """
-    offsets = postings.offsets
-    for phrase in rows.values:
-        offsets[u64(phrase)] += 1
-    for phrase in range(1, len(offsets)):
-        offsets[phrase] += offsets[phrase - 1]
-    # Each offset is now the end of its list, and moves to the start as the list fills backwards.
-    for row in range(len(rows.offsets) - 2, -1, -1):
-        for phrase in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
-            offsets[u64(phrase)] -= 1
-            postings.values[u64(offsets[u64(phrase)])] = row
+    ids = rows.values
+    for row in range(len(rows.offsets) - 1):
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            prefetch(cursors, ids[u64(min(at + 2 * _AHEAD, len(ids) - 1))])
+            prefetch(holders, cursors[u64(ids[u64(min(at + _AHEAD, len(ids) - 1))])])
+            phrase = u64(ids[u64(at)])
+            holders[u64(cursors[phrase])] = row
+            cursors[phrase] += 1
+
+
+@kernel
+def invert_thinly(rows: Ragged, places: Array, holders: Array) -> None:
+    """Fill postings that keep a phrase's first holder, and one in every few after that.
+
+    places: int32 (ids, 2): each one's cursor into `holders`, and its stride << 16 | how many
+        holders are to be passed over before the next is kept.
+    holders: int32, with a spare last entry that takes those which are passed over
+    """
+    ids = rows.values
+    spare = len(holders) - 1
+    for row in range(len(rows.offsets) - 1):
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            prefetch(places, 2 * ids[u64(min(at + _AHEAD, len(ids) - 1))])
+            phrase = u64(ids[u64(at)])
+            cursor, state = places[phrase, 0], places[phrase, 1]
+            is_kept = state & 0xFFFF == 0
+            holders[u64(cursor if is_kept else spare)] = row
+            places[phrase, 0] = cursor + is_kept
+            places[phrase, 1] = state - 1 + is_kept * (state >> 16)
 
 
 @kernel
@@ -106,5 +161,4 @@ def add_shared_costs(queries: Ragged, costs: Array, postings: Ragged, shared: Ar
         for phrase in queries.values[queries.offsets[query] : queries.offsets[query + 1]]:
             cost = costs[phrase]
             if phrase >= 0 and cost:
-                for entry in range(u64(offsets[phrase]), u64(offsets[phrase + 1])):
-                    sums[u64(references[entry])] += cost
+                add_to_each(sums, references[offsets[phrase] : offsets[phrase + 1]], cost)

@@ -1,11 +1,14 @@
 """What counts as a phrase in one collection, and the phrases of an item."""
 
 import math
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import filterfalse
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +17,8 @@ from ncdcli.core.arrays import PADDING, Array, Ragged, pack
 from ncdcli.core.items import Item, Strand, content, total_bytes
 from ncdcli.core.kinds import Kind, byte_sample
 from ncdcli.core.stored import Fields, Stored
+from ncdcli.parallel.tiles import tiles_by_length
+from ncdcli.parallel.workers import Workers
 
 # Tuned: see `scripts/tune.py`.
 SHORT_TEXT_BYTES = 160  # on average; shorter texts need every clue, and give few phrases anyway
@@ -23,6 +28,10 @@ SHORT_TEXT_WORDS = 3
 LONG_TEXT_STEM = 5  # does nearly as well as n-grams in a long text, with a sixth of the phrases
 LONG_TEXT_WORDS = 2
 
+# By the mean length of texts. A typo spoils n phrases, and shorter ones recur more by chance.
+_DUPLICATE_NGRAMS = ((40, 3), (400, 6), (math.inf, 8))
+_THINNED_BYTES = 1024
+
 _BINARY_NGRAM = 8  # an instruction or two, and too long to recur by chance
 _SHORT_BINARY_BYTES, _SHORT_BINARY_NGRAM = 256, 4  # an item this short seldom shares eight
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
@@ -30,8 +39,25 @@ _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one refere
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
 _SMALLEST_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
 LARGEST_CAP = 1 << 16
+_FEWEST_SAMPLED = 128  # as a cap; it estimates a share to about 5%
 
+_THINNED_LEVEL = 2  # a phrase for about every word, so that no changed word goes unseen
+LEVELS = 64  # a hash has no more bits to sample by
 LOCATED_BYTES = 1 << 20  # an explanation looks at this much of an item
+
+# Latin and Greek letters, and loose accents. In other scripts a mark makes another letter.
+_ACCENTED = re.compile("[\u00df-\u024f\u0300-\u03ff\u1e00-\u1fff]")
+_PLAIN_LETTERS = {
+    "ß": "ss",
+    "æ": "ae",
+    "œ": "oe",
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "ð": "d",
+    "ı": "i",
+    "þ": "th",
+}
 
 
 class Sketches(NamedTuple):
@@ -50,22 +76,37 @@ class Located(NamedTuple):
     ends: Array
 
 
-def _prepared(item: Item, folded: bool) -> bytes:
+def _prepared(item: Item, folded: bool, unaccented: bool) -> bytes:
     """An item's bytes, ready for the kernels, which fold only ASCII."""
     data = content(item)
     if isinstance(data, Strand):
         return b"\n".join(sorted([data, data.opposite()]))
-    if folded and not data.isascii():
-        text = unicodedata.normalize("NFKC", data.decode(errors="surrogateescape")).lower()
-        for curly, straight in zip("‘’“”", "''\"\"", strict=True):
-            text = text.replace(curly, straight)
-        return text.encode(errors="surrogateescape")
-    return data
+    if not folded or data.isascii():
+        return data
+    text = unicodedata.normalize("NFKC", data.decode(errors="surrogateescape")).lower()
+    for curly, straight in zip("‘’“”", "''\"\"", strict=True):
+        text = text.replace(curly, straight)
+    if unaccented:
+        text = _ACCENTED.sub(lambda letter: _without_accent(letter[0]), text)
+    return text.encode(errors="surrogateescape")
+
+
+@cache
+def _without_accent(letter: str) -> str:
+    parts = unicodedata.normalize("NFD", letter)
+    return _PLAIN_LETTERS.get(letter) or "".join(filterfalse(unicodedata.combining, parts))
+
+
+def _packed(items: Sequence[Item], folded: bool, unaccented: bool = False) -> Ragged:
+    if set(map(type, items)) == {bytes}:  # most need no call of their own
+        texts = cast(Sequence[bytes], items)
+        return pack([x if x.isascii() else _prepared(x, folded, unaccented) for x in texts])
+    return pack([_prepared(item, folded, unaccented) for item in items])
 
 
 def normalised(items: Sequence[Item], folded: bool) -> Ragged:
     """Items as methods see them. Folded text is in lower case, with single spaces around words."""
-    raw = pack([_prepared(item, folded) for item in items])
+    raw = _packed(items, folded)
     if not folded:
         return raw
     out = Ragged(np.zeros_like(raw.offsets), np.zeros(len(raw.values) + 2 * len(items), np.uint8))
@@ -92,6 +133,10 @@ class Scheme:
     cap: int = LARGEST_CAP  # an item with more distinct phrases is sampled
     long_word: int = 24  # bytes; a longer run of letters (a URL, Thai, DNA) is seldom one word,
     long_word_ngram: int = 12  # so it also gives phrases of this length: four Thai letters
+    unaccented: bool = False  # whether folding removes accents too
+    bytes_per_phrase: int = 0  # if set, an item's cap is at most its length over this
+    thinned_from: int = 0  # if set, an item this long is sampled however few its phrases are
+    hash_bits: int = 64  # the rest of each hash is zeros
 
     @classmethod
     def choose(cls, items: Sequence[Item], kind: Kind, uncut_bytes: float = 0) -> "Scheme":
@@ -108,6 +153,20 @@ class Scheme:
             return cls(ngrams=SHORT_TEXT_NGRAMS, words=SHORT_TEXT_WORDS, cap=cap)
         return cls(stem=LONG_TEXT_STEM, words=LONG_TEXT_WORDS, cap=cap)
 
+    @classmethod
+    def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
+        """People type a name with its accents and without, though they do tell classes apart."""
+        return replace(cls.choose(items, kind), unaccented=True)
+
+    @classmethod
+    def for_duplicates(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
+        """Copies share long runs, so one length of n-gram tells them, in a third of the time."""
+        if kind is not Kind.TEXT:
+            return cls.for_search(items, kind)
+        mean_bytes = total_bytes(items) / len(items)
+        length = next(n for most, n in _DUPLICATE_NGRAMS if mean_bytes <= most)
+        return cls(ngrams=[length], unaccented=True, thinned_from=_THINNED_BYTES)
+
     def store(self) -> Fields:
         return {
             "ngrams": list(self.ngrams),
@@ -117,6 +176,10 @@ class Scheme:
             "cap": self.cap,
             "long_word": self.long_word,
             "long_word_ngram": self.long_word_ngram,
+            "unaccented": self.unaccented,
+            "bytes_per_phrase": self.bytes_per_phrase,
+            "thinned_from": self.thinned_from,
+            "hash_bits": self.hash_bits,
         }
 
     @classmethod
@@ -130,9 +193,13 @@ class Scheme:
             stem=stored.integer("stem", 0, 255),
             words=words,
             folded=stored.flag("folded"),
-            cap=stored.integer("cap", 64, LARGEST_CAP),
+            cap=stored.integer("cap", 32, LARGEST_CAP),
             long_word=stored.integer("long_word", 4, kernels.CHUNK),
             long_word_ngram=stored.integer("long_word_ngram", 1, 255),
+            unaccented=stored.flag("unaccented"),
+            bytes_per_phrase=stored.integer("bytes_per_phrase"),
+            thinned_from=stored.integer("thinned_from"),
+            hash_bits=stored.integer("hash_bits", 32, 64),
         )
 
     def _rules(self) -> kernels.Rules:
@@ -151,10 +218,13 @@ class Scheme:
 
     def sketch(self, items: Sequence[Item]) -> Sketches:
         """The hashes of each item's distinct phrases."""
-        texts = pack([_prepared(item, self.folded) for item in items])
+        texts = _packed(items, self.folded, self.unaccented)
         sizes = texts.row_lengths() + 2  # folding adds a blank at each end
+        caps = np.full(len(items), self.cap)
+        if self.bytes_per_phrase:
+            caps = (sizes // self.bytes_per_phrase).clip(min(_FEWEST_SAMPLED, self.cap), self.cap)
         most_in_cut = 2 * kernels.CHUNK * self._most_per_byte  # its last token may be a chunk long
-        most_in_sketch = np.minimum(sizes * self._most_per_byte, self.cap + most_in_cut) + 1
+        most_in_sketch = np.minimum(sizes * self._most_per_byte, caps + most_in_cut) + 1
         set_slots = 1 << (2 * int(most_in_sketch.max(initial=32))).bit_length()
         scratch = kernels.Scratch(
             folded=np.empty(PADDING + (sizes.max(initial=0) if self.folded else 0), np.uint8),
@@ -162,14 +232,22 @@ class Scheme:
             seen=np.empty(set_slots, np.uint64),
         )
         out = Ragged(np.zeros(len(items) + 1, np.int64), np.empty(most_in_sketch.sum(), np.uint64))
-        levels = np.empty(len(items), np.uint8)
-        kernels.sketch(texts, self.folded, self._rules(), self.cap, scratch, out, levels)
+        levels = np.zeros(len(items), np.uint8)
+        if self.thinned_from:
+            levels[sizes >= self.thinned_from] = _THINNED_LEVEL
+        kernels.sketch(texts, self.folded, self._rules(), caps, scratch, out, levels)
         out.values.resize(out.offsets[-1], refcheck=False)
+        if self.hash_bits < 64:
+            out.values[:] &= np.uint64(2**64 - 2 ** (64 - self.hash_bits))
         return Sketches(out, levels)
+
+    def sketch_tiles(self, items: Sequence[Item], workers: Workers) -> Iterator[Sketches]:
+        return workers.map(self.sketch, tiles_by_length(items), "indexing", releases_gil=True)
 
     def locate(self, item: Item) -> Located:
         """The phrases of the start of an item, with no sampling."""
-        texts = normalised([content(item, LOCATED_BYTES)], self.folded)
+        head = _prepared(content(item, LOCATED_BYTES), self.folded, self.unaccented)
+        texts = normalised([head], self.folded)
         size = texts.offsets[-1]
         found = _room_for(size * self._most_per_byte + 1)
         count, _ = kernels.cut(

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ncdcli.compressors.phrase.index_kernels import identify, insert_all
+from ncdcli.compressors.phrase.index_kernels import count_leading_zeros, identify, insert_all
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError
 from ncdcli.core.stored import ANY, Fields, Stored
 
 _MOST_IDS = 1 << 30  # an id is an int32
+_LEAST_ROOM = 4  # so that the slots fill a byte of `filled`
 _NO_KEYS = np.empty(0, np.uint64)
 
 
@@ -26,7 +27,7 @@ class Vocabulary:
     @classmethod
     def of(cls, keys: Array, room: int = 0) -> "Vocabulary":
         """Each key's id is its position. The table has room for `room` keys, if more."""
-        least_slots = max(len(keys), room, 1) * 4 // 3
+        least_slots = max(len(keys), room, _LEAST_ROOM) * 4 // 3
         slots = np.zeros(1 << least_slots.bit_length(), np.uint64)
         insert_all(slots, keys)
         return cls(slots, len(keys))
@@ -38,16 +39,19 @@ class Vocabulary:
         return ids
 
     def store(self) -> Fields:
-        return {"slots": self.slots, "size": self.size}
+        is_filled = self.slots != 0
+        return {"filled": np.packbits(is_filled), "entries": self.slots[is_filled]}
 
     @classmethod
     def restore(cls, stored: Stored) -> "Vocabulary":
-        slots = stored.array("slots", np.uint64, ANY)
-        size = stored.integer("size", 0, _MOST_IDS)
-        stored.require("slots", len(slots).bit_count() == 1)
-        stored.require("slots", slots.min() == 0)  # or a search for a new phrase would never end
-        low_halves = slots.view(np.uint32)[::2]
-        stored.require("slots", low_halves.max() <= size)
+        is_filled = np.unpackbits(stored.array("filled", np.uint8, ANY)).view(bool)
+        size = int(np.count_nonzero(is_filled))
+        # Without a free slot, a search for a new phrase would never end.
+        stored.require("filled", len(is_filled).bit_count() == 1 and size < len(is_filled))
+        entries = stored.array("entries", np.uint64, size)
+        stored.require("entries", entries.view(np.uint32)[::2].max(initial=0) <= size)
+        slots = np.zeros(len(is_filled), np.uint64)
+        slots[np.flatnonzero(is_filled)] = entries
         return cls(slots, size)
 
 
@@ -62,16 +66,21 @@ class VocabularyBuilder:
         if needed >= _MOST_IDS:
             raise DataError("more than the limit of a billion distinct phrases; use fewer")
         known = self._keys[: self.vocabulary.size]
+        del self.vocabulary  # before a larger one is made
         self.vocabulary = Vocabulary.of(known, room=needed)
         self._keys = np.empty(_most_held(len(self.vocabulary.slots)) + 1, np.uint64)
         self._keys[: len(known)] = known
 
-    def add(self, hashes: Array) -> Array:
-        """The id of each hash, new or old."""
+    def add(self, hashes: Array, ids: Array) -> None:
+        """Fill `ids` with the id of each hash, new or old."""
         needed = self.vocabulary.size + len(hashes)
         if needed > len(self._keys):
             self._make_room(needed)
-        ids = np.empty(len(hashes), np.int32)
         vocabulary = self.vocabulary
         vocabulary.size = identify(vocabulary.slots, hashes, vocabulary.size, self._keys, ids)
-        return ids
+
+    def depths(self) -> Array:
+        """For each id, the number of zero bits that its hash begins with."""
+        depths = np.empty(self.vocabulary.size, np.uint8)
+        count_leading_zeros(self._keys, depths)
+        return depths

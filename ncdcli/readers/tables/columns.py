@@ -201,6 +201,8 @@ class Columns:
         if named := self._named(TEXT_NAMES, free, self._is_wordy):
             only_headings = all(self.names[at] in _HEADINGS for at in named)
             return sorted({*named, *prose}) if only_headings else named
+        if self.layout.filtered and free:  # rows that differ in any of these are not duplicates
+            return free
         if len(free) == 1 or not (free or self.header):
             return free or [self.width]  # without one, each row is reported as lacking its text
         if self.header and len(prose) == 1:
@@ -222,6 +224,8 @@ class Columns:
         identity, given = self.id(), self.given_text()
         free = [at for at in range(self.width) if at != identity and at not in given]
         label = self._label(free)
+        if self.layout.filtered and not self._named(TEXT_NAMES, free, self._is_wordy):
+            label = label if self.layout.label else None  # it may as well be a town or a size
         if label in given and self.layout.labelled:
             raise DataError(f"{self.where}: --label and --text name one column; give each its own")
         return Roles(identity, label, given or self._text([at for at in free if at != label]))

@@ -152,7 +152,7 @@ def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records
     first = next(blocks, None)
     if first is None:
         return
-    if layout.known is None:  # only queries must be answered as they come
+    if not layout.is_streamed:
         first = streams.joined(first, blocks, nbytes=_JUDGED_BYTES)
     usual = "," if layout.format == "csv" else "\t"
     # Unlabelled TSV may be one column of text, in which commas must not be taken for delimiters.

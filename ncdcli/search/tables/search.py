@@ -160,7 +160,7 @@ class TableSearch:
         vectors = 1 + len(self.words) + len(self.numbers)
         return 2000 + len(self.tree.input_rows) * vectors // 8
 
-    def find(self, items: Sequence[Item], k: int) -> Neighbours:
+    def find(self, items: Sequence[Item], k: int, limit: float = np.inf) -> Neighbours:
         queries = self.packing.pack(items)
         table = self._table(self.words, self.numbers)
         # The triangle inequality holds only within the ranges, where no gap exceeds that of a

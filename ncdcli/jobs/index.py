@@ -1,0 +1,73 @@
+"""`ncd index`"""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
+from ncdcli.core import own_files
+from ncdcli.core.destination import destination
+from ncdcli.core.errors import UsageError
+from ncdcli.core.own_files import identity_of
+from ncdcli.core.progress import note
+from ncdcli.core.records import Records
+from ncdcli.jobs import BYTES_PER_PHRASE
+from ncdcli.jobs.inputs import Input, Source, collection, is_whole
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import Path, check_numbers, refuse, workers_of
+from ncdcli.readers import INDEX_MAGIC, streams
+from ncdcli.readers.values import with_originals
+from ncdcli.storage import indexes
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[None]:
+    """Two runs that add at once take turns. The folder is locked, as the file is replaced."""
+    folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _records(items: Input, whole: bool) -> Records:
+    if isinstance(items, Source):
+        items = items.keeping_originals()
+    return with_originals(collection(items, whole=whole))
+
+
+@job
+def index(
+    items: Input,
+    path: Path,
+    *,
+    add: bool = False,
+    bytes_per_phrase: int | None = None,
+    jobs: int | None = None,
+) -> int:
+    """Save a collection for `against`, or add to a saved one. Returns how many items it holds."""
+    check_numbers(bytes_per_phrase=bytes_per_phrase)
+    path, workers = str(path), workers_of({"jobs": jobs})
+    with own_files.unchecked():
+        exists = bool(identity_of(path) and os.path.getsize(path))
+        if exists and not streams.begins_with(path, INDEX_MAGIC):
+            raise UsageError(
+                f"{path} is no index, and would be lost; write elsewhere, or delete it"
+            )
+    with _locked(path) if add else nullcontext(), destination(path) as stream:
+        if add and identity_of(path) and os.path.getsize(path):
+            refuse("to --add, since the index has its own", bytes_per_phrase=bytes_per_phrase)
+            with own_files.unchecked():
+                old = indexes.load(path, with_originals=True)
+            records = _records(items, whole=is_whole(items, [], old.records.whole_files))
+            saved = indexes.extended(old, records, workers)
+        else:
+            records = _records(items, whole=False)
+            if indexes.keeps_texts(records):
+                refuse("to short records, which are kept whole", bytes_per_phrase=bytes_per_phrase)
+            saved = indexes.create(records, bytes_per_phrase or BYTES_PER_PHRASE, workers)
+        indexes.save(saved, stream)
+    note(f"{path}: {len(saved):,} items")
+    return len(saved)

@@ -1,0 +1,132 @@
+"""The search with a budget, whose work does not grow with the collection.
+
+It stops reading after so many postings, and verifies only the leaders. It may therefore miss a
+neighbour, but each distance that it gives is exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.phrase.compressor import PhraseQueries
+from ncdcli.core.arrays import Array
+from ncdcli.core.jit import helper, i64, kernel, u64
+from ncdcli.search.phrases import steps
+from ncdcli.search.phrases.bitmaps import count_below
+from ncdcli.search.phrases.steps import Query, Search
+from ncdcli.search.selection import Neighbours
+
+MOST_K = 1000  # the time to rank the leaders grows as the square of their number
+_LEAST_LIKELY = 0.2  # of its due share of the phrases read, that a reference within a limit holds
+_AHEAD = 2  # leaders, whose phrases are fetched before they are needed
+
+
+class Budget(NamedTuple):
+    postings: int  # that one query reads,
+    postings_per_phrase: int  # or this many for each of its phrases, if that comes to more
+    leaders: int  # that are verified, or a few more than k if that is more
+    longest_postings: int  # of one phrase; those of a commoner one are thinned
+
+
+@helper
+def _list_earliest(search: Search, count: int, wanted: int) -> int:
+    """If too few references share anything, the earliest of the others are next."""
+    sums, listed = search.scratch.sums, search.scratch.listed
+    for row in range(len(sums)):
+        if count >= wanted:
+            break
+        if sums[row] == 0 and not np.isnan(search.collection.sizes[row]):
+            listed[count] = row
+            count += 1
+    return count
+
+
+@helper
+def _rank(distances: Array, rows: Array, limit: float, best: Array, best_rows: Array) -> None:
+    """Counting those that beat each is vectorised, and so quicker for a few than any sort."""
+    for at in range(len(rows)):
+        distance, row = distances[u64(at)], rows[u64(at)]
+        rank = 0
+        for other in range(len(rows)):
+            wins_tie = (distances[u64(other)] == distance) & (rows[u64(other)] < row)
+            rank += (distances[u64(other)] < distance) | wins_tie
+        if rank < len(best) and distance <= limit:
+            best[u64(rank)] = distance
+            best_rows[u64(rank)] = row
+
+
+@kernel
+def search_within_budget(
+    search: Search,
+    budget: Budget,
+    earlier_only: bool,
+    queries: PhraseQueries,
+    asked: Array,
+    excluded: Array,
+    distances: Array,
+    found: Neighbours,
+) -> None:
+    """Fill `found`, which starts empty and stays so where too few are near.
+
+    earlier_only: a query reads only the postings before the reference that it excludes
+    asked: int64, the queries that are to be answered
+    excluded: int64, as long: a reference that each must not find, or -1
+    distances: float64 (leaders), scratch
+    """
+    offsets, holders = search.collection.postings
+    sums, listed, ordered = search.scratch.sums, search.scratch.listed, search.scratch.ordered
+    for place, row in enumerate(asked):
+        size, level = queries.sizes[row], i64(queries.levels[row])
+        known = steps.list_known(search, queries, row)
+        needed = steps.needed_size(search, size, search.goal.limit)
+        if steps.most_unread(search, level) < needed:
+            continue
+        steps.order_known(search, known)
+        query = Query(size, level, known)
+        if excluded[place] >= 0:
+            sums[excluded[place]] = steps.VERIFIED
+
+        count = i64(0)
+        cost_read = 0
+        postings_left = max(budget.postings, budget.postings_per_phrase * known)
+        enough = steps.may_stay_unread(needed, size)
+        are_whole = True  # the postings that were read
+        for at, phrase in enumerate(ordered[:known]):
+            if postings_left <= 0 or (needed and steps.most_unread(search, level) < enough):
+                break
+            steps.prefetch_postings(search, query, at)
+            cost_read += search.collection.costs[u64(phrase)]
+            some = holders[offsets[u64(phrase)] : offsets[u64(phrase + 1)]]
+            are_whole &= 2 * len(some) < budget.longest_postings
+            if earlier_only:
+                some = some[: count_below(some, excluded[place])]
+            postings_left -= len(some)
+            count = steps.read_postings(search, i64(phrase), some, level, count)
+        if needed:
+            least = steps.least_sum(search, query, needed) if are_whole else 0
+            likely = i64(_LEAST_LIKELY * cost_read * needed / size) if postings_left <= 0 else 0
+            count = steps.keep_promising(search, count, max(least, likely))
+
+        leaders = steps.move_leaders_first(search, query, count)
+        if search.goal.limit >= 1 and count <= search.goal.leaders:
+            leaders = count = _list_earliest(search, count, search.goal.leaders)
+        if leaders:
+            steps.mark_known(search, query)
+        for at in range(leaders):
+            steps.prefetch_phrases(search, i64(listed[u64(min(at + _AHEAD, leaders - 1))]))
+            leader = i64(listed[u64(at)])
+            distances[at] = steps.distance_from(
+                search, query, leader, steps.shared_cost(search, leader)
+            )
+        _rank(
+            distances,
+            listed[:leaders],
+            search.goal.limit,
+            found.distances[place],
+            found.rows[place],
+        )
+        if leaders:
+            steps.unmark_known(search, query)
+        steps.clear_sums(search, count)
+        if excluded[place] >= 0:
+            sums[excluded[place]] = 0

@@ -1,0 +1,154 @@
+"""Saves and loads a collection for searching.
+
+Short records are kept as they are, which takes less room than their phrases, and serves any
+compressor. Of files and long records an index keeps only a sample of the phrases.
+"""
+
+import json
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from ncdcli.compressors.phrase.scheme import LARGEST_CAP, LEVELS, Scheme, Sketches
+from ncdcli.core.arrays import Array, Ragged, offsets_of
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import total_bytes
+from ncdcli.core.records import Records
+from ncdcli.core.stored import ANY, Fields, InvalidField, Stored, store_items
+from ncdcli.parallel.workers import Workers
+from ncdcli.search.collection import Collection
+from ncdcli.storage import container
+
+_LONGEST_KEPT = 4096  # bytes, on average, of records that are kept whole
+_SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
+_HASH_BITS = 40  # with the zeros of sampling among them; about one false match in a search
+
+
+def _joined(parts: list[Sketches]) -> Sketches:
+    lengths = np.concatenate([part.phrases.row_lengths() for part in parts])
+    hashes = np.concatenate([part.phrases.values for part in parts])
+    return Sketches(
+        Ragged(offsets_of(lengths), hashes), np.concatenate([part.levels for part in parts])
+    )
+
+
+def _sketched(records: Records, scheme: Scheme, workers: Workers) -> Collection:
+    sketches = _joined(list(scheme.sketch_tiles(records.items, workers)))
+    return Collection(Records(records.ids, whole_files=records.whole_files), scheme, sketches)
+
+
+def keeps_texts(records: Records) -> bool:
+    return not records.whole_files and total_bytes(records.items) <= _LONGEST_KEPT * len(
+        records.items
+    )
+
+
+def create(records: Records, bytes_per_phrase: int, workers: Workers) -> Collection:
+    if keeps_texts(records):
+        return Collection(records)
+    scheme = replace(
+        Scheme.for_search(records.items, records.kind),
+        cap=min(_SAMPLED_BYTES // bytes_per_phrase, LARGEST_CAP),
+        bytes_per_phrase=bytes_per_phrase,
+        hash_bits=_HASH_BITS,
+    )
+    return _sketched(records, scheme, workers)
+
+
+def extended(index: Collection, records: Records, workers: Workers) -> Collection:
+    """A file takes the place of any that has its name. A record is always one more."""
+    old = index.records
+    if old.whole_files != records.whole_files:
+        holds, option = (
+            ("whole files", "-i files") if old.whole_files else ("records", "-i and their format")
+        )
+        raise DataError(f"{old.source}: holds {holds}; add {option}, or make another index")
+    if not records.whole_files and not set(old.ids).isdisjoint(records.ids):
+        records = replace(records, ids=[f"{records.source}:{name}" for name in records.ids])
+    if not (index.scheme and index.sketches):
+        return Collection(Records.join(old.source, [old, records]))
+    added = _sketched(records, index.scheme, workers).sketches
+    assert added is not None
+    replaced = set(records.ids if records.whole_files else ())
+    rows = np.flatnonzero([name not in replaced for name in old.ids])
+    kept = Sketches(index.sketches.phrases.pick(rows), index.sketches.levels[rows])
+    ids = [name for name in old.ids if name not in replaced] + records.ids
+    return Collection(replace(old, ids=ids), index.scheme, _joined([kept, added]))
+
+
+def _store_sketches(sketches: Sketches) -> Fields:
+    """Sorted hashes differ by less than they are, and so pack smaller."""
+    offsets, hashes = sketches.phrases
+    ordered = hashes.copy()
+    for row in range(len(sketches.levels)):
+        ordered[offsets[row] : offsets[row + 1]].sort()
+    return {
+        "offsets": offsets,
+        "steps": np.diff(ordered, prepend=np.uint64(0)),
+        "levels": sketches.levels,
+    }
+
+
+def _restore_sketches(stored: Stored, count: int) -> Sketches:
+    steps = stored.array("steps", np.uint64, ANY)
+    offsets = stored.offsets("offsets", count, len(steps))
+    stored.require("offsets", np.diff(offsets).max() <= LARGEST_CAP + 1)
+    levels = stored.bounded("levels", np.uint8, count, least=0, below=LEVELS)
+    return Sketches(Ragged(offsets, np.cumsum(steps)), levels)
+
+
+def _store_json(values: object) -> Array:
+    return np.frombuffer(json.dumps(values, default=str).encode(), np.uint8)
+
+
+def _restore_list(stored: Stored, name: str) -> list[Any]:
+    try:
+        values = json.loads(stored.array(name, np.uint8, ANY).tobytes())
+    except (ValueError, RecursionError):
+        values = None
+    stored.require(name, isinstance(values, list))
+    return values
+
+
+def save(index: Collection, stream: BinaryIO) -> None:
+    records = index.records
+    fields: Fields = {"ids": _store_json(records.ids), "whole_files": records.whole_files}
+    if index.scheme and index.sketches:
+        fields |= {"scheme": index.scheme.store(), "sketches": _store_sketches(index.sketches)}
+    else:
+        # A plain line is its own original.
+        pairs = zip(records.originals, records.items, strict=True)
+        originals = [
+            None if isinstance(x, str) and x.encode(errors="replace") == item else x
+            for x, item in pairs
+        ]
+        fields |= {"items": store_items(records.items), "originals": _store_json(originals)}
+    container.write(stream, container.INDEX, {"collection": fields})
+
+
+def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
+    ids = _restore_list(stored, "ids")
+    stored.require("ids", set(map(type, ids)) == {str})
+    records = Records(ids, whole_files=stored.flag("whole_files"), source=path)
+    if stored.has("sketches"):
+        records.originals = list(ids)
+        scheme = Scheme.restore(stored.part("scheme"))
+        return Collection(records, scheme, _restore_sketches(stored.part("sketches"), len(ids)))
+    items = stored.items("items", len(ids))
+    records.items = list(items)
+    if with_originals:
+        originals = _restore_list(stored, "originals")
+        stored.require("originals", len(originals) == len(ids))
+        stored.require("originals", set(map(type, originals)) <= {type(None), str, list, dict})
+        pairs = zip(originals, items, strict=True)
+        records.originals = [item.decode(errors="replace") if x is None else x for x, item in pairs]
+    return Collection(records)
+
+
+def load(path: str, *, with_originals: bool) -> Collection:
+    try:
+        description = container.read(container.INDEX, path).description
+        return _restored(Stored(description).part("collection"), path, with_originals)
+    except InvalidField as field:
+        raise container.damaged(container.INDEX, path, field) from None
