@@ -4,6 +4,7 @@ from ncdcli.classifiers.predictor import Neighbour, Prediction
 from ncdcli.core.errors import DataError, NcdError, NcdWarning, UsageError
 from ncdcli.core.records import Records
 from ncdcli.distances.pairs import Comparison
+from ncdcli.distances.passages import Passage
 from ncdcli.evaluation.scores import Evaluation
 from ncdcli.jobs.ablate import AblationTable, AxiomTable, ablate, axioms
 from ncdcli.jobs.classify import Classifier, load, train
@@ -17,6 +18,7 @@ from ncdcli.jobs.keywords import job
 from ncdcli.jobs.matrix import Matrix, labelled_matrix, matrix
 from ncdcli.jobs.nearest import nearest, stream_nearest
 from ncdcli.jobs.options import Path
+from ncdcli.jobs.passages import passages
 from ncdcli.jobs.uniq import Duplicate, stream_uniq, uniq
 from ncdcli.search.edges import Edges
 from ncdcli.writers import charts, plots
@@ -36,6 +38,7 @@ __all__ = [
     "NcdError",
     "NcdWarning",
     "Neighbour",
+    "Passage",
     "Prediction",
     "Records",
     "Source",
@@ -57,6 +60,7 @@ __all__ = [
     "matrix",
     "nearest",
     "newick",
+    "passages",
     "plot",
     "read",
     "stream_nearest",

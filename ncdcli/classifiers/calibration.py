@@ -22,7 +22,13 @@ _REGULARISATION = 0.5  # towards a sharpness of 1; it matters only below a few d
 _UNFAMILIAR_SHARE = 0.01  # of held-out rows, at most, lose confidence
 _LEAST_FAMILIAR = 0.01  # so that a query with nothing known always loses it
 _FAMILIAR_IF_UNFITTED = 0.05
+_CHANCE_QUANTILE = 0.95  # of decoys; the rest may be repeats, which read the same backwards
+_CHANCE_MARGIN = 4  # so that those decoys keep at most a sixteenth of their confidence
 _SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
+
+
+def _lengths(items: Sequence[Item]) -> Array:
+    return np.array(list(map(len, items))).clip(1)
 
 
 class LengthFeature(NamedTuple):
@@ -33,7 +39,7 @@ class LengthFeature(NamedTuple):
     usual: int
 
     def of(self, items: Sequence[Item]) -> Array:
-        return np.log(np.clip(list(map(len, items)), self.shortest, self.longest) / self.usual)
+        return np.log(_lengths(items).clip(self.shortest, self.longest) / self.usual)
 
     def store(self) -> Fields:
         return {"shortest": self.shortest, "longest": self.longest, "usual": self.usual}
@@ -50,6 +56,7 @@ class Calibration:
     length: LengthFeature | None = None
     least_sharpness: float = 0.02  # above zero, so that confidence keeps the order of the scores
     shrink_power: float = 2  # so that half as familiar is well under any useful threshold
+    chance_bytes: float = 0  # it also shrinks if fewer of a query's bytes than these are familiar
 
     @classmethod
     def unfitted(cls) -> "Calibration":
@@ -72,6 +79,13 @@ class Calibration:
         weights = fit_weights(features[:, :, None] * below_top, truth, usual, _REGULARISATION)
         return replace(unweighted, weights=weights)
 
+    def with_decoys(self, usual: Scores, decoys: Scores, items: Sequence[Item]) -> "Calibration":
+        """A short read from none of the genomes matches a few k-mers by chance, as decoys do."""
+        if decoys.familiarity.mean() > usual.familiarity.mean() / 2:  # the method cannot tell them
+            return self
+        by_chance = np.quantile(decoys.familiarity * _lengths(items), _CHANCE_QUANTILE)
+        return replace(self, chance_bytes=round(_CHANCE_MARGIN * float(by_chance), 3))
+
     def _features(self, scores: Scores, items: Sequence[Item]) -> Array:
         features = [np.ones(len(items)), *scores.confidence_features.T]
         if self.length:
@@ -84,7 +98,12 @@ class Calibration:
         if len(self.weights):
             sharpness = weighted_sum(self._features(scores, items), self.weights)
             by_class = by_class * np.maximum(sharpness, self.least_sharpness)[:, None]
-        trust = np.clip(scores.familiarity / self.familiar, 0, 1) ** self.shrink_power
+        familiar = (
+            np.maximum(self.familiar, self.chance_bytes / _lengths(items))
+            if self.chance_bytes
+            else self.familiar
+        )
+        trust = np.clip(scores.familiarity / familiar, 0, 1) ** self.shrink_power
         return softmax(by_class) * trust[:, None]
 
     def store(self) -> Fields:
@@ -94,6 +113,7 @@ class Calibration:
             "length": self.length.store() if self.length else None,
             "least_sharpness": self.least_sharpness,
             "shrink_power": self.shrink_power,
+            "chance_bytes": self.chance_bytes or None,
         }
 
     @classmethod
@@ -107,4 +127,5 @@ class Calibration:
             length=length,
             least_sharpness=stored.positive("least_sharpness"),
             shrink_power=stored.positive("shrink_power"),
+            chance_bytes=stored.positive("chance_bytes") if stored.has("chance_bytes") else 0,
         )

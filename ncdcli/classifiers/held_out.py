@@ -89,3 +89,9 @@ def query_of(passages: Records, row: int) -> Item:
     if turn == 1 and len(text) > 2 * _SHORT_BYTES:
         return text[:_SHORT_BYTES].decode(errors="ignore").encode()
     return _run_on(passages, row) if turn == 3 else item
+
+
+def decoy_of(query: Item) -> bytes:
+    """A read with the same letters, from no genome: backwards, but not complemented."""
+    letters = content(query, _SHORT_BYTES)[::-1]
+    return Strand(letters) if isinstance(query, Strand) else letters

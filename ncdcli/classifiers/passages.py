@@ -56,9 +56,7 @@ def _usual_count(records: Records) -> float:
 
 def are_lone(records: Records) -> bool:
     """Whether most classes are a text file or two, which no method can use as they are."""
-    return (
-        records.whole_files and _usual_count(records) < _LONE and records.kind is not Kind.SEQUENCE
-    )
+    return records.whole_files and _usual_count(records) < _LONE and not records.kind.is_sequence
 
 
 def _rows_of_long_classes(records: Records, least_bytes: float, cut_all: bool) -> list[int]:
@@ -189,7 +187,7 @@ def _with_long_ones_cut(records: Records, is_sequence: bool) -> Records:
 def _cut_alike(records: Records) -> Records:
     if records.kind is Kind.BINARY:
         return records
-    if records.kind is not Kind.SEQUENCE:
+    if not records.kind.is_sequence:
         return _with_long_ones_cut(_with_lists_cut(records), is_sequence=False)
     passages = _with_long_ones_cut(records, is_sequence=True)
     if passages is not records:

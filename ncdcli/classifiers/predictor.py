@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ncdcli.classifiers import METHODS, passages
+from ncdcli.classifiers import METHODS, held_out, passages
 from ncdcli.classifiers.base import Context, Fitted, MethodModule, Model, Scores
 from ncdcli.classifiers.calibration import Calibration
 from ncdcli.classifiers.training import Training
@@ -25,6 +25,7 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import with_merged_labels
 from ncdcli.search.selection import Neighbours
 
+_DECOYS = 300  # enough for their 95th percentile
 _NEIGHBOURS_SHOWN = 5  # unless -k asks for a number
 _CONFIDENCE_DECIMALS = 4  # as it is printed, so that a threshold agrees with what users see
 
@@ -80,12 +81,15 @@ def _calibration(fitted: Fitted, training: Training) -> Calibration:
     if not fitted.folds:
         return Calibration.unfitted()
     rows = np.concatenate(fitted.folds)
-    return Calibration.fit(
-        Scores.join(fitted.held_out_scores),
-        training.queries(rows),
-        truth=training.labels[rows],
-        of_passages=bool(training.records.stretches),
+    scores, queries = Scores.join(fitted.held_out_scores), training.queries(rows)
+    stretches = training.records.stretches
+    calibration = Calibration.fit(
+        scores, queries, training.labels[rows], of_passages=bool(stretches)
     )
+    if passages.NEVER_HELD_OUT not in stretches:
+        return calibration
+    decoys = list(map(held_out.decoy_of, queries[:_DECOYS]))
+    return calibration.with_decoys(scores, fitted.model.score(decoys), decoys)
 
 
 @dataclass

@@ -44,13 +44,17 @@ def _check_view(call: Invocation, summary: bool | None, k: int | None) -> None:
 @click.option(
     "--threshold", type=click.FloatRange(min=0), metavar="D", help="Join up to this distance."
 )
-@click.option("--summary", is_flag=True, help="Print each cluster's size, centre and phrases.")
+@click.option("--outgroup", metavar="ID", help="Root the tree on this item's branch.")
+@click.option(
+    "--summary", is_flag=True, help="Print each cluster's size, centre, and phrases or template."
+)
 @options.measure
+@options.given
 @options.shortlist
 @options.seed
 @options.reading
 @options.writing("table", "newick", "tree")
-@options.columns("cluster", "id", "text", "record")
+@options.columns("cluster", "id", "text", "record", "template")
 @options.plot("a dendrogram")
 @options.scheduler
 @options.checkpoint
@@ -66,6 +70,7 @@ def command(
     """Group a collection, or build its tree.
 
     Prints cluster and id in the order of the input. Clusters are numbered from 1, largest first.
+    The lines of a log are grouped by their templates.
 
     \b
     Examples:

@@ -14,6 +14,13 @@ from ncdcli.jobs import BYTES_PER_PHRASE
 @options.inputs
 @click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the index here.")
 @click.option("--add", is_flag=True, help="Add to the index, if there is one already.")
+@options.choice(
+    "-c",
+    "--compressor",
+    values=("auto", "phrase", "template"),
+    default="auto",
+    help="With template, keep only one line of each shape from a log",
+)
 @options.count(
     "--bytes-per-phrase",
     help="Of files, keep about one phrase for each N bytes. Fewer make a larger index, "
@@ -25,6 +32,7 @@ def command(
     call: Invocation,
     inputs: Sequence[str] = (),
     add: bool = False,
+    compressor: str = "auto",
     bytes_per_phrase: int | None = None,
     jobs: int | None = None,
 ) -> None:
@@ -45,4 +53,11 @@ def command(
     from ncdcli.jobs.inputs import Source
 
     source = Source(*inputs, **call.layout)
-    index(source, str(call.output), add=add, bytes_per_phrase=bytes_per_phrase, jobs=jobs)
+    index(
+        source,
+        str(call.output),
+        add=add,
+        compressor=compressor,
+        bytes_per_phrase=bytes_per_phrase,
+        jobs=jobs,
+    )

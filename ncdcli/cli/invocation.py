@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ncdcli.jobs.inputs import LayoutOptions, Source
     from ncdcli.writers.rows import Output
 
-_OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint"}
+_OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint", "names": "--names"}
 
 
 class Invocation(NamedTuple):
@@ -75,6 +75,10 @@ def invoked(function: Callable[..., None]) -> Callable[..., None]:
         own_files.declare({flag: given.get(name) for name, flag in _OUTPUTS.items()})
         keep_freed_memory()
         layout: Any = {key: given.pop(name) for name, key in LAYOUT.items() if name in given}
+        if "given" in given:
+            from ncdcli.jobs.inputs import Source
+
+            given["given"] = Source(*given["given"])
         shared = {name: given.pop(name) for name in Invocation._fields if name in given}
         function(Invocation(run, layout, **shared), **given)
 

@@ -19,9 +19,13 @@ if TYPE_CHECKING:
 @options.inputs
 @options.against
 @options.measure
+@options.given
 @options.raw
 @options.reading
-@options.writing("pairs", "phylip", "npy")
+@options.writing("pairs", "phylip", "phylip-strict", "npy")
+@click.option(
+    "--names", type=options.PATH, metavar="FILE", help="For PHYLIP, list each name and its id here."
+)
 @options.header
 @options.plot("a heat map")
 @options.scheduler
@@ -32,6 +36,7 @@ def command(
     inputs: Sequence[str] = (),
     against: Sequence[str] = (),
     raw: bool = False,
+    names: str | None = None,
     **given: Unpack[MatrixOptions],
 ) -> None:
     """Print all distances within a collection, or against another.
@@ -44,12 +49,15 @@ def command(
       ncd matrix genomes.fasta -f phylip -o genomes.phy
       ncd matrix new.txt --against old.txt -f pairs
     """
-    if call.format == "phylip" and against:
-        raise UsageError("-f phylip holds only a square matrix; leave out --against")
+    is_phylip = call.format.startswith("phylip")
+    if is_phylip and against:
+        raise UsageError(f"-f {call.format} holds only a square matrix; leave out --against")
+    if names and not is_phylip:
+        raise UsageError("--names does not apply without -f phylip or -f phylip-strict")
 
     from ncdcli.jobs.matrix import labelled_matrix
     from ncdcli.writers import plots
-    from ncdcli.writers.matrices import write_matrix
+    from ncdcli.writers.matrices import write_matrix, write_names
 
     with call.writing() as output:
         if call.format == "npy" and output.stream.isatty():
@@ -57,4 +65,6 @@ def command(
         matrix = labelled_matrix(call.source(inputs), call.source_if_any(against), raw=raw, **given)
         if call.plot:
             plots.heat_map(call.plot, matrix)
+        if names:
+            write_names(names, matrix, call.format)
         write_matrix(output, matrix)

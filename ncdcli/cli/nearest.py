@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     "--within", type=click.FloatRange(min=0), metavar="D", help="Only neighbours this near."
 )
 @options.measure
+@options.given
 @options.shortlist
 @options.tables
 @options.reading

@@ -253,6 +253,13 @@ against = click.option(
     metavar="INPUT",
     help="Compare with this collection or index instead; repeat for several files.",
 )
+given = click.option(
+    "--given",
+    type=PATH,
+    multiple=True,
+    metavar="PATH",
+    help="What this file or folder holds, such as starter code, counts for nothing.",
+)
 raw = click.option("--raw", is_flag=True, help="The textbook value, first item first, uncorrected.")
 header = click.option("--header", is_flag=True, help="Start TSV with a row of column names.")
 

@@ -50,6 +50,7 @@ def _check_view(call: Invocation, count: bool, duplicates: bool, against: Sequen
     "--boilerplate", is_flag=True, help="Let a shared form or preamble make records duplicates."
 )
 @options.measure
+@options.given
 @options.shortlist
 @options.reading
 @options.writing()
@@ -74,7 +75,7 @@ def command(
     Examples:
       ncd uniq corpus.jsonl > clean.jsonl
       ncd uniq titles.txt --duplicates --columns distance,text | sort -rn | head
-      tail -f app.log | ncd uniq --against yesterday.log
+      tail -f app.log | ncd uniq -c template --against yesterday.log
     """
     _check_view(call, count, duplicates, against)
 

@@ -28,7 +28,6 @@ class Plan:
     linkage: str = "auto"
     clusters: int | None = None
     threshold: float | None = None
-    needs_tree: bool = False
     seed: int = 0
 
 
@@ -37,7 +36,12 @@ class Clustering:
     clusters: Array  # for each item; numbered from 1, largest first
     centrality: Array  # higher for an item that is nearer to the rest of its cluster
     linkage: str
-    tree: Tree | None = None
+    tree: Tree | None = None  # if they are a cut of one
+
+    @classmethod
+    def of_groups(cls, groups: Array, linkage: str) -> "Clustering":
+        """The first item of each is its most central."""
+        return cls(_numbered(groups), np.zeros(len(groups)), linkage)
 
     def members(self) -> list[Array]:
         """The items of each cluster, most central first."""
@@ -46,15 +50,17 @@ class Clustering:
 
 
 def _numbered(groups: Array) -> Array:
-    _, firsts, numbers, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
-    places = np.argsort(np.lexsort((firsts, -sizes)))
-    return places[numbers] + 1
+    """Groups that are numbers from 0, as clusters from 1, largest first."""
+    if groups.max() > 4 * len(groups):  # too sparse to count by
+        _, groups = np.unique(groups, return_inverse=True)
+    sizes = np.bincount(groups)
+    firsts = np.full(len(sizes), len(groups))
+    np.minimum.at(firsts, groups, np.arange(len(groups)))
+    return np.argsort(np.lexsort((firsts, -sizes)))[groups] + 1
 
 
 def _by_tree(matrix: Array, linkage: str, plan: Plan) -> Clustering:
-    tree = trees.neighbour_joining(matrix) if linkage == "nj" else trees.linkage(matrix, linkage)
+    tree = trees.build(matrix, linkage)
     if plan.threshold is None:
         groups = tree.cut(plan.clusters or cuts.natural_count(tree, matrix))
     else:
@@ -161,10 +167,7 @@ def cluster(space: Space, plan: Plan) -> Clustering:
     elif space.count <= (_FEW_ITEMS if plan.threshold is None else _BATCH_ITEMS):
         result = _by_tree(space.matrix(), "average", plan)
     else:
-        # A view changes no result: the tree is drawn beside the clusters, and does not make them.
-        tree = trees.linkage(space.matrix(), "average") if plan.needs_tree else None
         result = _automatic(space, plan)
-        result.tree = tree
     if (made := result.clusters.max()) < (plan.clusters or 0):
         warn(f"the items make only {made} of the {plan.clusters} clusters asked for")
     return result

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from ncdcli.compressors import has_index
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import ranks
@@ -19,7 +20,8 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.search.edges import Edges
 
 if TYPE_CHECKING:  # they load numba, which a saved matrix has no use for
-    from ncdcli.compressors.phrase.compressor import PhraseReferences
+    from ncdcli.compressors.phrase.references import PhraseReferences
+    from ncdcli.compressors.template.templates import Templates
     from ncdcli.search.phrases.folded import Copies
 
 
@@ -79,8 +81,15 @@ class MatrixSpace:
 
 
 class ItemSpace:
-    def __init__(self, records: Records, settings: Settings, workers: Workers) -> None:
-        self._records = records
+    def __init__(
+        self,
+        records: Records,
+        settings: Settings,
+        workers: Workers,
+        templates: "Templates | None" = None,
+    ) -> None:
+        """With `templates`, a line is its template, which a sample alone might not show."""
+        self._records = replace(records, items=templates.own_texts()) if templates else records
         self._settings = settings
         self.workers = workers
         self.count = len(records.items)
@@ -106,13 +115,15 @@ class ItemSpace:
     def _phrases(self) -> "tuple[PhraseReferences, Copies]":
         from ncdcli.search.collection import Collection
 
-        return Collection(self._records).indexed(self._settings.metric, self.workers)
+        return Collection(self._records).indexed(self._settings, self.workers)
 
     def submatrix(self, rows: Array) -> Array:
-        if not self._settings.searches_phrases:  # only then do other items change a distance
+        if not has_index(self._settings.search_compressor):  # so other items change no distance
             return self.matrix(rows)
+        from ncdcli.compressors.phrase.compressor import for_comparing
+
         references, copies = self._phrases
-        some = references.pick(copies.set_of_item[rows])
+        some = for_comparing(references.pick(copies.set_of_item[rows]), self._settings.metric)
         items = self._records.pick(rows).items
         queries = some.as_queries(0, len(rows))
         values = cells_of(
@@ -141,7 +152,7 @@ class ItemSpace:
 
         records = self._records.pick(rows)
         settings = replace(self._settings, k=k and min(k, self._settings.shortlist or k))
-        if k and settings.compressor == "auto":
+        if k and settings.compressor == "auto" and not records.kind.has_residues:
             finder = topic_finder(records, k, self.workers)
         else:
             finder = NeighbourFinder.create(

@@ -6,8 +6,8 @@ add about 0.07 to the mutual information of clusters of training rows with their
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseReferences
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.core.records import Records
 from ncdcli.parallel.workers import Workers

@@ -11,6 +11,8 @@ import numpy as np
 
 from ncdcli.core.arrays import Array
 
+_BEYOND_REACH = 1.2
+
 
 @dataclass
 class Tree:
@@ -19,6 +21,7 @@ class Tree:
     children: list[tuple[int, int]]
     lengths: Array  # of the branch above each node
     heights: Array  # for each join, the distance at which a threshold undoes it
+    linkage: str  # that built it
 
     @property
     def leaves(self) -> int:
@@ -68,18 +71,18 @@ class Tree:
 
 def linkage(distances: Array, method: str) -> Tree:
     """A tree whose path between two leaves is as long as the distance at which they joined."""
+    count = len(distances)
+    if count == 1:
+        return Tree([], np.zeros(1), np.empty(0), method)
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
-    count = len(distances)
-    if count == 1:
-        return Tree([], np.zeros(1), np.empty(0))
     joins = hierarchy.linkage(squareform(distances, checks=False), method)
     children, heights = joins[:, :2].astype(int), joins[:, 2]
     levels = np.r_[np.zeros(count), heights] / 2
     lengths = np.zeros(2 * count - 1)
     lengths[children] = np.maximum(levels[count:, None] - levels[children], 0)
-    return Tree([(left, right) for left, right in children.tolist()], lengths, heights)
+    return Tree([(left, right) for left, right in children.tolist()], lengths, heights, method)
 
 
 Graph = list[dict[int, float]]  # for each node, its neighbours and the lengths of the branches
@@ -147,13 +150,25 @@ def _add_root(graph: Graph, leaves: int) -> None:
     graph.append({near: half - distances[near], far: distances[far] - half})
 
 
-def neighbour_joining(distances: Array) -> Tree:
-    """The midpoint-rooted tree. A join's height is the longest path between its leaves."""
+def _add_root_above(graph: Graph, leaf: int) -> None:
+    [(inner, length)] = graph[leaf].items()
+    del graph[leaf][inner], graph[inner][leaf]
+    graph.append({leaf: length / 2, inner: length / 2})
+
+
+def neighbour_joining(distances: Array, outgroup: int | None = None) -> Tree:
+    """Rooted on the outgroup's branch, or else at the midpoint.
+
+    A join's height is the longest path between its leaves.
+    """
     count = len(distances)
-    if count < 3:
-        return linkage(distances, "average")
+    if count == 1:
+        return linkage(distances, "nj")
     graph = _join_neighbours(distances)
-    _add_root(graph, count)
+    if outgroup is None:
+        _add_root(graph, count)
+    else:
+        _add_root_above(graph, outgroup)
     parents = _explore(graph, len(graph) - 1).parents
     joins = [node for node in reversed(parents) if node >= count]
     number = {node: at for at, node in enumerate([*range(count), *joins])}
@@ -167,4 +182,14 @@ def neighbour_joining(distances: Array) -> Tree:
         furthest_leaves[number[node]] = arms.max()
         heights[number[node]] = max(arms.sum(), *heights[pair])
         children.append((left, right))
-    return Tree(children, lengths, heights[count:])
+    return Tree(children, lengths, heights[count:], "nj")
+
+
+def build(distances: Array, method: str, outgroup: int | None = None) -> Tree:
+    return neighbour_joining(distances, outgroup) if method == "nj" else linkage(distances, method)
+
+
+def within_reach(rates: Array) -> Array:
+    """Rates of mutation, where a pair without one is just past the rest. 1 would bend a tree."""
+    is_told = rates < 1
+    return np.where(is_told, rates, min(_BEYOND_REACH * rates[is_told].max(), 1) or 1)

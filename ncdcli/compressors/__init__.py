@@ -30,6 +30,8 @@ def _stage(use: str) -> Entry:
 
 COMPRESSORS = {
     "phrase": Entry("phrase.compressor:Phrase", "searching and grouping; the fastest"),
+    "template": Entry("template.compressor:Template", "log lines; only their templates count"),
+    "code": Entry("code.compressor:Code", "source code; names and comments do not count"),
     "gzip": _deflate("Gzip", "the gzip paper's measure"),
     "deflate": _deflate("Deflate", "gzip without a wrapper"),
     "zstd": Entry("libraries:Zstd", "large files", 1 << 31, range(1, 23), level=3),
@@ -96,9 +98,14 @@ def create(spec: str, kind: Kind = Kind.TEXT) -> Compressor:
     """The compressor that `NAME[:LEVEL]` names, set up for a kind of data."""
     name, entry, level = parse(spec)
     if level is None:
-        level = (kind is Kind.SEQUENCE and entry.sequence_level) or entry.level or 0
+        level = (kind.is_sequence and entry.sequence_level) or entry.level or 0
     make = resolve_name(f"{__name__}.{entry.source}")
     return make(name=name, level=level, window=entry.window, kind=kind)
+
+
+def has_index(spec: str) -> bool:
+    """Whether it is `phrase`, or is built on that. It then sees items whole."""
+    return spec in COMPRESSORS and COMPRESSORS[spec].window is None
 
 
 def depends_on_kind(spec: str) -> bool:

@@ -1,11 +1,13 @@
 """The things that are compared: bytes, files that are read on demand, and strands of DNA."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple, cast
 
 from ncdcli.core.errors import DataError
 
+_HEAD_BYTES = 512  # that tell most files of one length apart
 _COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
 
 
@@ -43,6 +45,30 @@ class Strand(Residues):
         return Strand(self.translate(_COMPLEMENT)[::-1])
 
 
+class Part(NamedTuple):
+    """One file's share of a folder."""
+
+    name: str
+    start: int
+    stop: int
+
+
+class Folder(bytes):
+    """The files of a folder, end to end."""
+
+    parts: tuple[Part, ...] = ()
+
+    @classmethod
+    def of(cls, names: Iterable[str], files: Sequence[bytes]) -> "Folder":
+        folder = cls(b"\n".join(files))
+        starts = accumulate((len(file) + 1 for file in files), initial=0)
+        folder.parts = tuple(
+            Part(name, start, start + len(file))
+            for name, file, start in zip(names, files, starts, strict=False)
+        )
+        return folder
+
+
 Item = bytes | File
 
 
@@ -56,6 +82,13 @@ def content(item: Item, most: int | None = None) -> bytes:
     if len(data) < wanted:
         raise DataError(f"{item.path}: the file shrank while it was in use; run again")
     return data
+
+
+def contents(items: Sequence[Item]) -> Sequence[bytes]:
+    """The same for many, with no call for each where none is a file."""
+    return (
+        list(map(content, items)) if File in set(map(type, items)) else cast(Sequence[bytes], items)
+    )
 
 
 def identical(x: Item, y: Item) -> bool:
@@ -80,9 +113,17 @@ def ranks(items: Sequence[Item]) -> list[int]:
     return [places[key] for key in keys]
 
 
+def _keys_of_files(items: Sequence[Item]) -> list[object]:
+    """Equal for identical items. A file is read whole only if another is as long, and so begins."""
+    lengths = Counter(map(len, items))
+    rough = [(len(x), content(x, _HEAD_BYTES) if lengths[len(x)] > 1 else b"") for x in items]
+    counts = Counter(rough)
+    return [fingerprint(x) if counts[key] > 1 else key for x, key in zip(items, rough, strict=True)]
+
+
 def first_copies(items: Sequence[Item]) -> list[int]:
     """For each item, the position of the first that is identical to it."""
-    keys: Sequence[object] = ranks(items) if File in set(map(type, items)) else items
+    keys: Sequence[object] = _keys_of_files(items) if File in set(map(type, items)) else items
     firsts: dict[object, int] = {}
     return list(map(firsts.setdefault, keys, range(len(items))))
 

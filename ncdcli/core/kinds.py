@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum
 from itertools import pairwise
 
-from ncdcli.core.items import Item, content, total_bytes
+from ncdcli.core.items import Folder, Item, Part, Residues, content, total_bytes
 
 _SAMPLED_ITEMS = 200  # evenly spaced; enough to tell a tenth from none
 _HEAD_BYTES = 2048  # looked at in each
@@ -17,6 +17,16 @@ _MOST_BINARY_SHARE = 0.1  # of the items of a collection that is still text
 _WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
 _SHORTEST_RUN = 30  # of letters in a sequence, on average; no language has words as long
 
+# A header, then a line that no quoted email would have: bases, or one long run of letters.
+FASTA_START = re.compile(
+    rb"(?i)(?:;.*\n|\s)*+>.*\n(?:;.*\n|\s)*+(?:[ACGTUN-]{8,}|[A-Z*.-]{20,}+)[ \t\r]*(?:\n|\Z)"
+)
+_FASTA_HEADER = re.compile(rb"(?m)^[>;].*|\s")
+
+_CODE = """c h cc cpp cxx hpp hh cs java kt scala swift go rs py ipy rb php pl pm lua js jsx mjs ts
+    tsx m r jl hs ml sql sh bash dart pas f90 v vhd"""
+_CODE_SUFFIXES = tuple(f".{suffix}" for suffix in _CODE.split())
+
 LIST_HEAD_BYTES = 1 << 18  # looked at in each file to tell a list; one line may be an article
 _SAMPLED_LISTS = 50
 _FEWEST_LINES = 4  # in a list, unless it is all that its class has
@@ -25,9 +35,24 @@ _PAGE_WIDTHS = range(40, 131)  # characters in a line of wrapped text
 
 class Kind(Enum):
     TEXT = "text"
-    SEQUENCE = "sequence"  # DNA, proteins, or any other long runs of letters
+    CODE = "code"  # files of source code
+    DNA = "DNA"
+    PROTEIN = "protein"
+    SEQUENCE = "sequence"  # any other long runs of letters
     BINARY = "binary"
     TABLE = "table"  # rows of attributes
+
+    @property
+    def is_text(self) -> bool:
+        return self in (Kind.TEXT, Kind.CODE)
+
+    @property
+    def has_residues(self) -> bool:
+        return self in (Kind.DNA, Kind.PROTEIN)
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.has_residues or self is Kind.SEQUENCE
 
 
 def count_controls(data: bytes) -> int:
@@ -40,7 +65,8 @@ def is_binary(data: bytes) -> bool:
 
 def _heads(items: Sequence[Item]) -> list[bytes]:
     step = len(items) // _SAMPLED_ITEMS + 1
-    return [content(item, _HEAD_BYTES) for item in items[::step]]
+    heads = (content(item, _HEAD_BYTES) for item in items[::step])
+    return [_FASTA_HEADER.sub(b"", head) if FASTA_START.match(head) else head for head in heads]
 
 
 def _thinned(heads: list[bytes]) -> bytes:
@@ -52,6 +78,22 @@ def byte_sample(items: Sequence[Item]) -> bytes:
     return _thinned(_heads(items))
 
 
+def is_dna(letters: bytes) -> bool:
+    """In upper case: bases with a few strays such as X, or with no more ambiguity codes."""
+    others = letters.translate(None, b"ACGTN")
+    only_codes = not others.translate(None, b"RYKMSWBDHV")
+    return len(others) <= len(letters) / (2 if only_codes else 10)
+
+
+def _kind_of_sequence(first: Item, sample: bytes) -> Kind:
+    """Outside FASTA, letters are no protein, and they are DNA only if they have all four bases."""
+    letters = sample.upper().replace(b"U", b"T").translate(None, b"-.\r\n")
+    is_fasta = isinstance(first, Residues) or FASTA_START.match(content(first, _HEAD_BYTES))
+    if is_dna(letters) and (is_fasta or all(base in letters for base in b"ACGT")):
+        return Kind.DNA
+    return Kind.PROTEIN if is_fasta else Kind.SEQUENCE
+
+
 def kind_of(items: Sequence[Item]) -> Kind:
     heads = _heads(items)
     if sum(map(is_binary, heads)) > _MOST_BINARY_SHARE * len(heads):
@@ -59,8 +101,28 @@ def kind_of(items: Sequence[Item]) -> Kind:
     sample = _thinned(heads)
     has_long_runs = len(_WORD_BREAK.findall(sample)) < len(sample) / _SHORTEST_RUN
     if has_long_runs and total_bytes(items) > _SHORTEST_RUN * len(items):
-        return Kind.SEQUENCE
+        return _kind_of_sequence(items[0], sample)
     return Kind.TEXT
+
+
+def is_code(name: str) -> bool:
+    return name.lower().endswith(_CODE_SUFFIXES)
+
+
+def code_parts(folder: Folder) -> Sequence[Part]:
+    """Its source code, or all that it has if it has none."""
+    return [part for part in folder.parts if is_code(part.name)] or folder.parts
+
+
+def are_code(names: Sequence[str], items: Sequence[Item]) -> bool:
+    """Whether most of some files are source code by their names, or are folders that have some."""
+    flags = [
+        any(is_code(part.name) for part in item.parts)
+        if isinstance(item, Folder)
+        else is_code(name)
+        for name, item in zip(names, items, strict=True)
+    ]
+    return 2 * sum(flags) > len(flags)
 
 
 def _is_wrapped(texts: list[list[str]]) -> bool:

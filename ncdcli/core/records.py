@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import Item
-from ncdcli.core.kinds import Kind, kind_of
+from ncdcli.core.items import Folder, Item
+from ncdcli.core.kinds import Kind, are_code, kind_of
 
 if TYPE_CHECKING:  # it loads numpy
     from ncdcli.core.stored import Fields, Stored
@@ -74,6 +74,7 @@ class Records:
     items: list[Item] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
+    as_read: list[Item] = field(default_factory=list)  # the items, if `given` has cut them down
     whole_files: bool = False
     source: str = "input"  # for messages
     shape: TableShape | None = None
@@ -85,7 +86,16 @@ class Records:
 
     @cached_property
     def kind(self) -> Kind:
-        return Kind.TABLE if self.shape else kind_of(self.items)
+        if self.shape:
+            return Kind.TABLE
+        kind = kind_of(self.items)
+        # A folder may hold what was compiled beside its code.
+        may_be_code = kind is Kind.TEXT or Folder in map(type, self.items[:1])
+        return (
+            Kind.CODE
+            if self.whole_files and may_be_code and are_code(self.ids, self.items)
+            else kind
+        )
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
@@ -97,6 +107,7 @@ class Records:
             joined.items += batch.items
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
             joined.originals += batch.originals
+            joined.as_read += batch.as_read
             joined.shape = joined.shape or batch.shape
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)
         joined.whole_files = bool(are_files) and all(are_files)
@@ -117,6 +128,7 @@ class Records:
             items=picked(self.items),
             labels=picked(self.labels),
             originals=picked(self.originals),
+            as_read=picked(self.as_read),
             lines=picked(self.lines),
             are_files=picked(self.are_files),
             stretches=picked(self.stretches),

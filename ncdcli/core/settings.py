@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-METRICS = ("ncd", "cdm", "clm", "cosine", "containment")  # formulas over compressed sizes
+SIZE_METRICS = ("ncd", "cdm", "clm", "cosine", "containment")  # formulas over compressed sizes
+METRICS = (*SIZE_METRICS, "mutation")  # which is containment, of the sites of two sequences
 TABLE_METRICS = ("hamming", "heom")  # distances between rows of attributes
 VOTES = ("weighted", "majority")
 TABLE_SEARCHES = ("linear", "cover-tree")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ncdcli.compressors.base import Queries, References
 from ncdcli.core.arrays import Array
-from ncdcli.core.items import Item, ranks
+from ncdcli.core.items import Item, first_copies, ranks
 from ncdcli.core.limits import check_matrix
 from ncdcli.distances import edits
 from ncdcli.distances.measure import Measure
@@ -192,10 +192,11 @@ def distance_matrix(
     if raw:
         return every_cell(measure, rows, columns, workers).cells
     items = [*rows, *(columns or ())]
-    item_ranks = np.array(ranks(items))
     if measure.compressor.compresses_pairs:
+        item_ranks = np.array(ranks(items))
         out = _each_pair_once(measure, items, item_ranks, len(rows), workers)
     else:  # an index is symmetric already, and gives a whole row for the price of a part
+        item_ranks = np.array(first_copies(items))
         out = every_cell(measure, rows, columns, workers).cells
     floor = floor_of(measure.metric)
     column_ranks = item_ranks[len(rows) :] if columns else item_ranks

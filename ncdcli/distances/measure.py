@@ -50,7 +50,12 @@ class Measure(NamedTuple):
     def for_pairs(
         cls, settings: Settings, kind: Kind, whole_files: bool, x_bytes: int, y_bytes: int
     ) -> Measure:
-        """`auto` is deflate while that sees a pair of these lengths whole, and otherwise zstd."""
+        """`auto` is deflate while that sees a pair of these lengths whole, and otherwise zstd.
+
+        For DNA and proteins it is `phrase`, as it is in a search.
+        """
+        if settings.metric == "mutation" or (kind.has_residues and not settings.combiner):
+            return cls.of(settings, "phrase", kind, whole_files)._replace(automatic=False)
         measure = cls.of(settings, "deflate", kind, whole_files)
         if x_bytes + len(measure.combiner.separator) + y_bytes > compressors.DEFLATE_WINDOW:
             return cls.of(settings, "zstd", kind, whole_files)
@@ -85,9 +90,9 @@ class Measure(NamedTuple):
         }
 
     @classmethod
-    def restore(cls, stored: Stored) -> Measure:
+    def restore(cls, stored: Stored, kind: Kind) -> Measure:
         metric = stored.text("metric", METRICS)
-        compressor = stored.parsed("compressor", compressors.create)
+        compressor = stored.parsed("compressor", lambda spec: compressors.create(spec, kind))
         return cls(compressor, stored.parsed("combiner", Combiner.parse), metric)
 
     def prepare(self, items: Sequence[Item], workers: Workers) -> References[Any]:
@@ -111,7 +116,7 @@ class Measure(NamedTuple):
 
     def check_sees_copies(self, items: Sequence[Item]) -> None:
         """Warn if the longest item is far from itself, as DNA is under a hasty search."""
-        if self.automatic:
+        if self.automatic or not self.compressor.compresses_pairs:
             return
         item = max(items, key=len)
         if len(item) < _SHORTEST_PROBE or self._exceeds_window(len(item), len(item)):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ncdcli.core.errors import warn
 from ncdcli.core.settings import METRICS
 
 # A kernel takes a metric by its number.
@@ -19,7 +20,7 @@ def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:
         return 1 - shared / (smaller + larger - shared)
     if metric == _COSINE:
         return 1 - shared / (smaller * larger) ** 0.5
-    return (smaller - shared) / smaller  # containment
+    return (smaller - shared) / smaller  # containment, and mutation
 
 
 def least_shared(metric: int, size: float, distance: float) -> float:
@@ -34,3 +35,10 @@ def least_shared(metric: int, size: float, distance: float) -> float:
 def floor_of(metric: str) -> float:
     """A metric's value for identical items under an ideal compressor."""
     return 0.5 if metric == "cdm" else 0.0
+
+
+def warn_of_too_distant(metric: str, greatest: float) -> None:
+    if metric == "mutation" and greatest >= 1:
+        warn(
+            "some pairs share too little to estimate their mutations; their distance is given as 1"
+        )

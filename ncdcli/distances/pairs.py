@@ -4,6 +4,7 @@ Unless a distance is `raw`, its pair is joined in the order of `items.ranks`, wh
 symmetric, and it is kept within the bounds of its metric.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,10 +16,12 @@ from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.distances import edits
 from ncdcli.distances.measure import BLIND, Measure
-from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula
+from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula, warn_of_too_distant
 from ncdcli.parallel.workers import Workers
 
 Pair = Sequence[bytes]  # two texts, or none
+
+_MAY_BE_DNA = re.compile(rb"(?i)[ACGTUNRYKMSWBDHV]{20}")
 
 
 class Comparison(NamedTuple):
@@ -61,6 +64,7 @@ def first_against_rest(
     ]
     if any(result.distance > BLIND for result in results):
         measure.check_sees_copies([x])
+    warn_of_too_distant(measure.metric, max(result.distance for result in results))
     return results
 
 
@@ -71,8 +75,8 @@ class PairComparer:
         self._settings = settings
         self._raw = raw
         self._usual = Measure.of(settings, "deflate", Kind.TEXT, whole_files=False)
-        self._depends_on_kind = not self._usual.automatic and compressors.depends_on_kind(
-            settings.compressor
+        self._depends_on_kind = settings.metric == "mutation" or (
+            not self._usual.automatic and compressors.depends_on_kind(settings.compressor)
         )
 
     def check(self, pairs: Sequence[Pair]) -> None:
@@ -85,7 +89,8 @@ class PairComparer:
 
     def _measure(self, x: bytes, y: bytes) -> Measure:
         """Choosing costs more than compressing a short pair, so most pairs skip it."""
-        if len(x) + len(y) < compressors.DEFLATE_WINDOW and not self._depends_on_kind:
+        is_usual = len(x) + len(y) < compressors.DEFLATE_WINDOW and not _MAY_BE_DNA.match(x)
+        if is_usual and not self._depends_on_kind:
             return self._usual
         return Measure.for_pairs(self._settings, kind_of([x, y]), False, len(x), len(y))
 

@@ -7,10 +7,12 @@ from typing import Unpack
 from ncdcli.compressors.codec import CALL_BYTES
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import content, total_bytes
+from ncdcli.core.kinds import Kind
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.distances.pairs import Comparison, Pair, PairComparer, first_against_rest
+from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured, for_kind
 from ncdcli.jobs.inputs import Input, Source, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import MeasureOptions, settings_of, workers_of
@@ -22,42 +24,54 @@ from ncdcli.readers.values import Value
 _TILE_BYTES = 1 << 16  # less than usual, since each pair is compressed three times
 
 
+class DistanceOptions(MeasureOptions, GivenOptions, total=False):
+    pass
+
+
 def _settings(options: MeasureOptions) -> Settings:
     return settings_of(options, auto_is_phrase=False, takes_tables=False)
 
 
-def _first_and_rest(source: Source) -> Records:
+def first_and_rest(source: Source) -> Records:
     paths, layout = source.paths, source.layout()
     if len(paths) < 2 and not (layout.format or layout.null):
         raise UsageError("give two inputs, as in: ncd distance A B")
     if paths.count("-") > 1:
         raise UsageError("standard input can be only one of the inputs")
-    if paths[1:] and os.path.isdir(paths[0]):
-        raise UsageError(f"{paths[0]}: A must be one file; put the folder after it")
+    if paths[1:] and os.path.isdir(paths[0]) and layout.format != "folders":
+        raise UsageError(
+            f"{paths[0]}: A must be one file; put the folder after it, or add -i folders"
+        )
     # Without A, or the only B, there is nothing to go on with.
     parts = [sources.collection(paths[:1], layout, sources.refuse, whole=True)]
     if paths[1:]:
         skip = source.on_unreadable if paths[2:] else sources.refuse
         parts.append(sources.collection(paths[1:], layout, skip, whole=True))
-    return Records.join(parts[0].source, parts)
+    records = Records.join(parts[0].source, parts)
+    if layout.as_bytes:
+        records.kind = Kind.SEQUENCE if records.kind.has_residues else records.kind
+    return records
 
 
 @job
 def compare(
-    items: Input, *, raw: bool = False, **options: Unpack[MeasureOptions]
+    items: Input, *, raw: bool = False, **options: Unpack[DistanceOptions]
 ) -> list[Comparison]:
     """The first item against each of the others, with the compressed sizes."""
     settings, workers = _settings(options), workers_of(options)
-    records = _first_and_rest(items) if isinstance(items, Source) else collection(items)
+    if settings.compressor != "template":
+        items = as_measured(items, settings, options)
+    records = first_and_rest(items) if isinstance(items, Source) else collection(items)
     if len(records.items) < 2:
         raise DataError(f"{records.source}: only one item; give two to compare")
-    results = first_against_rest(records, settings, raw, workers)
+    records = Discount(options, records, settings).references
+    results = first_against_rest(records, for_kind(settings, records), raw, workers)
     note(f"compressor {results[0].compressor}")
     return results
 
 
 @job
-def distance(a: Value, b: Value, *, raw: bool = False, **options: Unpack[MeasureOptions]) -> float:
+def distance(a: Value, b: Value, *, raw: bool = False, **options: Unpack[DistanceOptions]) -> float:
     """The distance between two items: 0 if they are identical, and 1 if they are unrelated."""
     [result] = compare([a, b], raw=raw, **options)
     return result.distance

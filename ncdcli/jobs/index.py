@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
+from ncdcli.compressors.template.templates import Templates
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import UsageError
@@ -14,7 +15,8 @@ from ncdcli.core.records import Records
 from ncdcli.jobs import BYTES_PER_PHRASE
 from ncdcli.jobs.inputs import Input, Source, collection, is_whole
 from ncdcli.jobs.keywords import job
-from ncdcli.jobs.options import Path, check_numbers, refuse, workers_of
+from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, workers_of
+from ncdcli.parallel.workers import Workers
 from ncdcli.readers import INDEX_MAGIC, streams
 from ncdcli.readers.values import with_originals
 from ncdcli.storage import indexes
@@ -32,10 +34,13 @@ def _locked(path: str) -> Iterator[None]:
         os.close(folder)
 
 
-def _records(items: Input, whole: bool) -> Records:
+def _records(items: Input, whole: bool, is_log: bool, workers: Workers) -> Records:
     if isinstance(items, Source):
-        items = items.keeping_originals()
-    return with_originals(collection(items, whole=whole))
+        items = (items.as_log() if is_log else items.with_raw_fasta()).keeping_originals()
+    records = collection(items, whole=whole)
+    if is_log:
+        records = records.pick(Templates(records.items, workers).examples)
+    return with_originals(records)
 
 
 @job
@@ -44,11 +49,14 @@ def index(
     path: Path,
     *,
     add: bool = False,
+    compressor: str = "auto",
     bytes_per_phrase: int | None = None,
     jobs: int | None = None,
 ) -> int:
     """Save a collection for `against`, or add to a saved one. Returns how many items it holds."""
     check_numbers(bytes_per_phrase=bytes_per_phrase)
+    check_choice("compressor for an index", compressor, ("auto", "phrase", "template"))
+    is_log = compressor == "template"
     path, workers = str(path), workers_of({"jobs": jobs})
     with own_files.unchecked():
         exists = bool(identity_of(path) and os.path.getsize(path))
@@ -61,10 +69,15 @@ def index(
             refuse("to --add, since the index has its own", bytes_per_phrase=bytes_per_phrase)
             with own_files.unchecked():
                 old = indexes.load(path, with_originals=True)
-            records = _records(items, whole=is_whole(items, [], old.records.whole_files))
+            records = _records(
+                items,
+                whole=is_whole(items, [], old.records.whole_files),
+                is_log=is_log,
+                workers=workers,
+            )
             saved = indexes.extended(old, records, workers)
         else:
-            records = _records(items, whole=False)
+            records = _records(items, whole=False, is_log=is_log, workers=workers)
             if indexes.keeps_texts(records):
                 refuse("to short records, which are kept whole", bytes_per_phrase=bytes_per_phrase)
             saved = indexes.create(records, bytes_per_phrase or BYTES_PER_PHRASE, workers)

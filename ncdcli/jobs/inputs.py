@@ -1,6 +1,7 @@
 """What jobs take: files to read as the commands do, records, or a program's own values."""
 
 import codecs
+import copy
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -70,7 +71,6 @@ class Source:
             raise UsageError("give each path as an argument of its own, as in Source(*paths)")
         self.paths = [os.fspath(path) for path in paths]
         self.on_unreadable = on_unreadable
-        self.keeps_originals = keep_originals
         self._options = layout
         self._layout = replace(_layout_of(layout), keep=keep_originals)
 
@@ -90,10 +90,31 @@ class Source:
         options: dict[str, Any] = dict(self._options)
         refuse(where, **options | ({"encoding": None} if but_encoding else {}))
 
+    def _with(self, **changes: Any) -> "Source":
+        other = copy.copy(self)
+        other._layout = replace(self._layout, **changes)
+        return other
+
+    @property
+    def keeps_originals(self) -> bool:
+        return self._layout.keep
+
     def keeping_originals(self) -> "Source":
-        return Source(
-            *self.paths, on_unreadable=self.on_unreadable, keep_originals=True, **self._options
-        )
+        return self._with(keep=True)
+
+    def with_raw_fasta(self) -> "Source":
+        return self._with(raw_fasta=True)
+
+    def as_stored(self) -> "Source":
+        """Whole files as their text has it, even FASTA, and each folder as one item."""
+        return self._with(format="folders", raw_fasta=True)
+
+    def as_log(self) -> "Source":
+        """Each line is an item, even of several files or of JSON, unless it is told otherwise."""
+        layout = self._layout
+        named = {formats.named_format(path) for path in self.paths}
+        is_told = layout.format or layout.text or layout.id or layout.null or layout.as_bytes
+        return self if is_told or named - {None, "jsonl", "json"} else self._with(format="lines")
 
     def for_training(self, *paths: Path) -> "Source":
         """The training data for these queries, when one set of options describes both."""

@@ -77,6 +77,7 @@ _RANGES = {
     "dictionaries": (1, 1000),
     "trees": (1, 10_000),
     "bytes_per_phrase": (1, 4096),
+    "shortest": (4, 1 << 20),
     "folds": (2, 1 << 30),
     "sample": (0, 1 << 30),
     "top": (0, 1 << 30),
@@ -142,9 +143,13 @@ def _check_together(settings: Settings, auto_is_phrase: bool) -> None:
     else:
         barred = ("search", "categorical")
     refuse(f"to --metric {settings.metric}", **{name: changed.get(name) for name in barred})
-    is_phrase = settings.compressor == "phrase" or (auto_is_phrase and settings.searches_phrases)
+    if settings.metric == "mutation" and not settings.searches_phrases:
+        raise UsageError("--metric mutation counts phrases; leave out -c")
+    is_named = settings.compressor != "auto" or auto_is_phrase or settings.metric == "mutation"
+    is_phrase = is_named and compressors.has_index(settings.search_compressor)
     if is_phrase:
-        refuse("to phrase, which sees items whole; add -c gzip", combiner=settings.combiner)
+        where = f"to {settings.search_compressor}, which sees items whole; add -c gzip"
+        refuse(where, combiner=settings.combiner)
     if settings.shortlist and is_phrase:
         raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
     if settings.shortlist and settings.k and settings.shortlist < settings.k:

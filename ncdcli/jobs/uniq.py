@@ -1,6 +1,6 @@
 """`ncd uniq`"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple, Unpack
 
@@ -15,6 +15,7 @@ from ncdcli.core.settings import Settings
 from ncdcli.distances.metrics import floor_of
 from ncdcli.jobs import WITHIN
 from ncdcli.jobs.against import read_against
+from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
 from ncdcli.jobs.inputs import Input, arrivals
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
@@ -25,12 +26,12 @@ from ncdcli.jobs.options import (
     settings_of,
     workers_of,
 )
-from ncdcli.parallel.workers import Workers
 from ncdcli.search.duplicates.arrivals import Match, match_arrivals
-from ncdcli.search.duplicates.greedy import find_duplicates
+from ncdcli.search.duplicates.greedy import Verdicts, find_duplicates, is_bounded
+from ncdcli.search.duplicates.kinds_of_line import first_of_each_kind, match_kinds
 
 
-class UniqOptions(MeasureOptions, CheckpointOptions, total=False):
+class UniqOptions(MeasureOptions, CheckpointOptions, GivenOptions, total=False):
     within: float
     boilerplate: bool  # whether what many records share still makes two of them duplicates
     shortlist: int | None
@@ -58,21 +59,19 @@ def _lack_text(batch: Records) -> list[int]:
     """Rows and objects with no text. They may differ in all else, so they are never duplicates."""
     if not batch.stored or batch.stored.format == "lines":
         return []
-    return [row for row, item in enumerate(batch.items) if not content(item).strip()]
+    return [
+        row for row, item in enumerate(batch.as_read or batch.items) if not content(item).strip()
+    ]
 
 
 def _among_themselves(
-    batches: list[Records],
-    within: float,
-    discounts_forms: bool,
-    settings: Settings,
-    workers: Workers,
+    batches: list[Records], find: Callable[[Records], Verdicts]
 ) -> Iterator[Sifted]:
     records = Records.join("the input", batches)
     rows = np.arange(len(records.ids))
     keepers, distances = rows.copy(), np.zeros(len(rows))
     if records.items:
-        keepers, distances = find_duplicates(records, within, discounts_forms, settings, workers)
+        keepers, distances = find(records)
     starts = offsets_of([len(batch.ids) for batch in batches]).tolist()
     textless = [
         start + row
@@ -102,12 +101,20 @@ def _as_they_arrive(matched: Iterator[tuple[Records, list[Match | None]]]) -> It
         yield Sifted(batch, duplicates, [])
 
 
-@job
-def stream_uniq(
-    items: Input, against: Input | None = None, **options: Unpack[UniqOptions]
-) -> Iterator[Sifted]:
-    """What `uniq` decides, and why, a batch at a time: with `against`, as they arrive."""
-    settings, workers = settings_of(options, takes_tables=False), workers_of(options)
+def _within(options: UniqOptions, settings: Settings, against: Input | None) -> float:
+    """And the checks of what goes with it."""
+    if settings.compressor == "template":
+        refuse(
+            "to -c template, which keeps a line of each kind",
+            within=options.get("within") or None,
+            boilerplate=options.get("boilerplate"),
+            given=options.get("given"),
+        )
+    elif not is_bounded(settings):
+        where = "to --metric mutation" if settings.searches_phrases else "to a named compressor"
+        refuse(where, against=against, boilerplate=options.get("boilerplate"))
+    if settings.metric == "mutation" and "within" not in options:
+        raise UsageError("say how many substitutions a site make a duplicate, as in --within 0.001")
     floor = floor_of(settings.metric)
     within = options.get("within", floor + (1 - floor) * WITHIN)
     check_numbers(within=within)
@@ -115,21 +122,42 @@ def stream_uniq(
         raise UsageError(
             f"--within must be at least {floor:g}, and less than 1, which is any record"
         )
-    if not settings.searches_phrases:
-        refuse(
-            "to a named compressor; leave out -c",
-            against=against,
-            boilerplate=options.get("boilerplate"),
-        )
+    return within
+
+
+@job
+def stream_uniq(
+    items: Input, against: Input | None = None, **options: Unpack[UniqOptions]
+) -> Iterator[Sifted]:
+    """What `uniq` decides, and why, a batch at a time: with `against`, as they arrive."""
+    settings, workers = settings_of(options, takes_tables=False), workers_of(options)
+    within = _within(options, settings, against)
     discounts_forms = not options.get("boilerplate", False)
+    is_log = settings.compressor == "template"
+    items = as_measured(items, settings, options)
+
+    def find(records: Records) -> Verdicts:
+        if is_log:
+            return first_of_each_kind(records, workers)
+        own = Discount(options, records, settings).references
+        return find_duplicates(own, within, discounts_forms, settings, workers)
+
     if against is None:
-        batches = list(arrivals(items, whole=False, as_filter=True, verbatim=True, streamed=False))
-        return _among_themselves(batches, within, discounts_forms, settings, workers)
-    others = read_against(items, against, as_filter=True)
+        batches = arrivals(items, whole=False, as_filter=True, verbatim=True, streamed=False)
+        return _among_themselves(list(batches), find)
+    others = read_against(
+        items, as_measured(against, settings, options), as_filter=True, may_be_empty=is_log
+    )
+    others, discount = others.discounted(options, settings)
     queries = arrivals(items, whole=others.has_whole_queries, as_filter=True, verbatim=True)
     references = others.searchable()
+    references.check(settings)
+    if is_log:
+        return _as_they_arrive(match_kinds(queries, others.records, workers))
     return _as_they_arrive(
-        match_arrivals(queries, references, within, discounts_forms, settings.metric, workers)
+        match_arrivals(
+            discount.of_each(queries), references, within, discounts_forms, settings, workers
+        )
     )
 
 

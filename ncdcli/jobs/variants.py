@@ -8,7 +8,7 @@ from ncdcli import compressors
 from ncdcli.classifiers import METHODS
 from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.core.errors import UsageError
-from ncdcli.core.settings import METRICS, TABLE_METRICS, Settings
+from ncdcli.core.settings import SIZE_METRICS, TABLE_METRICS, Settings
 from ncdcli.evaluation.ablation import Variant
 from ncdcli.evaluation.baselines import BASELINES
 from ncdcli.jobs import VARIED
@@ -17,11 +17,12 @@ from ncdcli.jobs.options import FOR_EVERY_METHOD, settings_of
 Options = dict[str, Any]
 Axes = dict[str, Sequence[Any]]
 
+_ONLY_IF_NAMED = ("deflate", "template", "code")  # gzip's twin, and two for one kind of text
 _USUAL_VALUES: Axes = {
-    "compressor": [name for name in compressors.COMPRESSORS if name != "deflate"],  # gzip's twin
+    "compressor": [name for name in compressors.COMPRESSORS if name not in _ONLY_IF_NAMED],
     "level": (),  # which depend on the compressor
     "method": list(METHODS),
-    "metric": METRICS,
+    "metric": SIZE_METRICS,
     # A block must be shorter than a text, or these two are plain concatenation.
     "combiner": [name if name in ("space", "concat") else f"{name}:64" for name in COMBINERS],
     "k": (1, 3, 5, 10, 20, 40),

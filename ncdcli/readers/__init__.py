@@ -37,6 +37,7 @@ FORMATS = {
         (".fasta", ".fa", ".fna", ".faa", ".fas", ".fsa", ".ffn", ".frn", ".mfa"),
         rb"\s*>[^\t\n]*\n",
     ),
+    "fastq": Format("fasta:read_fastq", (".fastq", ".fq"), rb"@.*\n+[A-Za-z.]+\n+\+"),
 }
-INPUTS = (*FORMATS, "files", "paths")
+INPUTS = (*FORMATS, "files", "folders", "paths")
 FORMATS_WITH_COLUMNS = tuple(name for name, format in FORMATS.items() if format.columns)

@@ -1,23 +1,22 @@
-"""Records from FASTA. A header's first word is the id, and the rest is the label."""
+"""Records from FASTA and FASTQ. A header's first word is the id, and the rest is the label."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import Contig, Residues, Strand
+from ncdcli.core.kinds import FASTA_START, is_dna
 from ncdcli.core.records import Records, find_column
+from ncdcli.readers import FORMATS
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.streams import Block
 
 _BATCH_BYTES = 1 << 20  # of sequences, which is enough work for all workers
 _COMMENT = re.compile(rb"(?m)^;.*\n")
 _NOT_RESIDUES = b"-. \t\n0123456789"  # gaps in an alignment, and the layout of a listing
-# A header, then a line that no quoted email would have: bases, or one long run of letters.
-_START = re.compile(
-    rb"(?i)(?:;.*\n|\s)*+>.*\n(?:;.*\n|\s)*+(?:[ACGTUN-]{8,}|[A-Z*.-]{20,}+)[ \t]*(?:\n|\Z)"
-)
 
 
 class _Entry(NamedTuple):
@@ -28,21 +27,18 @@ class _Entry(NamedTuple):
 
 def is_fasta(text: bytes) -> bool:
     """Whether the start of a text can be nothing else."""
-    return bool(_START.match(text))
+    return bool(FASTA_START.match(text))
 
 
-def _is_dna(letters: bytes) -> bool:
-    """Bases with a few strays such as X, or with no more ambiguity codes than bases."""
-    others = letters.translate(None, b"ACGTN")
-    only_codes = not others.translate(None, b"RYKMSWBDHV")
-    return len(others) <= len(letters) / (2 if only_codes else 10)
+def is_fastq(text: bytes) -> bool:
+    return bool(re.match(FORMATS["fastq"].start, text))
 
 
 def sequence(name: str, letters: bytes) -> Residues:
     """A sequence in one form, whatever its case, alignment gaps and strand."""
     residues = Residues(letters.upper().translate(None, _NOT_RESIDUES))
     is_reversed = False
-    if _is_dna(dna := Strand(residues.replace(b"U", b"T"))):
+    if is_dna(dna := Strand(residues.replace(b"U", b"T"))):
         # Related sequences mostly agree on which strand has more A and C.
         residues = max(dna, dna.opposite(), key=lambda s: (s.count(b"A") + s.count(b"C"), s))
         is_reversed = residues is not dna
@@ -91,9 +87,23 @@ def _label(title: str, layout: Layout) -> str:
     return "" if at is None else words[at]
 
 
-def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
+def _reads(name: str, blocks: Iterator[Block]) -> Iterator[_Entry]:
+    """FASTQ has four lines for each: @title, the letters, +, and a quality for each letter."""
+    lines = (pair for block in blocks for pair in enumerate(block.lines(), block.line))
+    for number, title in lines:
+        if not title.strip():
+            continue
+        rest = [line.rstrip() for _, line in islice(lines, 3)]
+        if title[:1] != b"@" or (rest[1:] and rest[1][:1] != b"+"):
+            raise DataError(f"{name}:{number}: not a FASTQ read; give each its four lines")
+        if len(rest) < 3 or len(rest[0]) != len(rest[2]):
+            raise DataError(f"{name}:{number}: this read is cut short; copy the file again")
+        yield _Entry(number, title[1:].decode().strip(), rest[0])
+
+
+def _records(entries: Iterator[_Entry], layout: Layout) -> Iterator[Records]:
     batch, lines, nbytes = Records(), list[int](), 0
-    for number, (line, title, letters) in enumerate(_entries(name, blocks), 1):
+    for number, (line, title, letters) in enumerate(entries, 1):
         lines.append(line)
         batch.ids.append(next(iter(title.split()), str(number)))
         batch.items.append(sequence(batch.ids[-1], letters))
@@ -108,3 +118,11 @@ def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records
             batch, lines, nbytes = Records(), [], 0
     batch.lines = lines
     yield batch
+
+
+def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
+    return _records(_entries(name, blocks), layout)
+
+
+def read_fastq(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
+    return _records(_reads(name, blocks), layout)

@@ -10,7 +10,7 @@ from typing import cast
 
 from ncdcli.core import limits, own_files
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import File, Item, Residues, content
+from ncdcli.core.items import File, Folder, Item, Residues, content, contents, total_bytes
 from ncdcli.core.kinds import is_binary
 from ncdcli.core.records import Records
 from ncdcli.readers import fasta, formats, streams, unread
@@ -105,18 +105,25 @@ def item_of_bytes(name: str, data: bytes, layout: Layout) -> Item:
     return _interpreted(name, data, data[:_HEAD_BYTES], layout)
 
 
+def _sequence_reader(path: str, head: bytes) -> Callable[..., Iterator[Records]] | None:
+    start = head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
+    if formats.named_format(path) == "fasta" or fasta.is_fasta(start):
+        return fasta.read
+    is_fastq = formats.named_format(path) == "fastq" or fasta.is_fastq(start)
+    return fasta.read_fastq if is_fastq else None
+
+
 def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
     name = streams.name_of(path)
     if layout.as_bytes:
         return item
     unread.refuse_model(name, head)
-    start = head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
-    if layout.format != "files" and (
-        formats.named_format(path) == "fasta" or fasta.is_fasta(start)
-    ):
+    if layout.raw_fasta and not layout.encoding and fasta.is_fasta(head):
+        return item
+    if layout.format != "files" and (reader := _sequence_reader(path, head)):
         chunks = streams.chunks(path) if isinstance(item, File) else [item]
         blocks = streams.blocks_of(name, chunks, layout.encoding)
-        parts = chain.from_iterable(batch.items for batch in fasta.read(name, blocks, Layout()))
+        parts = chain.from_iterable(batch.items for batch in reader(name, blocks, Layout()))
         return fasta.concatenated(cast(list[Residues], list(parts)))
     return _as_text(name, item, head, layout) if layout.decode_files or layout.encoding else item
 
@@ -149,6 +156,22 @@ class _Collector:
 def read(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
     """One item for each file. A FASTA file is its sequences, unless the format is `files`."""
     return _Collector(layout, skip).read(paths)
+
+
+def folders(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
+    """One item for each folder, or file, that is named."""
+    collector, found = _Collector(layout, skip), Records(whole_files=True)
+    held_bytes = 0
+    for path in paths:
+        inside = collector.read([path])
+        if inside.items or os.path.isdir(path):
+            _check_size(path, total_bytes(inside.items))
+            held_bytes += total_bytes(inside.items)
+            limits.check_memory(held_bytes, f"{path}: the input so far", "use fewer folders")
+            found.ids.append(path.rstrip("/") or path)
+            found.items.append(Folder.of(inside.ids, contents(inside.items)))
+    found.originals = list(found.ids) if layout.keep else []
+    return found
 
 
 def listed(path: str, layout: Layout, skip: Skip) -> Iterator[Records]:

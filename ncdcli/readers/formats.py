@@ -14,7 +14,7 @@ from ncdcli.core.records import Records, plain_name
 from ncdcli.core.stored_text import StoredText
 from ncdcli.readers import FORMATS, streams, unread
 from ncdcli.readers.decompression import COMPRESSIONS
-from ncdcli.readers.fasta import is_fasta
+from ncdcli.readers.fasta import is_fasta, is_fastq
 from ncdcli.readers.incomplete import complete_rows
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.streams import Block
@@ -102,6 +102,8 @@ def _text_format(start: bytes, layout: Layout) -> str:
     """The format of a file whose name does not say: lines, unless the job needs columns."""
     if is_fasta(start):
         return "fasta"
+    if is_fastq(start):
+        return "fastq"
     if layout.known is not None and not layout.table:
         return _format_of_queries(start, layout)
     if layout.filtered and (evident := _evident_format(start, layout)):
@@ -137,7 +139,7 @@ def _as_text(
     # One line cannot show FASTA, or JSON that is laid out for people.
     if re.match(rb">\S", first.data):
         first = streams.joined(first, blocks, lines=2)
-    elif re.match(rb";|[\[{]\n", first.data):
+    elif re.match(rb";|[\[{]\n|@\S*[:./_\d].*\n[ACGTN]{20}", first.data):
         first = streams.joined(first, blocks, lines=3)
     if layout.format != "lines":
         unread.refuse_decoded(name, first.data, needs_columns=layout.labelled or layout.table)

@@ -35,6 +35,7 @@ class Layout:
     filtered: bool = False  # records may be dropped, so the text is all that could tell two apart
     verbatim: bool = False  # records are to be written again as they were read,
     stored: StoredText | None = None  # from this, which is made for each file
+    raw_fasta: bool = False  # a whole FASTA file may stay on disk, since `phrase` can read it
     decode_files: bool = False  # a whole file of text is decoded, as a record would be
 
     @property

@@ -1,4 +1,4 @@
-"""Reads back a square matrix, in any format that `ncd matrix` writes."""
+"""Reads back a square matrix, in any format that `ncd matrix` writes, or as PHYLIP and Mash do."""
 
 import io
 import json
@@ -16,6 +16,7 @@ from ncdcli.readers import streams
 Named = tuple[list[str], Array]
 Lines = Iterator[tuple[int, str]]
 
+_ZERO = re.compile(r"0(\.0*)?")
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "\\": "\\"}
 
 
@@ -24,7 +25,7 @@ def _unescaped(cell: str) -> str:
 
 
 def _cells(line: str) -> tuple[str, list[str]]:
-    """A row's name and numbers, in JSON, TSV or PHYLIP."""
+    """A row's name and numbers, in JSON, TSV or with spaces."""
     if line.startswith('{"') and line.endswith("}"):
         row = json.loads(line)
         return row["id"], list(row["distances"].values())
@@ -53,6 +54,46 @@ def _from_rows(name: str, lines: Lines) -> Named:
     return ids, values[: len(ids)]
 
 
+def _unwrapped(lines: Lines) -> Lines:
+    """PHYLIP's own programs go on with a long row in indented lines."""
+    rows: list[tuple[int, str]] = []
+    for number, line in lines:
+        if rows and line[0] == " ":
+            rows[-1] = rows[-1][0], rows[-1][1] + line
+        else:
+            yield from rows
+            rows = [(number, line)]
+    yield from rows
+
+
+def _from_phylip(name: str, count: int, lines: Lines) -> Named:
+    """Square, or the lower triangle with its diagonal or without. A name may hold spaces."""
+    check_matrix(count, count, copies=2)
+    ids: list[str] = []
+    values = np.zeros((count, count))
+    extra = None  # the numbers in the first row
+    for number, line in _unwrapped(lines):
+        cells = line.rstrip().split("\t" if "\t" in line else None)
+        if extra is None:
+            extra = (
+                count
+                if len(cells) > count > 1
+                else int(_ZERO.fullmatch(cells[-1]) is not None and len(cells) > 1)
+            )
+        width = count if extra > 1 else len(ids) + extra
+        try:
+            row = np.array(cells[max(len(cells) - width, 1) :], float).reshape(width)
+            values[len(ids), :width] = row
+        except (ValueError, IndexError):
+            raise DataError(
+                f"{name}:{number}: not row {len(ids) + 1} of a matrix of {count}"
+            ) from None
+        if extra <= 1:
+            values[:width, len(ids)] = row
+        ids.append(" ".join(cells[: len(cells) - width]))
+    return ids, values[: len(ids)]
+
+
 def _from_pairs(name: str, lines: Lines) -> Named:
     places: dict[str, int] = {}
     cells = []
@@ -78,7 +119,9 @@ def _from_text(name: str, blocks: Iterator[streams.Block]) -> Named:
     cells = first[1].split("\t")
     if cells == ["id", "other", "distance"]:
         return _from_pairs(name, lines)
-    if cells[0].strip().lower() in ("id", "") or first[1].strip().isdecimal():
+    if first[1].strip().isdecimal():
+        return _from_phylip(name, int(first[1]), lines)
+    if cells[0].strip().lower() in ("id", ""):
         return _from_rows(name, lines)
     return (_from_pairs if len(cells) == 3 else _from_rows)(name, chain([first], lines))
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ncdcli.core import progress
 from ncdcli.core.errors import DataError, UsageError, warn
 from ncdcli.core.items import Residues, content
-from ncdcli.core.kinds import LIST_HEAD_BYTES, are_lists
+from ncdcli.core.kinds import LIST_HEAD_BYTES, Kind, are_lists
 from ncdcli.core.records import Records
 from ncdcli.readers import FORMATS_WITH_COLUMNS, files, formats
 from ncdcli.readers.files import Skip
@@ -46,7 +46,7 @@ def _labelled(path: str, layout: Layout, among_others: bool, skip: Skip) -> Reco
     elif os.path.isdir(path):
         records = files.classes(path, replace(layout, decode_files=True), skip)
         progress.note(f"{path}: {len(records.items):,} whole files, labelled by their paths")
-    elif layout.format in ("lines", "files", "paths"):
+    elif layout.format in ("lines", "files", "folders", "paths"):
         raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
     else:
         batches = formats.read(path, replace(layout, labelled=True), among_others)
@@ -80,6 +80,8 @@ def _batches(paths: Sequence[str], layout: Layout, whole: bool, skip: Skip) -> I
     if layout.format == "paths" or layout.null:
         for path in paths:
             yield from files.listed(path, layout, skip)
+    elif layout.format == "folders":
+        yield files.folders(paths, layout, skip)
     elif layout.format == "files" or (whole and layout.format is None and not layout.table):
         yield files.read(paths, layout, skip)
     else:
@@ -114,7 +116,8 @@ def queries(
     layout = replace(layout, known=KnownLabels(labels), decode_files=True)
     has_columns = bool(layout.text or layout.id or layout.sheet or layout.header)
     has_columns |= learnt_passages and all(map(_has_columns, paths))
-    whole = learnt_from_files and bool(paths) and not has_columns
+    are_reads = all(formats.named_format(path) == "fastq" for path in paths)
+    whole = learnt_from_files and not (has_columns or are_reads)
     batches = _batches(paths or ["-"], layout, whole or layout.as_bytes, skip)
     in_doubt = whole and learnt_passages and is_lone(paths) and layout.format is None
     return _warn_of_many_records(batches) if in_doubt else batches
@@ -150,4 +153,6 @@ def collection(
     records = Records.join(name_of_all(paths), batches(paths, layout, skip, whole))
     if not records.items:
         raise DataError(f"{records.source}: no items to compare")
+    if layout.as_bytes and records.kind.has_residues:
+        records.kind = Kind.SEQUENCE
     return records

@@ -1,15 +1,17 @@
 """A collection to search among: as it was read, or from a saved index."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
-from ncdcli.compressors.phrase.compressor import PhraseReferences
+from ncdcli import compressors
+from ncdcli.compressors.phrase.compressor import Phrase, for_comparing
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme, Sketches
-from ncdcli.core.arrays import Array, Ragged
+from ncdcli.core.arrays import Array
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import Item
-from ncdcli.core.kinds import Kind
 from ncdcli.core.limits import check_matrix
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
@@ -48,33 +50,32 @@ class Collection:
             raise UsageError(f"{self.records.source}: this index has only phrases; leave out -c")
 
     def _saved_tiles(self, sketches: Sketches) -> Iterator[Sketches]:
-        offsets, hashes = sketches.phrases
         for start in range(0, len(self), _TILE_ITEMS):
-            own = offsets[start : start + _TILE_ITEMS + 1]
-            levels = sketches.levels[start : start + _TILE_ITEMS]
-            yield Sketches(Ragged(own - own[0], hashes[own[0] : own[-1]]), levels)
+            yield sketches.between(start, min(start + _TILE_ITEMS, len(self)))
 
     def indexed(
-        self,
-        metric: str,
-        workers: Workers,
-        choose: Callable[[Sequence[Item], Kind], Scheme] = Scheme.for_search,
+        self, settings: Settings, workers: Workers, *, for_duplicates: bool = False
     ) -> tuple[PhraseReferences, Copies]:
-        """The distinct items under `phrase`, and which they are. Saved ones keep their scheme."""
+        """The distinct items under a compressor that has an index, and which they are."""
+        self.check(settings)
         if self.scheme and self.sketches:
-            copies = Copies.none(len(self))
             index = Index.of_sketches(self.scheme, self._saved_tiles(self.sketches))
-        else:
-            items = self.records.items
-            copies = Copies.of(items)
-            index = Index.build(copies.distinct(items), choose(items, self.records.kind), workers)
-        return PhraseReferences.by_rarity(index, metric), copies
+            return PhraseReferences.by_rarity(index, settings.metric), Copies.none(len(self))
+        kind = self.records.kind
+        compressor = cast(Phrase, compressors.create(settings.search_compressor, kind))
+        items, rewrite = compressor.rewritten(self.records.items, workers)
+        is_copy_search = for_duplicates and not rewrite
+        scheme = Scheme.for_duplicates(items, kind) if is_copy_search else compressor.scheme(items)
+        copies = Copies.of(items)
+        index = Index.build(copies.distinct(items), scheme.for_metric(settings.metric), workers)
+        references = PhraseReferences.by_rarity(index, settings.metric)
+        references.rewrite = rewrite
+        return references, copies
 
     def distances_from(self, items: Sequence[Item], settings: Settings, workers: Workers) -> Array:
         """The matrix of some items against saved sketches."""
-        self.check(settings)
         check_matrix(len(items), len(self))
-        references, _ = self.indexed(settings.metric, workers)
+        references = for_comparing(self.indexed(settings, workers)[0], settings.metric)
         queries = references.encode(items)
         cells = cells_of(
             references, queries, items, settings.metric, [*self.facts, list(items)], workers

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseReferences
+from ncdcli.compressors import has_index
+from ncdcli.compressors.phrase.compressor import for_comparing
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
+from ncdcli.compressors.phrase.sequences import SequenceReferences
 from ncdcli.core.items import Item, longest
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
@@ -43,6 +46,19 @@ class _Tile(NamedTuple):
     items: list[Item]  # none if the queries are those references
 
 
+def _indexed_search(
+    references: Collection, settings: Settings, workers: Workers, *, of_itself: bool
+) -> Search:
+    """Only a plain sum of costs can be pruned, and any query may have letters that are unknown."""
+    distinct, copies = references.indexed(settings, workers)
+    compared = for_comparing(distinct, settings.metric)
+    if isinstance(compared, SequenceReferences) and not (of_itself and compared.is_plain):
+        if len(copies.firsts) < len(references):
+            compared = for_comparing(distinct.pick(copies.set_of_item), settings.metric)
+        return ExactSearch(compared, settings.metric)
+    return FoldedSearch(PhraseSearch(distinct, settings.metric), copies)
+
+
 def _search_of(
     references: Collection, settings: Settings, workers: Workers, *, of_itself: bool
 ) -> tuple[Search, Measure | None]:
@@ -51,9 +67,8 @@ def _search_of(
         from ncdcli.search.tables.search import TableSearch
 
         return TableSearch.build(records, settings), None
-    if settings.searches_phrases:
-        distinct, copies = references.indexed(settings.metric, workers)
-        return FoldedSearch(PhraseSearch(distinct, settings.metric), copies), None
+    if has_index(settings.search_compressor):
+        return _indexed_search(references, settings, workers, of_itself=of_itself), None
     measure = Measure.for_search(settings, records)
     measure.check_sees_copies(records.items)
     prepared = measure.prepare(records.items, workers)
@@ -94,7 +109,9 @@ class NeighbourFinder:
         count = len(references)
         usual_k = 1 if within is None else settings.shortlist or count
         k = min(settings.k or usual_k, count - of_itself)
-        is_cheap = settings.searches_phrases or search.estimated_ns(0) < _CHEAP_PAIR_NS * count
+        is_cheap = (
+            isinstance(search, FoldedSearch) or search.estimated_ns(0) < _CHEAP_PAIR_NS * count
+        )
         return cls(
             search=search,
             references=references,

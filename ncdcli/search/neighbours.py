@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ncdcli.compressors.base import Queries, References
-from ncdcli.compressors.phrase.compressor import PhraseReferences
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.core.items import Item
 from ncdcli.search.selection import Neighbours, nearest_of
 

@@ -24,6 +24,9 @@ _SCHEME = {
     "unaccented": False,
     "bytes_per_phrase": 0,
     "thinned_from": 0,
+    "thinned_level": 0,
+    "alphabet": None,
+    "chance": 1,
     "hash_bits": 64,
 }
 _MISSING = ["", "?", "n/a", "na", "nan", "null"]
@@ -99,7 +102,7 @@ def _scheme_of(items: list[bytes]) -> Fields:
     kind = kind_of(items)
     if kind is Kind.BINARY:
         return scheme | {"ngrams": [8 if mean > 256 else 4], "folded": False}
-    if kind is Kind.SEQUENCE:
+    if kind.is_sequence:
         sample = byte_sample(items).lower()
         shares = np.array(list(Counter(sample).values())) / len(sample)
         entropy = max(-shares @ np.log2(shares), 1)
@@ -117,6 +120,7 @@ def _codec_knn(old: Fields) -> Fields:
     return {
         "distance": "codec",
         "items": old["items"],
+        "kind": "text",  # on which no compressor of the release depends, given its level
         "measure": {
             "compressor": f"{name}:{_LEVELS[name]}" if name in _LEVELS else name,
             "combiner": _combiner(settings["combiner"], old["whole_files"]),

@@ -10,8 +10,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ncdcli.compressors.phrase.kmers import STRETCHES
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, LEVELS, Scheme, Sketches
-from ncdcli.core.arrays import Array, Ragged, offsets_of
+from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import total_bytes
 from ncdcli.core.records import Records
@@ -25,16 +26,8 @@ _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of th
 _HASH_BITS = 40  # with the zeros of sampling among them; about one false match in a search
 
 
-def _joined(parts: list[Sketches]) -> Sketches:
-    lengths = np.concatenate([part.phrases.row_lengths() for part in parts])
-    hashes = np.concatenate([part.phrases.values for part in parts])
-    return Sketches(
-        Ragged(offsets_of(lengths), hashes), np.concatenate([part.levels for part in parts])
-    )
-
-
 def _sketched(records: Records, scheme: Scheme, workers: Workers) -> Collection:
-    sketches = _joined(list(scheme.sketch_tiles(records.items, workers)))
+    sketches = Sketches.join(list(scheme.sketch_tiles(records.items, workers)))
     return Collection(Records(records.ids, whole_files=records.whole_files), scheme, sketches)
 
 
@@ -72,9 +65,9 @@ def extended(index: Collection, records: Records, workers: Workers) -> Collectio
     assert added is not None
     replaced = set(records.ids if records.whole_files else ())
     rows = np.flatnonzero([name not in replaced for name in old.ids])
-    kept = Sketches(index.sketches.phrases.pick(rows), index.sketches.levels[rows])
+    kept = index.sketches.pick(rows)
     ids = [name for name in old.ids if name not in replaced] + records.ids
-    return Collection(replace(old, ids=ids), index.scheme, _joined([kept, added]))
+    return Collection(replace(old, ids=ids), index.scheme, Sketches.join([kept, added]))
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
@@ -87,15 +80,17 @@ def _store_sketches(sketches: Sketches) -> Fields:
         "offsets": offsets,
         "steps": np.diff(ordered, prepend=np.uint64(0)),
         "levels": sketches.levels,
+        "known": sketches.known,
     }
 
 
-def _restore_sketches(stored: Stored, count: int) -> Sketches:
+def _restore_sketches(stored: Stored, count: int, scheme: Scheme) -> Sketches:
     steps = stored.array("steps", np.uint64, ANY)
     offsets = stored.offsets("offsets", count, len(steps))
     stored.require("offsets", np.diff(offsets).max() <= LARGEST_CAP + 1)
     levels = stored.bounded("levels", np.uint8, count, least=0, below=LEVELS)
-    return Sketches(Ragged(offsets, np.cumsum(steps)), levels)
+    known = stored.finite("known", np.float32, count, 1 + STRETCHES) if scheme.alphabet else None
+    return Sketches(Ragged(offsets, np.cumsum(steps)), levels, known)
 
 
 def _store_json(values: object) -> Array:
@@ -134,7 +129,9 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
     if stored.has("sketches"):
         records.originals = list(ids)
         scheme = Scheme.restore(stored.part("scheme"))
-        return Collection(records, scheme, _restore_sketches(stored.part("sketches"), len(ids)))
+        return Collection(
+            records, scheme, _restore_sketches(stored.part("sketches"), len(ids), scheme)
+        )
     items = stored.items("items", len(ids))
     records.items = list(items)
     if with_originals:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ncdcli.jobs.cluster import Clusters, ClusterSummary
 from ncdcli.writers import trees
 from ncdcli.writers.records import captions, excerpt, record_column
-from ncdcli.writers.rows import Output, encoded, write_table
+from ncdcli.writers.rows import Output, encoded, write_columns, write_table
 
 _SUMMARY_COLUMNS = ("cluster", "size", "centre", "phrases", "text")
 _SUMMARY_CHARACTERS = 100  # of a centre's text: about a line of a log
@@ -14,12 +14,13 @@ _LEAF_CHARACTERS = 50  # what fits beside the branches
 
 def write_clusters(output: Output, result: Clusters, names: Sequence[str] | None) -> None:
     names = names or ["cluster", "id"]
-    columns = [
-        result.clusters if name == "cluster" else record_column(name, result.records, output.format)
-        for name in names
-    ]
-    rows = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-    write_table(output, names, rows)
+
+    def column(name: str) -> Sequence[object]:
+        if name in ("cluster", "template"):
+            return result.clusters if name == "cluster" else result.templates
+        return record_column(name, result.records, output.format)
+
+    write_columns(output, names, list(map(column, names)))
 
 
 def write_summary(output: Output, result: Clusters, summary: Sequence[ClusterSummary]) -> None:
@@ -34,8 +35,11 @@ def write_summary(output: Output, result: Clusters, summary: Sequence[ClusterSum
         }
         for cluster in summary
     ]
-    filled = [name for name in _SUMMARY_COLUMNS if any(row[name] for row in rows)]
-    write_table(output, filled if output.format == "table" else _SUMMARY_COLUMNS, rows)
+    names = [*_SUMMARY_COLUMNS, *["template"] * result.has_templates]
+    if output.format == "table":
+        hidden = ("phrases", "text") if result.has_templates else ()
+        names = [name for name in names if name not in hidden and any(row[name] for row in rows)]
+    write_table(output, names, rows)
 
 
 def write_tree(output: Output, result: Clusters) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ncdcli.distances.pairs import Comparison
-from ncdcli.writers.rows import Output, RowWriter
+from ncdcli.writers.rows import Output, write_batches
 
 _DETAILS = ["distance", "cx", "cy", "cxy", "compressor"]
 
@@ -18,6 +18,11 @@ def write_comparisons(
     """`None`, for a blank line, gives a blank row."""
     usual = _DETAILS if output.format == "json" else ["distance"]
     names = names or ([*usual, "id"] if with_ids else usual)
-    writer = RowWriter(output, names)
-    for results in batches:
-        writer.write_columns([[row and getattr(row, name) for row in results] for name in names])
+    write_batches(
+        output,
+        names,
+        (
+            [[row and getattr(row, name) for row in results] for name in names]
+            for results in batches
+        ),
+    )

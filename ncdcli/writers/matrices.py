@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ncdcli.core.arrays import Array
+from ncdcli.core.destination import destination
 from ncdcli.jobs.matrix import Matrix
 from ncdcli.writers import names
-from ncdcli.writers.rows import Output, RowWriter, encoded, escaped
+from ncdcli.writers.rows import Output, RowWriter, encoded, escaped, write_columns
 
 _THREE_DIGITS = np.frombuffer(b"".join(b"%03d" % number for number in range(1000)), "V3")
 _CELL = np.dtype([("gap", "u1"), ("unit", "u1"), ("point", "u1"), ("high", "V3"), ("low", "V3")])
@@ -43,9 +44,21 @@ def _write_tsv(output: Output, matrix: Matrix) -> None:
         output.stream.write(_cell(output, name) + decimals(row) + b"\n")
 
 
+def _phylip_names(matrix: Matrix, format: str) -> list[str]:
+    relaxed = names.for_phylip(matrix.row_ids)
+    return relaxed if format == "phylip" else names.of_width(relaxed, _PHYLIP_NAME_WIDTH)
+
+
+def write_names(path: str, matrix: Matrix, format: str) -> None:
+    with destination(path) as stream:
+        write_columns(
+            Output(stream), ["name", "id"], [_phylip_names(matrix, format), matrix.row_ids]
+        )
+
+
 def _write_phylip(output: Output, matrix: Matrix) -> None:
     output.stream.write(b"%d\n" % len(matrix.row_ids))
-    for name, row in zip(names.for_phylip(matrix.row_ids), matrix.values, strict=True):
+    for name, row in zip(_phylip_names(matrix, output.format), matrix.values, strict=True):
         output.stream.write(encoded(name.ljust(_PHYLIP_NAME_WIDTH)) + decimals(row, b" ") + b"\n")
 
 
@@ -81,6 +94,7 @@ _WRITERS: dict[str, Callable[[Output, Matrix], None]] = {
     "json": _write_json,
     "pairs": _write_pairs,
     "phylip": _write_phylip,
+    "phylip-strict": _write_phylip,
     "npy": _write_npy,
 }
 

@@ -1,5 +1,6 @@
 """Users' names in formats with rules of their own."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -26,6 +27,24 @@ def distinct(names: Sequence[str]) -> list[str]:
 def for_phylip(names: Sequence[str]) -> list[str]:
     """PHYLIP has no quoting, and its programs copy names into Newick as they are."""
     return distinct([re.sub(r"[\s()\[\]:;,'\"]", "_", printable(name)) or "_" for name in names])
+
+
+def without_common_ends(names: Sequence[str]) -> list[str]:
+    """Paths without the folder, and the suffixes, that all of them have."""
+    folder = os.path.commonprefix(list(names)).rfind("/") + 1
+    ending = os.path.commonprefix([name[folder:][::-1] for name in names])[::-1]
+    suffix = len(ending) - ending.find(".") if "." in ending and "/" not in ending else 0
+    short = [name[folder : len(name) - suffix] for name in names]
+    return short if all(short) else list(names)
+
+
+def of_width(names: Sequence[str], width: int) -> list[str]:
+    """Distinct names in ASCII. If any must be cut, each ends with its position from 1."""
+    short = [re.sub(r"[^!-~]", "_", name) for name in without_common_ends(names)]
+    if max(map(len, short)) <= width and len(set(short)) == len(short):
+        return short
+    endings = (f"_{number}" for number in range(1, len(names) + 1))
+    return [name[: width - len(end)] + end for name, end in zip(short, endings, strict=True)]
 
 
 def for_newick(names: Sequence[str]) -> list[str]:

@@ -124,8 +124,8 @@ def dendrogram(path: str, result: Clusters) -> None:
     from matplotlib.collections import LineCollection
 
     tree = result.tree
-    is_nj = result.linkage == "nj"
-    linkage = "average" if result.linkage == "graph" else result.linkage  # of the tree beside it
+    linkage = tree.linkage
+    is_nj = linkage == "nj"
     # A linkage tree is drawn against the distances of its joins, which is what --threshold cuts.
     xs = tree.depths() if is_nj else np.r_[np.zeros(tree.leaves), tree.heights]
     lines, colours = _branches(result, xs)

@@ -11,7 +11,7 @@ _MOST_BYTES_A_CHARACTER = 4  # in UTF-8
 
 
 def texts(records: Records) -> list[str]:
-    return [content(item).decode(errors="replace") for item in records.items]
+    return [content(item).decode(errors="replace") for item in records.as_read or records.items]
 
 
 def _cells(original: Any) -> Cells:
@@ -35,7 +35,7 @@ def excerpt(records: Records, row: int, characters: int) -> str:
     """The start of a text, or nothing for a file or a sequence, which is better known by its id."""
     if not records.items or records.whole_files or isinstance(records.items[row], Strand):
         return ""
-    head = content(records.items[row], _MOST_BYTES_A_CHARACTER * characters)
+    head = content((records.as_read or records.items)[row], _MOST_BYTES_A_CHARACTER * characters)
     return head.decode(errors="ignore")[:characters]
 
 

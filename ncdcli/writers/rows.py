@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
+Columns = Sequence[Sequence[Any]]
+
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\"}
 _IN_TSV = re.compile(r"[\t\n\r\\]")
 _ON_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")  # these could move the cursor, or worse
+_ROWS_AT_ONCE = 50_000  # so that their text takes little memory
 _DECIMALS = {"distance": 6, "seconds": 2, "ratio": 2}
 
 
@@ -89,6 +92,8 @@ class RowWriter:
         decimals, kinds = decimals_of(name), set(map(type, values))
         if kinds == {float}:
             return list(map(f"{{:.{decimals}f}}".format, values))
+        if kinds == {int}:
+            return list(map(str, values))
         if kinds == {Cells}:
             return ["\t".join(self._cells(name, cells)) for cells in values]
         texts = values if kinds == {str} else [as_text(value, decimals) for value in values]
@@ -114,11 +119,26 @@ def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:
     stream.writelines(encoded(printable(line) + "\n") for line in lines)
 
 
-def write_table(output: Output, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
-    """Write finished rows as `tsv`, `json` or `table`."""
+def write_batches(output: Output, names: Sequence[str], batches: Iterable[Columns]) -> None:
+    """Write columns as `tsv` or `json`, each batch as it comes, or as a `table` once all have."""
     if output.format == "table":
         from ncdcli.writers import terminal
 
-        terminal.table(output.stream, names, rows)
-    else:
-        RowWriter(output, names).write_columns([[row.get(name) for row in rows] for name in names])
+        held = list(batches)
+        columns = [[value for batch in held for value in batch[at]] for at in range(len(names))]
+        terminal.table(output.stream, names, columns)
+        return
+    writer = RowWriter(output, names)
+    for batch in batches:
+        writer.write_columns(batch)
+
+
+def write_columns(output: Output, names: Sequence[str], columns: Columns) -> None:
+    starts = range(0, len(columns[0]), _ROWS_AT_ONCE)
+    batches = ([column[start : start + _ROWS_AT_ONCE] for column in columns] for start in starts)
+    write_batches(output, names, batches)
+
+
+def write_table(output: Output, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
+    """The same for rows."""
+    write_columns(output, names, [[row.get(name) for row in rows] for name in names])

@@ -1,6 +1,6 @@
 """Views for people, drawn by rich. Users' text is never read as markup."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 from rich import box
@@ -17,13 +17,13 @@ _NARROWEST_TEXT = 16
 _LONGEST_WORD = 24  # a longer one, such as a path, may be folded; no number is as long
 
 
-def _console(stream: BinaryIO) -> Console:
+def console_of(stream: BinaryIO) -> Console:
     """A pipe has no width, so nothing is folded there."""
     terminal = stream.isatty()
     return Console(force_terminal=terminal, width=None if terminal else 1 << 20, markup=False)
 
 
-def _show(stream: BinaryIO, console: Console, view: RenderableType, wrap: bool) -> None:
+def show(stream: BinaryIO, console: Console, view: RenderableType, wrap: bool) -> None:
     with console.capture() as capture:
         console.print(view, soft_wrap=not wrap, highlight=False, crop=False)
     stream.write(encoded("".join(f"{line.rstrip()}\n" for line in capture.get().split("\n")[:-1])))
@@ -37,7 +37,7 @@ class _Column(NamedTuple):
     widest: int  # the width at which nothing is folded
 
     @classmethod
-    def of(cls, name: str, values: list[Any]) -> "_Column":
+    def of(cls, name: str, values: Sequence[Any]) -> "_Column":
         title, cells = printable(name), [printable(as_text(v, decimals_of(name))) for v in values]
         widest = max(map(cell_len, [title, *cells]))
         words = (word for text in {title, *cells} for word in text.split())
@@ -72,11 +72,11 @@ def _widths(columns: list[_Column], width: int) -> list[int]:
     return widths
 
 
-def table(stream: BinaryIO, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
+def table(stream: BinaryIO, names: Sequence[str], values: Sequence[Sequence[Any]]) -> None:
     """Nothing is cut: text is folded, and columns that do not fit follow in another table."""
-    console = _console(stream)
+    console = console_of(stream)
     room = console.width
-    columns = [_Column.of(name, [row.get(name) for row in rows]) for name in names]
+    columns = list(map(_Column.of, names, values))
     for number, page in enumerate(_pages(columns, room)):
         widths = _widths(page, room)
         view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -87,7 +87,7 @@ def table(stream: BinaryIO, names: Sequence[str], rows: Sequence[Mapping[str, An
             view.add_row(*map(Text, cells))
         console.width = sum(widths) + 2 * _GAP * len(widths)  # so that rich narrows nothing
         stream.write(b"\n" * (number > 0))
-        _show(stream, console, view, wrap=True)
+        show(stream, console, view, wrap=True)
 
 
 def tree(stream: BinaryIO, lines: Iterable[tuple[str, str, int]]) -> None:
@@ -96,7 +96,7 @@ def tree(stream: BinaryIO, lines: Iterable[tuple[str, str, int]]) -> None:
         Text.assemble(f"{branches} ", (f"{printable(name)} [{cluster}]", _colour(cluster)))
         for branches, name, cluster in lines
     )
-    _show(stream, _console(stream), Text("\n").join(texts), wrap=False)
+    show(stream, console_of(stream), Text("\n").join(texts), wrap=False)
 
 
 def _colour(cluster: int) -> str:

@@ -66,10 +66,11 @@ class Bench:
     def time(self, *command, stdin=None, env=None, budget=3):
         """The median run of as many, up to 21, as fit in `budget` seconds.
 
-        A first run warms the caches, and counts only if it took five times the budget.
+        A first run warms the caches, and counts only if it took five times the budget. With no
+        budget, it is the only one.
         """
         first = self._once(command, stdin, env)
-        if first.seconds > 5 * budget:
+        if budget is None or first.seconds > 5 * budget:
             return first
         started, runs = time.perf_counter(), []
         while not runs or (time.perf_counter() - started < budget and len(runs) < 21):
@@ -78,6 +79,9 @@ class Bench:
 
     def ncd(self, *arguments, **options):
         return self.time(NCD, *arguments, **options)
+
+    def once(self, *arguments):
+        return self.ncd(*arguments, budget=None)
 
     def peer(self, name, *arguments, **options):
         return self.time(sys.executable, HERE / "peers.py", name, *arguments, **options)

@@ -264,6 +264,78 @@ def rapidfuzz_join(queries, names, scorer):
     return [row + 1 for block in scores for row in block.argmax(axis=1).tolist()]
 
 
+def drain(path, masking):
+    """Each line's cluster. The masks are those of Drain3's own sample configuration, in brief."""
+    from drain3 import TemplateMiner
+    from drain3.masking import MaskingInstruction
+    from drain3.template_miner_config import TemplateMinerConfig
+
+    config = TemplateMinerConfig()
+    values = [
+        r"[0-9a-f]{2,}(:[0-9a-f]{2,}){3,}",
+        r"\d{1,3}(\.\d{1,3}){3}",
+        r"0x[0-9a-fA-F]+",
+        r"[-+]?\d+",
+    ]
+    patterns = [rf"(?<![A-Za-z0-9]){value}(?![A-Za-z0-9])" for value in values]
+    with open(path, encoding="utf-8", newline="\n") as lines:
+        if masking == "none":  # the bare algorithm, which is the fastest way to run it
+            add = TemplateMiner(config=config).drain.add_log_message
+            return [add(line)[0].cluster_id for line in lines]
+        config.masking_instructions = [MaskingInstruction(pattern, "*") for pattern in patterns]
+        config.drain_extra_delimiters = ["_"]
+        miner = TemplateMiner(config=config)
+        return [miner.add_log_message(line)["cluster_id"] for line in lines]
+
+
+def copydetect_pairs(submissions, starter):
+    """Each pair of folders, with 1 less the greatest share that two of their files have."""
+    from copydetect import CopyDetector
+
+    detector = CopyDetector(
+        [submissions], boilerplate_dirs=[starter], extensions=["py"], silent=True
+    )
+    detector.run()
+    folders = [Path(file).parent.name for file in detector.test_files]
+    shares = detector.similarity_matrix.min(axis=2)
+    pairs = combinations(range(len(folders)), 2)
+    return (
+        f"{folders[a]}\t{folders[b]}\t{1 - shares[a, b]}"
+        for a, b in pairs
+        if folders[a] != folders[b]
+    )
+
+
+def _tlsh_of(path):
+    import tlsh
+
+    return tlsh.hash(path.read_bytes())
+
+
+def tlsh_nearest(queries, references):
+    import tlsh
+
+    queries, references = (sorted(Path(folder).iterdir()) for folder in (queries, references))
+    digests = dict(
+        zip(queries + references, on_all_cores(_tlsh_of, queries + references), strict=True)
+    )
+    return (
+        f"{x}\t{min(references, key=lambda y: tlsh.diff(digests[x], digests[y]))}" for x in queries
+    )
+
+
+def ssdeep_nearest(queries, references):
+    import re
+    import subprocess
+
+    known = subprocess.check_output(["ssdeep", "-r", references])
+    matches = subprocess.check_output(
+        ["ssdeep", "-r", "-m", "/dev/stdin", queries], input=known, text=False
+    )
+    found = re.findall(r"(?m)^(.*) matches .*?:(.*) \((\d+)\)$", matches.decode())
+    return map("\t".join, {x: y for x, y, _ in sorted(found, key=lambda row: int(row[2]))}.items())
+
+
 if __name__ == "__main__":
     bytes(16 << 20)  # glibc then keeps freed memory, as ncd makes it do: see parallel/heap.py
     sys.stdout.writelines(f"{line}\n" for line in globals()[sys.argv[1]](*sys.argv[2:]))

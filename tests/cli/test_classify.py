@@ -211,7 +211,7 @@ def test_help_loads_nothing_heavy():
 
 def test_compressors_are_listed(ncd):
     names = ncd("compressors").column(0)
-    assert names[:8] == ["phrase", "gzip", "deflate", "zstd", "lz4", "bz2", "lzma", "ppmd"]
+    assert names[:7] == ["phrase", "template", "code", "gzip", "deflate", "zstd", "lz4"]
 
 
 def test_files_are_judged_and_blank_lines_are_not_however_it_was_trained(ncd, write):

@@ -140,7 +140,14 @@ def test_usage_errors(ncd, options):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "id\ta\tb\na\t0\t1\n", "id\ta\tb\na\t0\tx\nb\t1\t0\n", "1\na nan\n"]
+    "text",
+    [
+        "",
+        "id\ta\tb\na\t0\t1\n",
+        "id\ta\tb\na\t0\tx\nb\t1\t0\n",
+        "2\na 0 nan\nb 1 0\n",
+        "3\na\nb 1\nc 1\n",
+    ],
 )
 def test_a_bad_saved_matrix(ncd, write, text):
     assert "m.tsv" in ncd.fails("cluster", "--from-matrix", write("m.tsv", text))

@@ -11,8 +11,8 @@ from support import INLINE, corpus, edited
 
 from ncdcli.classifiers.knn import phrase as knn
 from ncdcli.classifiers.training import Training
-from ncdcli.compressors.phrase.compressor import PhraseReferences
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.compressors.phrase.vocabulary import Vocabulary
 from ncdcli.core.kinds import kind_of

@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import random
+import warnings
 
 import numpy as np
 import pytest
@@ -117,8 +118,9 @@ def test_compare_and_cluster(ncd, data):
     assert ncdcli.matrix(records, **options).tolist() == saved.tolist()
     printed = ncd("cluster", test, "-k", 2, *flags).column(0)
     assert list(map(str, ncdcli.cluster(records, 2, **options))) == printed
-    tree = ncdcli.newick(ncdcli.build_tree(records, linkage="nj", **options))
-    assert tree + "\n" == ncd("cluster", test, "-m", "nj", "-f", "newick", *flags).out
+    with warnings.catch_warnings(action="ignore"):  # of unrelated sequences
+        tree = ncdcli.newick(ncdcli.build_tree(records, linkage="nj", **options))
+    assert tree + "\n" == ncd("cluster", test, "-m", "nj", "-f", "newick", "-q", *flags).out
 
 
 def test_a_named_metric_reaches_the_graph(ncd):

@@ -7,10 +7,10 @@ import pytest
 from support import INLINE, corpus, edited, lines
 
 import ncdcli
-from ncdcli.compressors.phrase.compressor import PhraseReferences
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
-from ncdcli.core.settings import METRICS
+from ncdcli.core.settings import SIZE_METRICS
 from ncdcli.distances.metrics import NUMBER_OF, formula
 from ncdcli.search.phrases.budgeted import Budget
 from ncdcli.search.phrases.search import PhraseSearch
@@ -44,7 +44,7 @@ def assert_nearest(found, distances, limit):
     np.testing.assert_allclose(found.distances[best <= limit], best[best <= limit], atol=1e-12)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", SIZE_METRICS)
 @pytest.mark.parametrize("cap", [64, 4096], ids=["sampled", "whole"])
 @pytest.mark.parametrize("count", [40, 2400], ids=["lists", "bitmaps"])
 def test_the_exact_search_is_a_full_scan(metric, cap, count):

@@ -6,7 +6,7 @@ from support import INLINE, corpus
 
 from ncdcli import compressors
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.core.settings import METRICS
+from ncdcli.core.settings import SIZE_METRICS
 from ncdcli.search.neighbours import ExactSearch
 
 pytestmark = pytest.mark.kernels
@@ -20,7 +20,7 @@ TEXTBOOK = {
 }
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", SIZE_METRICS)
 @pytest.mark.parametrize("k", [1, 7, 300])
 def test_search_equals_a_stable_sort_of_the_textbook_formula(metric, k):
     items = [text.encode() for text in corpus(300, length=5)[0]]  # short, so with many ties

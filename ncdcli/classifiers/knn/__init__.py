@@ -17,7 +17,8 @@ def _module(distance: str) -> MethodModule:
 
 def fit(training: Training) -> Fitted:
     settings = training.settings
-    distance = "table" if settings.on_table else "phrase" if settings.searches_phrases else "codec"
+    fits_costs = settings.searches_phrases and settings.metric != "mutation"
+    distance = "table" if settings.on_table else "phrase" if fits_costs else "codec"
     return _module(distance).fit(training)
 
 

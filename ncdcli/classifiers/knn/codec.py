@@ -11,11 +11,12 @@ from ncdcli.classifiers.base import Context, Fitted, Model, Scores
 from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.training import Training
-from ncdcli.compressors.phrase.compressor import PhraseReferences
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, identical, longest, total_bytes
+from ncdcli.core.kinds import Kind
 from ncdcli.core.settings import Settings
 from ncdcli.core.stored import Fields, Stored, store_items
 from ncdcli.distances.measure import Measure
@@ -29,6 +30,7 @@ CLOSENESS_POWER = 8  # high, since gzip's distances lie close together; see `scr
 _CALIBRATION_SHORTLIST = 64
 _CALIBRATION_NS = 1_000_000_000
 _FEWEST_HELD_OUT = 10
+_KINDS = [kind.value for kind in Kind]
 
 
 class Vote(NamedTuple):
@@ -146,6 +148,7 @@ class CodecKnn(Model):
             "distance": "codec",
             "items": store_items(self.items),
             "measure": self.measure.store(),
+            "kind": self.measure.compressor.kind.value,
             "vote": self.vote.store(),
             "shortlist": self.shortlist,
             "scheme": self.scheme.store(),
@@ -154,12 +157,14 @@ class CodecKnn(Model):
 
 def restore(stored: Stored, context: Context) -> CodecKnn:
     references = len(context.reference_labels)
+    vote = Vote.restore(stored.part("vote"), references)
+    items = stored.items("items", references)
     return CodecKnn(
-        vote=Vote.restore(stored.part("vote"), references),
-        items=stored.items("items", references),
+        vote=vote,
+        items=items,
         labels=context.reference_labels,
         classes=context.classes,
-        measure=Measure.restore(stored.part("measure")),
+        measure=Measure.restore(stored.part("measure"), Kind(stored.text("kind", _KINDS))),
         shortlist=stored.optional_integer("shortlist", 1),
         scheme=Scheme.restore(stored.part("scheme")),
         workers=context.workers,

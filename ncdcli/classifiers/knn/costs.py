@@ -27,8 +27,8 @@ import numpy as np
 
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.held_out import rows_by_class
-from ncdcli.compressors.phrase.compressor import UNITS_PER_BIT
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import UNITS_PER_BIT
 from ncdcli.core.arrays import Array, GrowingArray, Ragged, offsets_of
 from ncdcli.core.jit import kernel, prefetch, u64
 from ncdcli.core.stored import Fields, Stored

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseReferences
 from ncdcli.compressors.phrase.quoting import quote_phrases
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 

@@ -27,8 +27,8 @@ from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
 from ncdcli.classifiers.training import Training
-from ncdcli.compressors.phrase.compressor import PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.index import Index
+from ncdcli.compressors.phrase.references import PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.items import Item

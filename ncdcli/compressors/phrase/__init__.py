@@ -3,5 +3,5 @@
 What two items share is then the cost of the phrases in both, which an inverted index adds up for
 all references at once. The measure is symmetric and idempotent, and has no window.
 
-Read `scheme.py` for what a phrase is, then `index.py`, and then `compressor.py` for the costs.
+Read `scheme.py` for what a phrase is, then `index.py`, and then `references.py` for the costs.
 """

@@ -25,7 +25,7 @@ CHUNK = 2048  # positions cut between two checks of the cap, and the most bytes 
 ALL_HASHES = u64(2**64 - 1)
 SPAN_SHIFT = 16  # a span is start << SPAN_SHIFT | length
 
-_GOLDEN = u64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes bits well
+GOLDEN = u64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes bits well
 _BLANK = ord(" ")
 
 # Equal bytes make different phrases under different rules.
@@ -67,13 +67,13 @@ class Scratch(NamedTuple):
 
 @helper
 def mix(value: np.uint64) -> np.uint64:
-    value *= _GOLDEN
-    return (value ^ (value >> u64(32))) * _GOLDEN
+    value *= GOLDEN
+    return (value ^ (value >> u64(32))) * GOLDEN
 
 
 @helper
-def _hash(text: Array, start: int, length: int, salt: int) -> np.uint64:
-    state = u64(length * 8 + salt) * _GOLDEN
+def hash_of_span(text: Array, start: int, length: int, salt: int) -> np.uint64:
+    state = u64(length * 8 + salt) * GOLDEN
     while length > 8:
         state = mix(state ^ load8(text, start))
         start += 8
@@ -141,11 +141,11 @@ def cut(
         if token_end - position > rules.long_word:
             length = rules.long_word_ngram
             for inner in range(position, token_end - length + 1):
-                hashes[u64(count)] = code = _hash(text, inner, length, i64(_LONG_WORD_SALT))
+                hashes[u64(count)] = code = hash_of_span(text, inner, length, i64(_LONG_WORD_SALT))
                 spans[u64(count)] = (inner << SPAN_SHIFT) | length
                 count += i64(code <= limit)
         if rules.stem and position + rules.stem <= size:
-            hashes[u64(count)] = code = _hash(text, position, rules.stem, i64(_STEM_SALT))
+            hashes[u64(count)] = code = hash_of_span(text, position, rules.stem, i64(_STEM_SALT))
             spans[u64(count)] = (position << SPAN_SHIFT) | rules.stem
             count += i64(code <= limit)
         end = token_end
@@ -155,13 +155,15 @@ def cut(
                 if end >= size:
                     break
                 end = _token_end(text, end, size)
-            hashes[u64(count)] = code = _hash(text, position, end - position, i64(_WORDS_SALT))
+            hashes[u64(count)] = code = hash_of_span(
+                text, position, end - position, i64(_WORDS_SALT)
+            )
             spans[u64(count)] = (position << SPAN_SHIFT) | (end - position)
             count += i64(code <= limit)
         position = token_end
     for length in rules.ngrams:
         for inner in range(start, min(position, size - length + 1)):
-            code = _hash(text, inner, length, i64(_NGRAM_SALT))
+            code = hash_of_span(text, inner, length, i64(_NGRAM_SALT))
             hashes[u64(count)] = code
             spans[u64(count)] = (inner << SPAN_SHIFT) | length
             is_inside_letter = (rules.words > 0) & (text[u64(inner)] & 0xC0 == 0x80)
@@ -170,7 +172,7 @@ def cut(
 
 
 @helper
-def _add(seen: Array, mask: np.uint64, code: np.uint64) -> bool:
+def add_to_set(seen: Array, mask: np.uint64, code: np.uint64) -> bool:
     """Add a hash to a set with linear probing, and say whether it is new. 0 marks a free slot."""
     slot = (code >> u64(8)) & mask
     while seen[slot] != 0 and seen[slot] != code:
@@ -224,7 +226,7 @@ def sketch(
             count, position = cut(text, size, position, stop, rules, limit, scratch.found)
             for code in scratch.found.hashes[:count]:
                 hashes[u64(used)] = code
-                used += _add(seen, mask, code)
+                used += add_to_set(seen, mask, code)
             while used - first > caps[item]:  # keep about half
                 level += 1
                 for slot in range(slots):
@@ -233,7 +235,7 @@ def sketch(
                 used = first
                 for code in kept_so_far:
                     hashes[u64(used)] = code
-                    used += code <= (ALL_HASHES >> u64(level)) and _add(seen, mask, code)
-        hashes[used] = _hash(text, i64(0), size, i64(_WHOLE_SALT)) if size else u64(1)
+                    used += code <= (ALL_HASHES >> u64(level)) and add_to_set(seen, mask, code)
+        hashes[used] = hash_of_span(text, i64(0), size, i64(_WHOLE_SALT)) if size else u64(1)
         out.offsets[item + 1] = used + 1
         levels[item] = level

@@ -19,6 +19,22 @@ _LONGEST_STRIDE = 0x7FFF  # what `invert_thinly` can hold
 _MOST_THIN_POSTINGS = 2**31 - 1  # likewise
 
 
+class _Rows:
+    """Rows of ids, made from rows of hashes as they come."""
+
+    def __init__(self) -> None:
+        self.builder = VocabularyBuilder()
+        self._ids = GrowingArray(np.int32)
+        self._lengths: list[Array] = []
+
+    def add(self, hashes: Ragged) -> None:
+        self.builder.add(hashes.values, self._ids.extended(len(hashes.values)))
+        self._lengths.append(hashes.row_lengths())
+
+    def finished(self) -> Ragged:
+        return Ragged(offsets_of(np.concatenate(self._lengths)), self._ids.finished())
+
+
 @dataclass
 class Index:
     scheme: Scheme
@@ -27,6 +43,8 @@ class Index:
     levels: Array  # for each reference, how far it is sampled
     # If any reference is sampled: for each phrase, the highest level that keeps it.
     depths: Array = field(default_factory=lambda: np.empty(0, np.uint8))
+    known: Array | None = None  # of DNA and proteins: see `kmers.py`
+    flanked: "Index | None" = None  # likewise
     _thinned: dict[int, Ragged] = field(default_factory=dict)
 
     @classmethod
@@ -36,23 +54,40 @@ class Index:
     @classmethod
     def of_sketches(cls, scheme: Scheme, tiles: Iterable[Sketches]) -> "Index":
         """From the hashes of a few references at a time."""
-        builder = VocabularyBuilder()
-        ids = GrowingArray(np.int32)
-        lengths, tile_levels = [], []
+        phrases, flanked = _Rows(), _Rows()
+        tile_levels, known = [], []
         for tile in tiles:
-            builder.add(tile.phrases.values, ids.extended(len(tile.phrases.values)))
-            lengths.append(tile.phrases.row_lengths())
+            phrases.add(tile.phrases)
             tile_levels.append(tile.levels)
-        rows = Ragged(offsets_of(np.concatenate(lengths)), ids.finished())
-        index = cls(scheme, builder.vocabulary, rows, np.concatenate(tile_levels))
-        if index.levels.any():
-            index.depths = builder.depths()
+            if tile.known is not None:
+                known.append(tile.known)
+            if tile.flanked:
+                flanked.add(tile.flanked)
+        levels = np.concatenate(tile_levels)
+        index = cls(scheme, phrases.builder.vocabulary, phrases.finished(), levels)
+        if levels.any():
+            index.depths = phrases.builder.depths()
+        if known:
+            index.known = np.concatenate(known)
+        if scheme.flank:
+            index.flanked = cls(scheme, flanked.builder.vocabulary, flanked.finished(), levels)
         return index
+
+    def _ids(self, hashes: Ragged) -> Ragged:
+        return Ragged(hashes.offsets, self.vocabulary.ids(hashes.values))
 
     def sketch(self, items: Sequence[Item]) -> Sketches:
         """The ids of each item's phrases, with -1 for each that no reference holds."""
-        hashes, levels = self.scheme.sketch(items)
-        return Sketches(Ragged(hashes.offsets, self.vocabulary.ids(hashes.values)), levels)
+        hashes, levels, known, flanked = self.scheme.sketch(items)
+        if self.flanked and flanked:
+            flanked = self.flanked._ids(flanked)
+        return Sketches(self._ids(hashes), levels, known, flanked)
+
+    def pick(self, rows: Array) -> "Index":
+        """Some of the references, under the same ids."""
+        phrases, levels, known, _ = Sketches(self.rows, self.levels, self.known).pick(rows)
+        flanked = self.flanked.pick(rows) if self.flanked else None
+        return Index(self.scheme, self.vocabulary, phrases, levels, known=known, flanked=flanked)
 
     @cached_property
     def frequencies(self) -> Array:

@@ -13,7 +13,8 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ncdcli.compressors.phrase import cutting_kernels as kernels
-from ncdcli.core.arrays import PADDING, Array, Ragged, pack
+from ncdcli.compressors.phrase import kmers
+from ncdcli.core.arrays import PADDING, Array, Ragged, offsets_of, pack
 from ncdcli.core.items import Item, Strand, content, total_bytes
 from ncdcli.core.kinds import Kind, byte_sample
 from ncdcli.core.stored import Fields, Stored
@@ -35,6 +36,10 @@ _THINNED_BYTES = 1024
 _BINARY_NGRAM = 8  # an instruction or two, and too long to recur by chance
 _SHORT_BINARY_BYTES, _SHORT_BINARY_NGRAM = 256, 4  # an item this short seldom shares eight
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
+
+_KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
+_FLANK = 20  # longer sees more of close genomes, and shorter reaches further
+_USUAL_SPREAD = 1.3  # of the lengths of related genomes
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
 _SMALLEST_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
@@ -65,6 +70,29 @@ class Sketches(NamedTuple):
 
     phrases: Ragged
     levels: Array  # uint8: each item keeps one phrase in 2**level
+    known: Array | None = None  # of DNA and proteins: see `kmers.py`
+    flanked: Ragged | None = None  # likewise. They are never saved
+
+    @classmethod
+    def join(cls, parts: Sequence["Sketches"]) -> "Sketches":
+        lengths = np.concatenate([part.phrases.row_lengths() for part in parts])
+        values = np.concatenate([part.phrases.values for part in parts])
+        known = [part.known for part in parts if part.known is not None]
+        return cls(
+            phrases=Ragged(offsets_of(lengths), values),
+            levels=np.concatenate([part.levels for part in parts]),
+            known=np.concatenate(known) if known else None,
+        )
+
+    def between(self, start: int, stop: int) -> "Sketches":
+        offsets = self.phrases.offsets[start : stop + 1]
+        phrases = Ragged(offsets - offsets[0], self.phrases.values[offsets[0] : offsets[-1]])
+        known = None if self.known is None else self.known[start:stop]
+        return Sketches(phrases, self.levels[start:stop], known)
+
+    def pick(self, rows: Array) -> "Sketches":
+        known = None if self.known is None else self.known[rows]
+        return Sketches(self.phrases.pick(rows), self.levels[rows], known)
 
 
 class Located(NamedTuple):
@@ -135,7 +163,11 @@ class Scheme:
     long_word_ngram: int = 12  # so it also gives phrases of this length: four Thai letters
     unaccented: bool = False  # whether folding removes accents too
     bytes_per_phrase: int = 0  # if set, an item's cap is at most its length over this
-    thinned_from: int = 0  # if set, an item this long is sampled however few its phrases are
+    thinned_from: int = 0  # if set, an item this long is sampled however few its phrases are,
+    thinned_level: int = _THINNED_LEVEL  # at this level at least
+    alphabet: str | None = None  # if set, phrases are its k-mers, of the one length in `ngrams`
+    chance: float = 1.0  # that two of its letters are the same
+    flank: int = 0  # letters beside each k-mer that make a second phrase; never saved
     hash_bits: int = 64  # the rest of each hash is zeros
 
     @classmethod
@@ -147,7 +179,7 @@ class Scheme:
         if kind is Kind.BINARY:
             length = _BINARY_NGRAM if mean_bytes > _SHORT_BINARY_BYTES else _SHORT_BINARY_NGRAM
             return cls(ngrams=[length], folded=False, cap=cap)
-        if kind is Kind.SEQUENCE:
+        if kind.is_sequence:
             return cls(ngrams=[_sequence_ngram(items, max(mean_bytes, uncut_bytes, 1))], cap=cap)
         if mean_bytes < SHORT_TEXT_BYTES or nbytes < SMALL_COLLECTION_BYTES:
             return cls(ngrams=SHORT_TEXT_NGRAMS, words=SHORT_TEXT_WORDS, cap=cap)
@@ -156,16 +188,38 @@ class Scheme:
     @classmethod
     def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
         """People type a name with its accents and without, though they do tell classes apart."""
-        return replace(cls.choose(items, kind), unaccented=True)
+        scheme = replace(cls.choose(items, kind), unaccented=True)
+        return scheme._of_kmers(items, kind.value) if kind.has_residues else scheme
+
+    def _of_kmers(self, items: Sequence[Item], name: str) -> "Scheme":
+        """Items of about the usual length are all sampled alike, so that their sizes compare."""
+        alphabet = kmers.ALPHABETS[name]
+        chance = alphabet.chance(byte_sample(items))
+        usual = max(float(np.median(list(map(len, items)))), total_bytes(items) / len(items), 1)
+        k = math.ceil((math.log2(usual) + _CHANCE_MATCH_BITS) / -math.log2(chance))
+        cap = min(self.cap, _KMER_CAP) if usual > LARGEST_CAP else self.cap
+        return Scheme(
+            ngrams=[min(k, alphabet.longest)],
+            cap=cap,
+            thinned_from=int(usual / _USUAL_SPREAD**4) + 1,
+            thinned_level=kmers.level_for(usual * _USUAL_SPREAD, cap),
+            alphabet=name,
+            chance=chance,
+        )
 
     @classmethod
     def for_duplicates(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
         """Copies share long runs, so one length of n-gram tells them, in a third of the time."""
-        if kind is not Kind.TEXT:
+        if not kind.is_text:
             return cls.for_search(items, kind)
         mean_bytes = total_bytes(items) / len(items)
         length = next(n for most, n in _DUPLICATE_NGRAMS if mean_bytes <= most)
         return cls(ngrams=[length], unaccented=True, thinned_from=_THINNED_BYTES)
+
+    def for_metric(self, metric: str) -> "Scheme":
+        """Sampled genomes may be drafts, whose mutations only flanks tell from their gaps."""
+        has_flanks = metric == "mutation" and self.alphabet == "DNA" and self.thinned_level > 1
+        return replace(self, flank=_FLANK) if has_flanks else self
 
     def store(self) -> Fields:
         return {
@@ -179,6 +233,9 @@ class Scheme:
             "unaccented": self.unaccented,
             "bytes_per_phrase": self.bytes_per_phrase,
             "thinned_from": self.thinned_from,
+            "thinned_level": self.thinned_level,
+            "alphabet": self.alphabet,
+            "chance": self.chance,
             "hash_bits": self.hash_bits,
         }
 
@@ -188,6 +245,9 @@ class Scheme:
         ngrams = stored.integers("ngrams", 1, 255)
         words = stored.integer("words", 0, 3)
         stored.require("ngrams", len(ngrams) <= 8 and (ngrams or words))
+        alphabet = stored.text("alphabet", kmers.ALPHABETS) if stored.has("alphabet") else None
+        if alphabet:
+            stored.require("ngrams", ngrams and ngrams[0] <= kmers.ALPHABETS[alphabet].longest)
         return cls(
             ngrams=ngrams,
             stem=stored.integer("stem", 0, 255),
@@ -199,6 +259,9 @@ class Scheme:
             unaccented=stored.flag("unaccented"),
             bytes_per_phrase=stored.integer("bytes_per_phrase"),
             thinned_from=stored.integer("thinned_from"),
+            thinned_level=stored.integer("thinned_level", 0, LEVELS // 2),
+            alphabet=alphabet,
+            chance=stored.positive("chance", 1),
             hash_bits=stored.integer("hash_bits", 32, 64),
         )
 
@@ -216,13 +279,27 @@ class Scheme:
         """Of the phrases that start at one byte. Two are a stem and a piece of a long word."""
         return len(self.ngrams) + self.words + 2
 
-    def sketch(self, items: Sequence[Item]) -> Sketches:
-        """The hashes of each item's distinct phrases."""
+    def _caps(self, sizes: Array) -> Array:
+        if not self.bytes_per_phrase:
+            return np.full(len(sizes), self.cap)
+        return (sizes // self.bytes_per_phrase).clip(min(_FEWEST_SAMPLED, self.cap), self.cap)
+
+    def _least_levels(self, sizes: Array) -> Array:
+        is_thinned = sizes >= (self.thinned_from or np.inf)
+        return is_thinned * np.uint8(self.thinned_level)
+
+    def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
+        sizes = np.array(list(map(len, items)), np.int64)
+        caps, levels = self._caps(sizes), self._least_levels(sizes)
+        found = kmers.sketch(items, alphabet, self.ngrams[0], self.flank, caps, levels)
+        return Sketches(
+            found.hashes, found.levels, found.known, found.flanked if self.flank else None
+        )
+
+    def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)
         sizes = texts.row_lengths() + 2  # folding adds a blank at each end
-        caps = np.full(len(items), self.cap)
-        if self.bytes_per_phrase:
-            caps = (sizes // self.bytes_per_phrase).clip(min(_FEWEST_SAMPLED, self.cap), self.cap)
+        caps, levels = self._caps(sizes), self._least_levels(sizes)
         most_in_cut = 2 * kernels.CHUNK * self._most_per_byte  # its last token may be a chunk long
         most_in_sketch = np.minimum(sizes * self._most_per_byte, caps + most_in_cut) + 1
         set_slots = 1 << (2 * int(most_in_sketch.max(initial=32))).bit_length()
@@ -232,14 +309,19 @@ class Scheme:
             seen=np.empty(set_slots, np.uint64),
         )
         out = Ragged(np.zeros(len(items) + 1, np.int64), np.empty(most_in_sketch.sum(), np.uint64))
-        levels = np.zeros(len(items), np.uint8)
-        if self.thinned_from:
-            levels[sizes >= self.thinned_from] = _THINNED_LEVEL
         kernels.sketch(texts, self.folded, self._rules(), caps, scratch, out, levels)
         out.values.resize(out.offsets[-1], refcheck=False)
-        if self.hash_bits < 64:
-            out.values[:] &= np.uint64(2**64 - 2 ** (64 - self.hash_bits))
         return Sketches(out, levels)
+
+    def sketch(self, items: Sequence[Item]) -> Sketches:
+        """The hashes of each item's distinct phrases."""
+        if self.alphabet:
+            sketches = self._sketch_kmers(items, kmers.ALPHABETS[self.alphabet])
+        else:
+            sketches = self._sketch_bytes(items)
+        if self.hash_bits < 64:
+            sketches.phrases.values[:] &= np.uint64(2**64 - 2 ** (64 - self.hash_bits))
+        return sketches
 
     def sketch_tiles(self, items: Sequence[Item], workers: Workers) -> Iterator[Sketches]:
         return workers.map(self.sketch, tiles_by_length(items), "indexing", releases_gil=True)

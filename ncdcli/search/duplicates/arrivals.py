@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
 from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
@@ -19,13 +20,14 @@ def match_arrivals(
     references: Collection,
     within: float,
     discounts_forms: bool,
-    metric: str,
+    settings: Settings,
     workers: Workers,
 ) -> Iterator[tuple[Records, list[Match | None]]]:
-    limit = printed_limit(within)
-    finder = PairFinder.create(references, metric, limit, discounts_forms, workers)
+    limit, metric = printed_limit(within), settings.metric
+    finder = PairFinder.create(references, settings, limit, discounts_forms, workers)
     recent = Recent(finder.search.references, metric, limit, discounts_forms)
-    facts = ["uniq against", metric, within, discounts_forms, *references.facts]
+    rewrite = finder.search.references.rewrite
+    facts = ["uniq against", settings, within, discounts_forms, *references.facts]
     with workers.resumable(finder.outside, facts, releases_gil=True) as compute:
         for batch in batches:
             matches: list[Match | None] = []
@@ -38,6 +40,7 @@ def match_arrivals(
                 matches += some
             new = [row for row, match in enumerate(matches) if match is None]
             fresh = batch.pick(new)
-            for row, match in zip(new, recent.add(fresh.ids, fresh.items), strict=True):
+            items = rewrite(fresh.items) if rewrite else fresh.items
+            for row, match in zip(new, recent.add(fresh.ids, items), strict=True):
                 matches[row] = match
             yield batch, matches

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseQueries
+from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.compressors.phrase.scheme import Sketches
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import helper, i64, kernel, population, u64

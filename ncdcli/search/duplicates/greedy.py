@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ncdcli.compressors import has_index
 from ncdcli.core.arrays import Array
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
@@ -51,13 +52,18 @@ def _decided(count: int, parts: Iterable[Edges], pair: Pair | None) -> Verdicts:
     return verdicts
 
 
+def is_bounded(settings: Settings) -> bool:
+    """Whether `pairs.py` does the search. Otherwise every pair is compared."""
+    return has_index(settings.search_compressor) and settings.metric != "mutation"
+
+
 def find_duplicates(
     records: Records, within: float, discounts_forms: bool, settings: Settings, workers: Workers
 ) -> Verdicts:
     collection = Collection(records)
-    if settings.searches_phrases:
+    if is_bounded(settings):
         finder = PairFinder.create(
-            collection, settings.metric, printed_limit(within), discounts_forms, workers
+            collection, settings, printed_limit(within), discounts_forms, workers
         )
         copies = finder.copies
         tiles = spans(finder.search.references.index.rows.row_lengths().tolist(), TILE_BYTES)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseQueries
-from ncdcli.compressors.phrase.scheme import Scheme
+from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
+from ncdcli.core.settings import Settings
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
 from ncdcli.search.duplicates.forms import without_siblings
@@ -39,13 +39,15 @@ class PairFinder:
     def create(
         cls,
         collection: Collection,
-        metric: str,
+        settings: Settings,
         limit: float,
         discounts_forms: bool,
         workers: Workers,
     ) -> "PairFinder":
-        references, copies = collection.indexed(metric, workers, Scheme.for_duplicates)
-        return cls(PhraseSearch(references, metric, _BUDGET), copies, limit, discounts_forms)
+        references, copies = collection.indexed(settings, workers, for_duplicates=True)
+        return cls(
+            PhraseSearch(references, settings.metric, _BUDGET), copies, limit, discounts_forms
+        )
 
     def _checked(
         self, queries: PhraseQueries, asked: Array, excluded: Array, found: Neighbours

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseReferences
 from ncdcli.compressors.phrase.cutting_kernels import mix
+from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.items import File, Item, identical
 from ncdcli.core.jit import i64, kernel, u64
@@ -93,7 +93,7 @@ class Recent:
 
     def _new_sketch(self, item: Item) -> _Sketch:
         index = self._references.index
-        (_, hashes), [level] = index.scheme.sketch([item])
+        (_, hashes), [level], *_ = index.scheme.sketch([item])
         hashes.sort()
         return _Sketch(hashes, self._references.costs[index.vocabulary.ids(hashes)], int(level))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseQueries
+from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 from ncdcli.search.phrases import steps

@@ -7,8 +7,8 @@ by their bitmaps.
 
 from typing import NamedTuple
 
-from ncdcli.compressors.phrase.compressor import PhraseQueries
 from ncdcli.compressors.phrase.index_kernels import add_to_each
+from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import boolean, helper, i64, kernel, prefetch, trailing_zeros, u32, u64
 from ncdcli.search.phrases import steps

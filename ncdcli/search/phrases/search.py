@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseQueries, PhraseReferences
+from ncdcli.compressors.phrase.references import PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import LEVELS
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item

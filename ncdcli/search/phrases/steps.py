@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.compressor import PhraseQueries
+from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import helper, i64, prefetch, u64
 from ncdcli.distances import metrics

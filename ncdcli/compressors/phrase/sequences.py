@@ -1,0 +1,128 @@
+"""Sizes of DNA and proteins, for which what is unknown is neither alike nor different.
+
+An item's size is scaled up by the share of it that is known, and a shared size by the share that is
+known in both. Two runs of N at the same place so count once, and at different places twice.
+
+**Mutation.** If each site changes at rate d, a k-mer survives with probability exp(-k d). So the
+share of the smaller item's k-mers that the other holds, less chance, gives d. For this metric, a
+size is a number of sites and the shared size is those that have not changed.
+
+That takes what a draft lacks, or a gene that one genome has lost, for mutation. But where a k-mer
+is in both, so is its flank, and whether that is the same depends on mutation alone. So genomes use
+the share of flanks that survive, as long as there are enough of those.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.base import References
+from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
+from ncdcli.compressors.phrase.scheme import Sketches
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item
+
+_LEAST_KNOWN = 0.2  # of a pair; scaling up from less would make much of a few chance matches
+_DEVIATIONS = 4  # above chance, that the k-mers of a pair must be for it to have a distance
+_FEWEST_SHARED = 1.5  # likewise
+_ENOUGH_FLANKS = 500  # shared, at which the two estimates count alike
+
+
+class SequenceQueries(NamedTuple):
+    counted: PhraseQueries
+    known: Array  # as in `kmers.py`
+    sizes: Array
+    flanked: PhraseQueries | None
+
+
+def _shares(known: Array) -> Array:
+    return known[:, 0].astype(float).clip(_LEAST_KNOWN)
+
+
+class SequenceReferences(References[SequenceQueries]):
+    releases_gil = True
+
+    def __init__(self, counted: PhraseReferences, *, as_sites: bool) -> None:
+        assert counted.index.known is not None
+        self.counted = counted
+        self._as_sites = as_sites
+        self._known = counted.index.known
+        self._known_shares = _shares(self._known)
+        self._with_runs = np.flatnonzero(self._known[:, 1:].min(axis=1) < 1)
+        flanked = counted.index.flanked
+        self._flanked = PhraseReferences.by_rarity(flanked) if flanked else None
+        self.sizes = counted.sizes / self._known_shares
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the references are as far from each other as their phrases alone say."""
+        return not self._as_sites and self._known_shares.min() == 1
+
+    def encode(self, items: Sequence[Item]) -> SequenceQueries:
+        sketches = self.counted.index.sketch(items)
+        assert sketches.known is not None
+        counted = self.counted.with_sizes(sketches)
+        flanked = None
+        if self._flanked and sketches.flanked:
+            flanked = self._flanked.with_sizes(Sketches(sketches.flanked, sketches.levels))
+        sizes = counted.sizes / _shares(sketches.known)
+        return SequenceQueries(counted, sketches.known, sizes, flanked)
+
+    def as_queries(self, start: int, stop: int) -> SequenceQueries:
+        counted = self.counted.as_queries(start, stop)
+        flanked = self._flanked.as_queries(start, stop) if self._flanked else None
+        return SequenceQueries(counted, self._known[start:stop], self.sizes[start:stop], flanked)
+
+    def _known_in_both(self, known: Array) -> Array:
+        """For each query and reference. Either may be the other strand, so both ways are tried."""
+        both = _shares(known)[:, None] * self._known_shares
+        others = self._known[self._with_runs, 1:]
+        for row in np.flatnonzero(known[:, 1:].min(axis=1) < 1):
+            own = known[row, 1:]
+            overlap = np.maximum(
+                *(np.minimum(way, others).mean(axis=1) for way in (own, own[::-1]))
+            )
+            if_independent = (own.mean() * others.mean(axis=1)).clip(_LEAST_KNOWN**2)
+            both[row, self._with_runs] *= overlap / if_independent
+        return both.clip(_LEAST_KNOWN, np.minimum(_shares(known)[:, None], self._known_shares))
+
+    def _rates(self, queries: SequenceQueries, span: slice, counted: Array, shared: Array) -> Array:
+        """Of mutation; 1 for a pair that shares no more than chance could give."""
+        index = self.counted.index
+        [k, *_] = index.scheme.ngrams
+        own = queries.sizes[span, None]
+        survival = shared / np.minimum(own, self.sizes)
+        kmers = np.maximum(own, self.sizes) / UNITS_PER_BIT * (1 + (index.scheme.alphabet == "DNA"))
+        chance = -np.expm1(-kmers * index.scheme.chance**k)
+        # A sample's match stands for this much of a size.
+        unit = UNITS_PER_BIT * 2.0 ** np.maximum(queries.counted.levels[span, None], index.levels)
+        by_chance = chance * counted / unit / survival
+        is_told = counted / unit > by_chance + _DEVIATIONS * np.sqrt(by_chance) + _FEWEST_SHARED
+        true_survival = (survival - chance) / (1 - chance)
+        rates = -np.log(true_survival) / k
+        if self._flanked and queries.flanked:
+            flanks = self._flanked.shared(queries.flanked, span.start, span.stop)
+            # A k-mer that repeats has several flanks.
+            own_each = (queries.flanked.sizes / queries.counted.sizes)[span, None]
+            each = np.sqrt(own_each * self._flanked.sizes / self.counted.sizes)
+            anchors = counted * true_survival / survival
+            by_flanks = -np.log(flanks / each / anchors) / index.scheme.flank
+            weight = 1 / (1 + (_ENOUGH_FLANKS * unit / flanks) ** 2)
+            rates += np.where(flanks > 0, weight * (by_flanks - rates), 0)
+        return np.where(is_told, rates.clip(0, 1), survival < 1)
+
+    def shared(
+        self, queries: SequenceQueries, start: int, stop: int, columns: Array | None = None
+    ) -> Array:
+        counted = self.counted.shared(queries.counted, start, stop)
+        smaller = np.minimum(queries.sizes[start:stop, None], self.sizes)
+        shared = np.minimum(counted / self._known_in_both(queries.known[start:stop]), smaller)
+        if self._as_sites:
+            with np.errstate(divide="ignore", invalid="ignore"):  # where nothing is shared
+                shared = smaller * (1 - self._rates(queries, slice(start, stop), counted, shared))
+        return shared if columns is None else shared[:, columns]
+
+    def estimated_ns(self, nbytes: int) -> int:
+        phrases = min(nbytes, self.counted.index.scheme.cap)
+        return 50_000 + 3 * nbytes + (40 + phrases // 4) * len(self.sizes)

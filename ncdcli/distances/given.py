@@ -1,0 +1,81 @@
+"""Conditional compression for any compressor: what is given costs nothing, so it is cut out.
+
+Two items with almost nothing left would then look alike, though nothing shows that one is a copy.
+So each is filled up to a least size with noise of its own, which stands for what we cannot know.
+"""
+
+import random
+from dataclasses import replace
+from statistics import median
+from typing import NamedTuple
+
+from ncdcli.core.items import Folder, Item, Residues, Strand, content
+from ncdcli.core.kinds import Kind
+from ncdcli.core.records import Records
+from ncdcli.distances.matches import Match, MatchFinder
+from ncdcli.distances.symbols import Document, documents_of, joined
+
+# Symbols in the shortest passage that counts as given: a statement, or three or four words.
+_SHORTEST = {Kind.CODE: 10, Kind.PROTEIN: 10, Kind.DNA: 24}
+_USUAL_SHORTEST = 16
+
+# An item is filled up to a third of what the usual one has left. If that is next to nothing too,
+# it is filled up to a quarter of what it lost, or to a few lines.
+_SHARE_OF_USUAL = 1 / 3
+_SHARE_OF_LOST = 1 / 4
+_FEW_LINES = 100  # symbols
+_JOINTS = {Kind.CODE: b" def "}  # where something is cut out; no phrase of code spans this one
+_NOISE = {Kind.DNA: b"ACGT", Kind.PROTEIN: b"ACDEFGHIKLMNPQRSTVWY"}
+_USUAL_NOISE = b"+<>=&|^~%!?@;:,.()[]{}"  # each a token of code too
+
+
+class _Rest(NamedTuple):
+    item: Item
+    kept: int  # symbols
+    lost: int
+
+
+class Given:
+    def __init__(self, given: Records, kind: Kind) -> None:
+        """`kind` is that of the items that it will be taken from."""
+        self._kind = kind
+        strands = [item.opposite() for item in given.items if isinstance(item, Strand)]
+        documents = [x for item in [*given.items, *strands] for x in documents_of("", item, kind)]
+        self._finder = MatchFinder(joined(documents), _SHORTEST.get(kind, _USUAL_SHORTEST))
+        self._usual_size: float | None = None
+        self._random = random.Random(0)
+
+    def matches(self, document: Document) -> list[Match]:
+        return self._finder.matches(document.symbols)
+
+    def _rest(self, item: Item) -> _Rest:
+        pieces = []
+        kept = lost = 0
+        for document in documents_of("", item, self._kind):
+            start = 0
+            for match in self.matches(document):
+                pieces.append(document.data[start : document.start_of(match.target)])
+                start = document.end_of(match.target + match.length - 1)
+                lost += match.length
+            pieces.append(document.data[start:] + b"\n" * isinstance(item, Folder))
+            kept += len(document.symbols)
+        separator = b"" if isinstance(item, Residues) else _JOINTS.get(self._kind, b" ")
+        return _Rest(separator.join(pieces) if lost else item, kept - lost, lost)
+
+    def _filled(self, rest: _Rest, usual_size: float) -> Item:
+        if not rest.lost:
+            return rest.item
+        least = max(_SHARE_OF_USUAL * usual_size, min(_SHARE_OF_LOST * rest.lost, _FEW_LINES))
+        letters = _NOISE.get(self._kind, _USUAL_NOISE)
+        noise = bytes(self._random.choices(letters, k=max(round(least) - rest.kept, 0)))
+        return noise + content(rest.item)
+
+    def taken_from(self, records: Records) -> Records:
+        """The first records that it meets say what size is usual, so give the references first."""
+        rests = list(map(self._rest, records.items))
+        if self._usual_size is None and rests:
+            self._usual_size = median(rest.kept for rest in rests)
+        items = [self._filled(rest, self._usual_size or 0) for rest in rests]
+        cut = replace(records, items=items, as_read=records.items)
+        cut.kind = self._kind
+        return cut

@@ -1,0 +1,64 @@
+"""What two items must agree in to share a passage, and where that lies in their bytes.
+
+That is every byte of binary data, text without its case and white space, and the tokens of code.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.code.tokens import tokens_of
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Folder, Item, content
+from ncdcli.core.kinds import Kind, code_parts
+
+_LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+_BETWEEN_FILES = np.array([0xFF], np.uint8)  # which neither text nor tokens have
+
+
+class Document(NamedTuple):
+    """An item, or one file of a folder."""
+
+    name: str
+    data: bytes
+    symbols: Array  # uint8
+    starts: Array | None = None  # of each in the data, unless they are its bytes
+    ends: Array | None = None  # likewise, unless each is one byte
+
+    @classmethod
+    def of(cls, name: str, data: bytes, kind: Kind) -> "Document":
+        if kind is Kind.CODE:
+            return cls(name, data, *tokens_of(data))
+        values = np.frombuffer(data, np.uint8)
+        if kind is Kind.BINARY:
+            return cls(name, data, values)
+        is_kept = values > ord(" ")
+        return cls(
+            name, data, _LOWER[values[is_kept]], np.arange(len(data), dtype=np.int32)[is_kept]
+        )
+
+    def start_of(self, symbol: int) -> int:
+        """Past the last symbol, the end of the data."""
+        if symbol >= len(self.symbols):
+            return len(self.data)
+        return symbol if self.starts is None else int(self.starts[symbol])
+
+    def end_of(self, symbol: int) -> int:
+        """Before the first symbol, 0."""
+        if symbol < 0:
+            return 0
+        return self.start_of(symbol) + 1 if self.ends is None else int(self.ends[symbol])
+
+
+def documents_of(name: str, item: Item, kind: Kind) -> list[Document]:
+    if not isinstance(item, Folder):
+        return [Document.of(name, content(item), kind)]
+    parts = code_parts(item) if kind is Kind.CODE else item.parts
+    return [Document.of(part.name, item[part.start : part.stop], kind) for part in parts]
+
+
+def joined(documents: Sequence[Document]) -> Array:
+    """Their symbols, with one more after each document's."""
+    pieces = [piece for document in documents for piece in (document.symbols, _BETWEEN_FILES)]
+    return np.concatenate(pieces or [_BETWEEN_FILES])

@@ -1,0 +1,49 @@
+"""`ncd distance --passages`"""
+
+import os
+from typing import Unpack
+
+from ncdcli.core.errors import UsageError
+from ncdcli.core.kinds import Kind
+from ncdcli.core.progress import note
+from ncdcli.core.records import Records
+from ncdcli.distances.passages import SharedPassages, shared_passages
+from ncdcli.distances.symbols import documents_of
+from ncdcli.jobs.comparing import GivenOptions, read_given
+from ncdcli.jobs.distance import first_and_rest
+from ncdcli.jobs.inputs import Input, Source, collection
+from ncdcli.jobs.keywords import job
+from ncdcli.jobs.options import check_choice, check_numbers
+
+
+class PassageOptions(GivenOptions, total=False):
+    compressor: str  # `code` or `phrase`, to say whether the items are source code
+    shortest: int | None
+
+
+def _two(items: Input) -> Records:
+    if isinstance(items, Source):
+        return first_and_rest(items.as_stored())
+    if isinstance(items, Records):
+        return items
+    values = list(items)
+    if all(isinstance(value, os.PathLike) for value in values):
+        return _two(Source(*map(str, values)))
+    return collection(values)
+
+
+@job
+def passages(items: Input, **options: Unpack[PassageOptions]) -> SharedPassages:
+    """What the second of two items, or folders, shares with the first, and where."""
+    compressor, shortest = options.get("compressor", "auto"), options.get("shortest")
+    check_choice("compressor for --passages", compressor, ("auto", "code", "phrase"))
+    check_numbers(shortest=shortest)
+    records = _two(items)
+    if len(records.items) != 2:
+        raise UsageError("--passages takes two inputs, as in: ncd distance --passages A B")
+    kind = records.kind
+    if compressor == "code" or (compressor == "phrase" and kind is Kind.CODE):
+        kind = Kind.CODE if compressor == "code" else Kind.TEXT
+    note(f"passages of {kind.value}")
+    a, b = (documents_of(*pair, kind) for pair in zip(records.ids, records.items, strict=True))
+    return shared_passages(a, b, kind, shortest, read_given(options, kind))

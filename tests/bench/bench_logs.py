@@ -1,0 +1,79 @@
+"""Templates of logs, beside Drain3."""
+
+import random
+import re
+import statistics
+from collections import Counter
+
+from harness import VERSUS, read_labelled, versus
+
+
+def grouping_accuracy(truth, groups):
+    """A line is right if its group is exactly its template's."""
+    true, found = Counter(truth), Counter(groups)
+    pairs = Counter(zip(truth, groups, strict=True))
+    return sum(n for (a, b), n in pairs.items() if n == true[a] == found[b]) / len(truth)
+
+
+def f1_of_new_kinds(truth, half, printed):
+    """`printed` has rows of the second half. The first of each template that is new is right."""
+    new = set(truth[half:]) - set(truth[:half])
+    right = len(new & {truth[half + row] for row in printed})
+    return 2 * right / (len(new) + len(printed)) if new or printed else 1
+
+
+def _samples(bench, kind):
+    return map(read_labelled, sorted(bench.data.glob(f"logs/*.{kind}.tsv")))
+
+
+def log_templates(bench):
+    yield "Mean over ten systems", "ncd", "Drain3", "Drain3 with masking"
+    for kind, name in (("message", "messages"), ("raw", "raw lines")):
+        grouping, novelty = [], []
+        for truth, lines in _samples(bench, kind):
+            path, half = bench.write_lines("log", lines), len(lines) // 2
+            runs = [bench.once("cluster", path)]
+            runs += [bench.peer("drain", path, masks, budget=None) for masks in ("none", "masks")]
+            grouping.append([grouping_accuracy(truth, run.column()) for run in runs])
+            old, new = (
+                bench.write_lines("old", lines[:half]),
+                bench.write_lines("new", lines[half:]),
+            )
+            dropped = bench.once("uniq", "-c", "template", new, "--against", old, "--duplicates")
+            printed = [set(range(half)) - {int(row) - 1 for row in dropped.column()}]
+            for groups in (run.column() for run in runs[1:]):
+                firsts = {groups.index(group) for group in set(groups)}
+                printed.append({row - half for row in firsts if row >= half})
+            novelty.append([f1_of_new_kinds(truth, half, rows) for rows in printed])
+        for what, scores in (("grouping accuracy", grouping), ("F1 for new kinds", novelty)):
+            means = map(statistics.mean, zip(*scores, strict=True))
+            yield f"{what}, {name}", *(f"{mean:.3f}" for mean in means)
+
+
+def _long_log(bench, system, count):
+    """A sample's lines, drawn at random and with other digits."""
+    rng = random.Random(0)
+    rows = list(zip(*read_labelled(bench.data / f"logs/{system}.raw.tsv"), strict=True))
+    truth, lines = zip(*rng.choices(rows, k=count), strict=True)
+    text = re.sub(r"\d{3}", lambda _: str(rng.randrange(100, 1000)), "\n".join(lines))
+    return truth, bench.write("long.log", text + "\n")
+
+
+def log_speed(bench):
+    yield VERSUS
+    for system in ("HDFS", "Linux", "Mac"):
+        truth, path = _long_log(bench, system, 200_000)
+        ours, theirs = bench.ncd("cluster", path), bench.peer("drain", path, "none")
+        a, b = (grouping_accuracy(truth, run.column()) for run in (ours, theirs))
+        job = f"`cluster`, 200,000 lines of {system}"
+        yield versus(job, ours.seconds, "Drain3", theirs.seconds, f"{a:.3f} against {b:.3f}")
+    longer = bench.write("longer.log", path.read_bytes() * 50)
+    stream = bench.ncd("uniq", "-c", "template", longer, "--against", path, budget=0)
+    for job, run in (("cluster", bench.once("cluster", longer)), ("uniq --against", stream)):
+        memory = f"{run.megabytes:,.0f} MB"
+        yield versus(
+            f"`{job}`, 10,000,000 lines", run.seconds, "Drain3*", 50 * theirs.seconds, memory
+        )
+
+
+TABLES = [log_templates, log_speed]
