@@ -75,7 +75,7 @@ Drawable = Matrix | Clusters | Evaluation | list[Evaluation] | AblationTable | A
 
 
 @job
-def plot(result: Drawable, path: Path) -> None:
+def plot(result: Drawable, path: Path, *, coverage: bool = False) -> None:
     """Draw a result as `--plot` does, into an SVG, PNG or PDF file."""
     path = str(path)
     match result:
@@ -83,6 +83,8 @@ def plot(result: Drawable, path: Path) -> None:
             plots.heat_map(path, result)
         case Clusters():
             plots.dendrogram(path, result)
+        case Evaluation() if coverage:
+            charts.coverage(path, result)
         case Evaluation():
             charts.evaluations(path, [result])
         case AblationTable():

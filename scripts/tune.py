@@ -35,6 +35,13 @@ def few_shot_accuracy(records: Records, **options: Any) -> float:
     return ncdcli.cross_validate(records, shots=5, trials=3, **options).accuracy
 
 
+def taught_accuracy(records: Records) -> float:
+    """Five labels a class, and the texts of half of the rows."""
+    middle = len(records.items) // 2
+    train, test = (records.pick(range(start, start + middle)) for start in (0, middle))
+    return few_shot_accuracy(train, test=test, unlabelled=train)
+
+
 def accuracy_from_books(records: Records) -> float:
     """Each class trains as one long text of paragraphs, and a fifth of the rows are queries."""
     rows = range(len(records.items))
@@ -99,23 +106,35 @@ CONSTANTS = [
     *constants(
         "classifiers.knn.phrase",
         accuracy,
-        K=[20, 80],
+        K=[10, 40],
         PLAIN_K=[5, 40],
         CLOSENESS_POWER=[1, 4],
         CREDIT_FLOOR=[0.005, 0.08],
-        POSTINGS=[500, 1000, 4000, 1_000_000],
+        POSTINGS=[300, 2000, 1_000_000],
         POSTINGS_PER_PHRASE=[1, 16],
-        LEADERS=[45, 100],
-        LONGEST_POSTINGS=[250, 4000],
+        LEADERS=[23, 60],
+        LONGEST_POSTINGS=[125, 4000],
+        LEAST_VALUE=[0.01, 0.2],
     ),
-    *constants("classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 6]),
+    *constants(
+        "classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 6], SCARCE_ROWS=[0, 5]
+    ),
+    *constants(
+        "classifiers.unlabelled.spreading",
+        taught_accuracy,
+        NEIGHBOURS=[7, 20],
+        ROUNDS=[1, 4],
+        CARRIED=[0.8, 0.95],
+        CENTRING=[0.2, 1.0],
+        SHARPNESS=[3, 12],
+    ),
     *constants("classifiers.knn.codec", with_gzip, CLOSENESS_POWER=[2, 16]),
     *constants("classifiers.knn.votes", with_gzip, MOST_K=[5, 10]),
     *constants("classifiers.passages", accuracy_from_books, TEXT_BYTES=[200, 2000]),
     *constants("classifiers.ppm.model", of_method("ppm"), ORDER=[3, 5]),
     *constants("classifiers.ppm.counts", of_method("ppm"), DISCOUNT=[0.7, 0.95]),
     *constants(
-        "classifiers.mix.margins",
+        "classifiers.margins",
         of_method("mix"),
         PASSES=[2, 8],
         SOFTNESS=[0.1, 2.0],
@@ -145,7 +164,7 @@ CONSTANTS = [
         "clustering.graph", cluster_quality, CANDIDATES=[30, 120], KEPT=[8, 30], WALK_STEPS=[1, 12]
     ),
     *constants(
-        "clustering.topics",
+        "search.topics",
         cluster_quality,
         NGRAM=[3, 6],
         POSTINGS=[3000, 50_000],
@@ -158,7 +177,7 @@ CONSTANTS = [
 def sample(path: Path, rows: int) -> Records:
     records = ncdcli.read(path)
     count = len(records.items)
-    return records.pick(sorted(random.Random(0).sample(range(count), min(rows, count))))
+    return records.pick(random.Random(0).sample(range(count), min(rows, count)))
 
 
 def report(constant: Constant, sets: Sequence[Records]) -> None:

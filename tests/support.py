@@ -32,6 +32,17 @@ def corpus(rows, seed=0, classes=4, signal=0.3, length=14):
     return texts, [f"c{code}" for code in codes]
 
 
+def tagged(rows, seed=0):
+    """Texts, and a list of one to three labels for each."""
+    rng = random.Random(seed)
+    texts, labels = corpus(3 * rows, seed, classes=7, signal=0.6, length=6)
+    chosen = [rng.sample(range(len(texts)), rng.randint(1, 3)) for _ in range(rows)]
+    return (
+        [" ".join(texts[at] for at in some) for some in chosen],
+        [sorted({labels[at] for at in some}) for some in chosen],
+    )
+
+
 def tsv(texts, labels):
     return "".join(f"{label}\t{text}\n" for text, label in zip(texts, labels, strict=True))
 

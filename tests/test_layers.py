@@ -17,7 +17,7 @@ LAYERS = [
     {"clustering", "evaluation"},
     {"jobs"},
     {"writers"},
-    {"api", "cli"},
+    {"api", "cli", "sklearn"},
     {"__init__", "__main__"},
 ]
 HEIGHTS = {name: height for height, layer in enumerate(LAYERS) for name in layer}

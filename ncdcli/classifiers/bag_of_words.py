@@ -46,8 +46,6 @@ class BagOfWords(LinearModel):
     intercepts: Array
     weights: Array
 
-    confidence_feature_count = 1
-
     @property
     def releases_gil(self) -> bool:
         return False
@@ -55,6 +53,10 @@ class BagOfWords(LinearModel):
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {word: row for row, word in enumerate(self.words)}
+
+    @property
+    def confidence_feature_count(self) -> int:
+        return 1
 
     def estimated_ns(self, nbytes: int) -> int:
         return 5000 + 30 * nbytes

@@ -8,7 +8,7 @@ import numpy as np
 
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import UsageError
-from ncdcli.core.items import Item
+from ncdcli.core.items import Item, content
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.selection import Neighbours
@@ -37,14 +37,24 @@ class Scores(NamedTuple):
 
 
 class Model(ABC):
-    confidence_feature_count = 2
     has_neighbours = False  # among the training rows, whose ids and labels are then kept
     takes_table = False  # its queries are rows of attributes
+
+    @property
+    def confidence_feature_count(self) -> int:
+        return 2
 
     @property
     def releases_gil(self) -> bool:
         """Whether threads can share the work of `score`."""
         return True
+
+    def prepare(self, workers: Workers) -> None:  # noqa: B027 - most are ready as they are
+        """Do on all the cores what the first query would otherwise do on one."""
+
+    def is_query(self, text: Item) -> bool:
+        """A text that is none, such as a blank line, gets an empty label."""
+        return bool(content(text).strip())
 
     def check(self, items: Sequence[Item]) -> None:  # noqa: B027 - most methods take any item
         """Warn about queries that the method cannot score well."""
@@ -60,6 +70,10 @@ class Model(ABC):
     @abstractmethod
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
         """What in the item spoke for a label, weightiest first. `neighbours` may be empty."""
+
+    def labels_of(self, reference: int) -> list[int]:
+        """If references may have several."""
+        return []
 
     def rules(self, labels: Sequence[str]) -> Iterator[str]:
         """The model as lines for people to read."""

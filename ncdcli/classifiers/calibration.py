@@ -3,6 +3,8 @@
 The confidences are a softmax of the scores times a *sharpness*, the inverse of a temperature, which
 is linear in the model's confidence features. A softmax must pick some label even for gibberish, so
 they also shrink to zero as a query becomes less familiar than nearly every held-out row.
+
+With several labels a row, each score is a label's log odds already, and there is no softmax.
 """
 
 from collections.abc import Sequence
@@ -24,6 +26,9 @@ _LEAST_FAMILIAR = 0.01  # so that a query with nothing known always loses it
 _FAMILIAR_IF_UNFITTED = 0.05
 _CHANCE_QUANTILE = 0.95  # of decoys; the rest may be repeats, which read the same backwards
 _CHANCE_MARGIN = 4  # so that those decoys keep at most a sixteenth of their confidence
+_BALANCING_SHARES = [step / 20 for step in range(4, 21)]  # some, even if held-out rows are few
+_CHOICE_SHARPNESS = 3  # a soft choice, so that a few rows of a rare class give a smooth F1
+_THRESHOLDS = [step / 40 for step in range(20, 5, -1)]  # the best is about half of F1
 _SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
 
 
@@ -57,19 +62,26 @@ class Calibration:
     least_sharpness: float = 0.02  # above zero, so that confidence keeps the order of the scores
     shrink_power: float = 2  # so that half as familiar is well under any useful threshold
     chance_bytes: float = 0  # it also shrinks if fewer of a query's bytes than these are familiar
+    offsets: Array | None = None  # added to the sharpened scores, to balance the classes
+    threshold: float | None = None  # with several labels a row, the least confidence of each
 
     @classmethod
     def unfitted(cls) -> "Calibration":
         return cls(np.empty(0), _FAMILIAR_IF_UNFITTED)
 
     @classmethod
+    def of_familiarity(cls, scores: Scores) -> "Calibration":
+        """One that leaves the scores as they are."""
+        rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
+        half_of_usual = np.median(scores.familiarity) / 2  # so that a slight shortfall never counts
+        return cls(np.empty(0), max(float(min(rare, half_of_usual)), _LEAST_FAMILIAR))
+
+    @classmethod
     def fit(
         cls, scores: Scores, items: Sequence[Item], truth: Array, *, of_passages: bool = False
     ) -> "Calibration":
         """From a model's scores of some items that it had not seen."""
-        rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
-        half_of_usual = np.median(scores.familiarity) / 2  # so that a slight shortfall never counts
-        familiar = max(float(min(rare, half_of_usual)), _LEAST_FAMILIAR)
+        familiar = cls.of_familiarity(scores).familiar
         length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, passages.TEXT_BYTES)
         unweighted = cls(np.empty(0), familiar, length if of_passages else None)
         features = unweighted._features(scores, items)
@@ -92,19 +104,55 @@ class Calibration:
             features.append(self.length.of(items))
         return np.array(features)
 
-    def confidences(self, scores: Scores, items: Sequence[Item]) -> Array:
-        """For each item and class."""
-        by_class = scores.by_class
+    def logits(self, scores: Scores, items: Sequence[Item]) -> Array:
+        """For each item and class. The greatest wins."""
+        logits = scores.by_class
         if len(self.weights):
             sharpness = weighted_sum(self._features(scores, items), self.weights)
-            by_class = by_class * np.maximum(sharpness, self.least_sharpness)[:, None]
-        familiar = (
-            np.maximum(self.familiar, self.chance_bytes / _lengths(items))
-            if self.chance_bytes
-            else self.familiar
-        )
-        trust = np.clip(scores.familiarity / familiar, 0, 1) ** self.shrink_power
-        return softmax(by_class) * trust[:, None]
+            logits = logits * np.maximum(sharpness, self.least_sharpness)[:, None]
+        return logits if self.offsets is None else logits + self.offsets
+
+    def probabilities(self, logits: Array) -> Array:
+        """For a query that is like the training rows."""
+        return softmax(logits) if self.threshold is None else (1 + np.tanh(logits / 2)) / 2
+
+    def trust(self, scores: Scores, items: Sequence[Item]) -> Array:
+        """For each item, the share of its probabilities that are its confidences."""
+        familiar: Array | float = self.familiar
+        if self.chance_bytes:
+            familiar = np.maximum(familiar, self.chance_bytes / _lengths(items))
+        return np.clip(scores.familiarity / familiar, 0, 1) ** self.shrink_power
+
+    def balanced(
+        self, scores: Scores, items: Sequence[Item], truth: Array, sizes: Array
+    ) -> "Calibration":
+        """With a share of each class's log prior taken off: that which gives the best macro-F1.
+
+        All of it would find most of a rare class, but among many times as many false alarms.
+        """
+        logits = self.logits(scores, items)
+        is_true = truth[:, None] == np.arange(len(sizes))
+        lack = np.log(sizes.max() / sizes.clip(1))
+
+        def macro_f1(share: float) -> float:
+            chosen = softmax(_CHOICE_SHARPNESS * (logits + share * lack))
+            return np.mean(
+                (chosen * is_true).sum(axis=0) / (chosen + is_true).sum(axis=0).clip(1e-9)
+            )
+
+        return replace(self, offsets=(max(_BALANCING_SHARES, key=macro_f1) * lack).round(6))
+
+    def for_several(self, scores: Scores, truth: Array) -> "Calibration":
+        """With the threshold that gives the best micro-F1. `truth` is (rows, classes)."""
+        calibration = replace(self, threshold=0.5)
+        probabilities = calibration.probabilities(scores.by_class)
+        is_top = probabilities == probabilities.max(axis=1, keepdims=True)
+
+        def micro_f1(threshold: float) -> float:
+            chosen = is_top | (probabilities >= threshold)
+            return (chosen & truth).sum() / (chosen.sum() + truth.sum())
+
+        return replace(self, threshold=max(_THRESHOLDS, key=micro_f1))
 
     def store(self) -> Fields:
         return {
@@ -114,10 +162,12 @@ class Calibration:
             "least_sharpness": self.least_sharpness,
             "shrink_power": self.shrink_power,
             "chance_bytes": self.chance_bytes or None,
+            "offsets": self.offsets,
+            "threshold": self.threshold,
         }
 
     @classmethod
-    def restore(cls, stored: Stored, feature_count: int) -> "Calibration":
+    def restore(cls, stored: Stored, feature_count: int, classes: int) -> "Calibration":
         length = LengthFeature.restore(stored.part("length")) if stored.has("length") else None
         weights = stored.finite("weights", np.float64, ANY)
         stored.require("weights", len(weights) in (0, 1 + feature_count + bool(length)))
@@ -128,4 +178,8 @@ class Calibration:
             least_sharpness=stored.positive("least_sharpness"),
             shrink_power=stored.positive("shrink_power"),
             chance_bytes=stored.positive("chance_bytes") if stored.has("chance_bytes") else 0,
+            offsets=stored.finite("offsets", np.float64, classes)
+            if stored.has("offsets")
+            else None,
+            threshold=stored.positive("threshold", 1) if stored.has("threshold") else None,
         )

@@ -5,6 +5,7 @@ that many classes have is *dense*: it has an entry for every class, in the order
 that its values are added as one vector.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,6 +79,18 @@ class ClassTable:
         out_values = np.zeros(offsets[-1], np.float32)
         _copy_entries(classes, values, width, out_classes, out_values)
         return cls(out_classes, out_values, width)
+
+    @classmethod
+    def merge(cls, classes: Sequence[tuple[Array, Array]]) -> tuple[Array, "ClassTable"]:
+        """From each class's keys and values: the distinct keys, sorted, and a table of them."""
+        keys, values = map(np.concatenate, zip(*classes, strict=True))
+        counts = [len(own_keys) for own_keys, _ in classes]
+        labels = np.repeat(np.arange(len(classes), dtype=np.uint16), counts)
+        by_key = np.argsort(keys, kind="stable")
+        keys = keys[by_key]
+        offsets = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1], True][: 2 * len(keys) + 1])
+        table = cls.of(Ragged(offsets, labels[by_key]), values[by_key], len(classes))
+        return keys[offsets[:-1]], table
 
     def add_up(self, queries: Ragged) -> Array:
         """For each query and class, the sum over the query's keys."""

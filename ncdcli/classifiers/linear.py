@@ -60,7 +60,7 @@ class LinearModel(Model):
 
     def _best_weights(self, terms: Array, truth: Array) -> Array:
         usual = self.weights
-        weights = fit_weights(terms, truth, usual, self.regularisation)
+        weights = fit_weights(terms, truth, usual, self.regularisation[: len(usual)])
         if backwards := [term for term in self.never_negative if weights[term] < 0]:
             rest = np.delete(np.arange(len(weights)), backwards)
             weights[backwards] = 0

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from itertools import chain, count
+from functools import cached_property, partial
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ncdcli.classifiers import METHODS, held_out, passages
-from ncdcli.classifiers.base import Context, Fitted, MethodModule, Model, Scores
+from ncdcli.classifiers import METHODS, passages
+from ncdcli.classifiers.base import Context, Model
 from ncdcli.classifiers.calibration import Calibration
+from ncdcli.classifiers.fitting import check_method_takes, fit_model, module_of
 from ncdcli.classifiers.training import Training
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
-from ncdcli.core.errors import DataError
-from ncdcli.core.items import Item, content, total_bytes
-from ncdcli.core.records import Records, TableShape
+from ncdcli.core.items import Item, total_bytes
+from ncdcli.core.records import Records, TableShape, labels_in
 from ncdcli.core.settings import Settings
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.tiles import spans
@@ -25,7 +24,6 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import with_merged_labels
 from ncdcli.search.selection import Neighbours
 
-_DECOYS = 300  # enough for their 95th percentile
 _NEIGHBOURS_SHOWN = 5  # unless -k asks for a number
 _CONFIDENCE_DECIMALS = 4  # as it is printed, so that a threshold agrees with what users see
 
@@ -43,6 +41,9 @@ class Prediction(NamedTuple):
     top: Sequence[tuple[str, float]] = ()
     neighbours: Sequence[Neighbour] = ()
     phrases: Sequence[str] = ()
+    margin: float = 0.0  # the gap between the two greatest confidences
+    labels: Sequence[str] = ()  # where a row may have several: those that `label` joins
+    given: float | None = None  # in an evaluation, the probability of the row's own label
 
 
 class Request(NamedTuple):
@@ -53,43 +54,35 @@ class Request(NamedTuple):
     phrases: bool = False
     unknown_below: float = 0.0
     only: tuple[int, ...] = ()  # the classes to choose among, if not all
+    given: bool = False  # for queries that have labels
 
 
 class _Tile(NamedTuple):
     items: Sequence[Item]
     are_files: Sequence[bool]  # an empty file is a query, but a blank line is none
+    labels: Sequence[str]  # their own, if the request is for `given`
 
 
 _BLANK = Prediction("", 0.0)
 
 
-def _module_of(method: str) -> MethodModule:
-    module: Any = import_module(f"ncdcli.classifiers.{METHODS[method].module}")
-    return module
+def _restore_model(stored: Stored, method: str, labels: list[str], context: Context) -> Model:
+    """Each of the rarer kinds of model is imported only for a file that holds one."""
+    fields = stored.part("model")
+    if fields.has("scripts"):
+        from ncdcli.classifiers.languages import model as languages
 
+        return languages.restore(fields, context)
+    if stored.part("calibration").has("threshold"):
+        from ncdcli.classifiers import several
 
-def _check_method_takes(records: Records, method: str) -> None:
-    most = METHODS[method].most_classes
-    if most and (classes := len(set(records.labels))) > most:
-        raise DataError(
-            f"{records.source}: {classes:,} classes, past the limit of {most:,} for -m {method}; "
-            "use -m knn"
-        )
+        return several.restore(fields, context, labels)
+    model = module_of(method).restore(fields, context)
+    if not fields.has("pupil"):
+        return model
+    from ncdcli.classifiers.unlabelled.model import restore
 
-
-def _calibration(fitted: Fitted, training: Training) -> Calibration:
-    if not fitted.folds:
-        return Calibration.unfitted()
-    rows = np.concatenate(fitted.folds)
-    scores, queries = Scores.join(fitted.held_out_scores), training.queries(rows)
-    stretches = training.records.stretches
-    calibration = Calibration.fit(
-        scores, queries, training.labels[rows], of_passages=bool(stretches)
-    )
-    if passages.NEVER_HELD_OUT not in stretches:
-        return calibration
-    decoys = list(map(held_out.decoy_of, queries[:_DECOYS]))
-    return calibration.with_decoys(scores, fitted.model.score(decoys), decoys)
+    return restore(model, fields.part("pupil"), context)
 
 
 @dataclass
@@ -109,32 +102,39 @@ class Predictor:
 
     @classmethod
     def fit(
-        cls, records: Records, settings: Settings, workers: Workers, *, owns_items: bool = False
+        cls,
+        records: Records,
+        settings: Settings,
+        workers: Workers,
+        unlabelled: Records | None = None,
+        *,
+        owns_items: bool = False,
     ) -> "Predictor":
         """With `owns_items`, the records may be emptied as they are learnt."""
         if not settings.exact_labels:
             records = with_merged_labels(records)
         records.check_classes()
-        _check_method_takes(records, settings.method)
+        check_method_takes(records, settings, unlabelled is not None)
         uncut_bytes = total_bytes(records.items) / len(records.items)
         lone_files = passages.are_lone(records)
         # A named compressor keeps the textbook's distances, unless a class is one file, whose
         # distance from a query would say only how long the file is.
-        if settings.cut and not settings.on_table and (settings.searches_phrases or lone_files):
+        may_cut = settings.cut and not (settings.on_table or records.has_several_labels)
+        if may_cut and (settings.searches_phrases or lone_files):
             records = passages.cut(records)
         classes = records.classes()
         labels = np.array(records.class_numbers(), np.int32)
         training = Training(
             records, labels, len(classes), settings, workers, uncut_bytes, owns_items
         )
-        fitted = _module_of(settings.method).fit(training)
-        references = len(labels) if fitted.model.has_neighbours else 0
+        model, calibration = fit_model(training, unlabelled)
+        references = len(labels) if model.has_neighbours else 0
         has_choice = "compressor" in METHODS[settings.method].options
         return cls(
             method=settings.method,
             compressor=settings.search_compressor if has_choice else None,
-            model=fitted.model,
-            calibration=_calibration(fitted, training),
+            model=model,
+            calibration=calibration,
             labels=classes,
             exact_labels=settings.exact_labels,
             reference_ids=records.ids[:references],
@@ -169,13 +169,13 @@ class Predictor:
         ids = stored.list_of("reference_ids", str)
         numbers = stored.bounded("reference_labels", np.int32, len(ids), least=0, below=len(labels))
         context = Context(len(labels), numbers, workers)
-        model = _module_of(method).restore(stored.part("model"), context)
+        model = _restore_model(stored, method, labels, context)
         return cls(
             method=method,
             compressor=stored.text("compressor") if stored.has("compressor") else None,
             model=model,
             calibration=Calibration.restore(
-                stored.part("calibration"), model.confidence_feature_count
+                stored.part("calibration"), model.confidence_feature_count, len(labels)
             ),
             labels=labels,
             exact_labels=stored.flag("exact_labels"),
@@ -192,6 +192,10 @@ class Predictor:
         return self.calibration.length is not None
 
     @property
+    def has_several_labels(self) -> bool:
+        return self.calibration.threshold is not None
+
+    @cached_property
     def unknown(self) -> str:
         """What a query with too little confidence is called: never the name of a class."""
         names = ("unknown" + "?" * marks for marks in count())
@@ -201,51 +205,90 @@ class Predictor:
         self, batches: Iterable[Records], request: Request, workers: Workers
     ) -> Iterator[tuple[Records, list[Prediction]]]:
         """Answer each batch before the next one is read."""
+        self.model.prepare(workers)
         task = partial(self._answer, request)
         with workers.pool(task, releases_gil=self.model.releases_gil) as pool:
             for batch in batches:
                 self.model.check(batch.items)
-                answers = pool.map(self._tiles(batch), "classifying")
+                answers = pool.map(self._tiles(batch, request), "classifying")
                 yield batch, list(chain.from_iterable(answers))
 
-    def _tiles(self, batch: Records) -> list[_Tile]:
+    def _tiles(self, batch: Records, request: Request) -> list[_Tile]:
         lengths = list(map(len, batch.items))
         ns_by_length = {length: self.model.estimated_ns(length) for length in set(lengths)}
         costs = [ns_by_length[length] for length in lengths]
         are_files = batch.are_files or [batch.whole_files] * len(lengths)
-        return [_Tile(batch.items[a:b], are_files[a:b]) for a, b in spans(costs)]
+        labels = batch.labels if request.given else []
+        return [_Tile(batch.items[a:b], are_files[a:b], labels[a:b]) for a, b in spans(costs)]
 
     def _answer(self, request: Request, tile: _Tile) -> list[Prediction]:
         are_queries = [
-            is_file or content(item).strip() for item, is_file in zip(*tile, strict=True)
+            is_file or self.model.is_query(item)
+            for item, is_file in zip(tile.items, tile.are_files, strict=True)
         ]
-        queries = [item for item, is_query in zip(tile.items, are_queries, strict=True) if is_query]
-        answers = iter(self._predictions(request, queries) if queries else ())
+        if all(are_queries):
+            return list(self._predictions(request, tile.items, tile.labels))
+        queries = list(compress(tile.items, are_queries))
+        labels = list(compress(tile.labels, are_queries))
+        answers = iter(self._predictions(request, queries, labels) if queries else ())
         return [next(answers) if is_query else _BLANK for is_query in are_queries]
 
-    def _predictions(self, request: Request, items: list[Item]) -> Iterator[Prediction]:
+    def _predictions(
+        self, request: Request, items: Sequence[Item], own_labels: Sequence[str]
+    ) -> Iterator[Prediction]:
         """Each field is worked out for all the items at once."""
         scores = self.model.score(items)
+        logits = self.calibration.logits(scores, items)
         if request.only:
-            is_barred = np.isin(np.arange(len(self.labels)), request.only, invert=True)
-            scores.by_class[:, is_barred] = -np.inf
-        all_confidences = self.calibration.confidences(scores, items).round(_CONFIDENCE_DECIMALS)
-        winners = scores.by_class.argmax(axis=1).tolist()
-        confidences = all_confidences[np.arange(len(items)), winners].tolist()
-        unknown = self.unknown
-        labels = [
-            unknown if confidence < request.unknown_below else self.labels[winner]
-            for winner, confidence in zip(winners, confidences, strict=True)
-        ]
+            logits[:, np.isin(np.arange(len(self.labels)), request.only, invert=True)] = -np.inf
+        probabilities = self.calibration.probabilities(logits)
+        trust = self.calibration.trust(scores, items)
+        all_confidences = (probabilities * trust[:, None]).round(_CONFIDENCE_DECIMALS)
+        winners = logits.argmax(axis=1).tolist()
+        runners_up, confidences = np.partition(all_confidences, -2, axis=1)[:, -2:].T
+        margins = (confidences - runners_up).round(_CONFIDENCE_DECIMALS)
+
+        nothing: list[Any] = [()] * len(items)
+        nones: list[Any] = [None] * len(items)
+        labels, lists = list(map(self.labels.__getitem__, winners)), nothing
+        if self.has_several_labels:
+            lists = self._label_lists(logits, probabilities)
+            labels = list(map(",".join, lists))
+        for row in np.flatnonzero(confidences < request.unknown_below).tolist():
+            labels[row], lists[row] = self.unknown, ()
 
         found = scores.neighbours
-        nothing: list[Any] = [()] * len(items)
-        distances = found.distances[:, 0].tolist() if found else [None] * len(items)
-        top = self._top(scores.by_class, all_confidences, request.top) if request.top else nothing
-        neighbours = self._neighbours(found) if request.neighbours and found else nothing
         rows = (found or Neighbours.empty(len(items), 0)).rows
-        phrases = map(self.model.explain, items, winners, rows) if request.phrases else nothing
-        return map(Prediction, labels, confidences, distances, top, neighbours, phrases)
+        return map(
+            Prediction,
+            labels,
+            confidences.tolist(),
+            found.distances[:, 0].tolist() if found else nones,
+            self._top(logits, all_confidences, request.top) if request.top else nothing,
+            self._neighbours(found) if request.neighbours and found else nothing,
+            map(self.model.explain, items, winners, rows) if request.phrases else nothing,
+            margins.tolist(),
+            lists,
+            map(self._given, probabilities, own_labels) if own_labels else nones,
+        )
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {label: number for number, label in enumerate(self.labels)}
+
+    def _given(self, probabilities: Array, label: str) -> float:
+        """Of several labels, that of the least likely."""
+        numbers = map(self._numbers.get, labels_in(label))
+        return min(0.0 if number is None else float(probabilities[number]) for number in numbers)
+
+    def _label_lists(self, logits: Array, probabilities: Array) -> list[Any]:
+        """Likeliest first, and at least one."""
+        counts = (probabilities >= (self.calibration.threshold or 1)).sum(axis=1).clip(1).tolist()
+        ranked = np.argsort(-logits, axis=1, kind="stable")[:, : max(counts)].tolist()
+        return [
+            [self.labels[number] for number in numbers[:count]]
+            for numbers, count in zip(ranked, counts, strict=True)
+        ]
 
     def _top(
         self, by_class: Array, confidences: Array, count: int
@@ -259,7 +302,8 @@ class Predictor:
 
     def _neighbours(self, found: Neighbours) -> list[list[Neighbour]]:
         def neighbour(row: int, distance: float) -> Neighbour:
-            label = self.labels[self.reference_labels[row]]
+            numbers = self.model.labels_of(row) or [self.reference_labels[row]]
+            label = ",".join(self.labels[number] for number in numbers)
             return Neighbour(self.reference_ids[row], label, distance)
 
         rows = found.rows[:, : self.neighbours_shown].tolist()

@@ -29,8 +29,10 @@ from ncdcli.parallel.workers import Workers
 Result = TypeVar("Result")
 
 HELD_OUT_ROWS = 1500  # enough to fit a few weights; more bought no accuracy
+_BALANCED_ROWS = 20_000  # so that even a rare class has some among them
 _HELD_OUT_CELLS = 1_000_000  # of rows times classes, which bounds the memory to fit them
 SMALL_CLASS_ROWS = 50  # on average; one row more or less hardly shows in a larger class
+_MOST_READY_ROWS = 200_000
 _TILE_ROWS = 32  # few, since a row may cost a compression for each reference
 
 
@@ -53,6 +55,11 @@ class Training:
         """Whether letter case and white space may be folded."""
         return self.records.kind is not Kind.BINARY
 
+    @property
+    def will_answer(self) -> bool:
+        """Whether to get ready for queries now. A large model may be only for saving."""
+        return len(self.labels) <= _MOST_READY_ROWS
+
     def pick(self, rows: Array) -> list[Item]:
         return [self.items[row] for row in rows.tolist()]
 
@@ -72,7 +79,8 @@ class Training:
         """Sets of rows to hold out, one set at a time."""
         rng = np.random.default_rng(self.settings.seed)
         stretches = self.records.stretches
-        most = max(min(most_rows or HELD_OUT_ROWS, _HELD_OUT_CELLS // self.classes), 1)
+        usual = _BALANCED_ROWS if self.settings.balanced else HELD_OUT_ROWS
+        most = max(min(most_rows or usual, _HELD_OUT_CELLS // self.classes), 1)
         if not stretches:
             return held_out.folds_of_rows(self.labels, most, rng)
         if NEVER_HELD_OUT in stretches:

@@ -18,14 +18,18 @@ if TYPE_CHECKING:
 
 
 def _classifier(
-    queries: Source, train: Sequence[str], model: str | None, given: TrainOptions
+    queries: Source,
+    train: Sequence[str],
+    model: str | None,
+    unlabelled: Source | None,
+    given: TrainOptions,
 ) -> Classifier:
     from ncdcli.jobs import classify
     from ncdcli.jobs.options import given_settings, refuse
 
     if not model:
-        return classify.train(queries.for_training(*train), **given)
-    refuse("to --model, which is already trained", **given_settings(given))
+        return classify.train(queries.for_training(*train), unlabelled=unlabelled, **given)
+    refuse("to --model, which is already trained", unlabelled=unlabelled, **given_settings(given))
     return classify.load(model, jobs=given.get("jobs"), scheduler=given.get("scheduler"))
 
 
@@ -38,6 +42,7 @@ def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[st
 @click.command("classify", cls=options.Command)
 @options.inputs
 @options.training(required=False)
+@options.unlabelled
 @click.option(
     "--model", type=options.PATH, metavar="FILE", help="A model from 'ncd train', or 'languages'."
 )
@@ -54,13 +59,16 @@ def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[st
 @options.rules
 @options.reading
 @options.writing()
-@options.columns("label", "confidence", "distance", "id", "text", "neighbours", "phrases", "record")
+@options.columns(
+    "label", "confidence", "margin", "distance", "id", "text", "neighbours", "phrases", "record"
+)
 @options.scheduler
 @invoked
 def command(
     call: Invocation,
     inputs: Sequence[str] = (),
     train: Sequence[str] = (),
+    unlabelled: Sequence[str] = (),
     model: str | None = None,
     top: int = 0,
     explain: bool = False,
@@ -95,7 +103,8 @@ def command(
     from ncdcli.writers.rows import write_lines
 
     with call.writing() as output:
-        classifier = _classifier(queries, train, model, given)
+        more = call.unlabelled(unlabelled, *train, *(inputs or ["-"]))
+        classifier = _classifier(queries, train, model, more, given)
         if rules:
             write_lines(output.stream, classifier.rules())
             return
@@ -109,6 +118,8 @@ def command(
             "unknown_below": unknown_below,
             "only": () if only is None else only.split(","),
         }
+        if call.format == "json" and classifier.predictor.has_several_labels and "label" in names:
+            names.append("labels")
         batches = classifier.stream(queries, **wanted)
         writer = PredictionWriter(
             output, names, classifier.request(wanted).top, classifier.identity

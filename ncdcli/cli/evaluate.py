@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
 
 import click
 
@@ -24,8 +24,13 @@ def _check_views(views: Sequence[str], format: str, is_sweep: bool) -> None:
 
 
 @click.command("evaluate", cls=options.Command)
-@options.training()
+@options.training(required=False)
+@options.unlabelled
+@click.option(
+    "--model", type=options.PATH, metavar="FILE", help="Score this saved model on --test."
+)
 @options.testing
+@click.option("--group", metavar="COLUMN", help="Keep rows with one value of this in one fold.")
 @click.option(
     "--folds", type=click.IntRange(min=2), metavar="N", help="Cross-validate.  [default: 5]"
 )
@@ -36,7 +41,14 @@ def _check_views(views: Sequence[str], format: str, is_sweep: bool) -> None:
 @options.trials
 @click.option("--per-class", is_flag=True, help="Print precision, recall and F1 for each label.")
 @click.option("--confusion", is_flag=True, help="Print the confusion matrix, a row a true label.")
-@click.option("--errors", is_flag=True, help="Print the misclassified rows.")
+@click.option(
+    "--errors", is_flag=True, help="Print the misclassified rows, the least likely label first."
+)
+@click.option(
+    "--coverage",
+    is_flag=True,
+    help="Print accuracy and the share answered at each --unknown-below.",
+)
 @click.option(
     "--oracle-ties", is_flag=True, help="Add the gzip paper's score, which is no accuracy."
 )
@@ -44,12 +56,13 @@ def _check_views(views: Sequence[str], format: str, is_sweep: bool) -> None:
 @options.reading
 @options.writing("table")
 @options.header
-@options.plot("the confusion matrix, or a curve over --shots,")
+@options.plot("the confusion matrix, or the curves of --coverage or --shots,")
 @options.scheduler
 @invoked
 def command(
     call: Invocation,
-    train: Sequence[str],
+    train: Sequence[str] = (),
+    model: str | None = None,
     test: Sequence[str] = (),
     shots: Sequence[int] = (),
     ks: Sequence[int] = (),
@@ -57,6 +70,7 @@ def command(
     per_class: bool = False,
     confusion: bool = False,
     errors: bool = False,
+    coverage: bool = False,
     **given: Unpack[ValidationOptions],
 ) -> None:
     """Score a classifier on a test set, or by cross-validation.
@@ -71,20 +85,35 @@ def command(
       ncd evaluate --train train.tsv --folds 10 --confusion -f table
       ncd evaluate --train train.tsv --shots 5,10,50 --trials 10 --plot shots.svg
     """
-    asked = {"per_class": per_class, "confusion": confusion, "errors": errors}
+    asked = {"per_class": per_class, "confusion": confusion, "errors": errors, "coverage": coverage}
     views = [view for view, is_asked in asked.items() if is_asked]
     _check_views(views, call.format, is_sweep=protocol or max(len(ks), len(shots)) > 1)
+    if bool(train) == bool(model) or (model and not test):
+        raise UsageError("give either --train FILE, or --model FILE with --test FILE")
+    if paths := cast(Sequence[str], given.get("unlabelled")):
+        given["unlabelled"] = call.unlabelled(paths, *train, *test)
 
-    from ncdcli.jobs.evaluate import sweep
+    from ncdcli.jobs.classify import load
+    from ncdcli.jobs.evaluate import evaluate, sweep
+    from ncdcli.jobs.options import refuse
     from ncdcli.writers.evaluations import write_evaluations
 
     with call.writing() as output:
-        tests = call.source_if_any(test)
-        results = sweep(
-            call.source(train), test=tests, shots=shots, k=ks, protocol=protocol, **given
-        )
+        if model:
+            jobs, scheduler = given.pop("jobs", None), given.pop("scheduler", None)
+            chosen = {"shots": shots or None, "k": ks or None, "protocol": protocol or None}
+            refuse("to --model, which is already trained", **chosen, **given)
+            results = [evaluate(load(model, jobs=jobs, scheduler=scheduler), call.source(test))]
+        else:
+            tests = call.source_if_any(test)
+            results = sweep(
+                call.source(train), test=tests, shots=shots, k=ks, protocol=protocol, **given
+            )
         if call.plot:
             from ncdcli.writers import charts
 
-            charts.evaluations(call.plot, results)
+            if coverage:
+                charts.coverage(call.plot, results[0])
+            else:
+                charts.evaluations(call.plot, results)
         write_evaluations(output, results, views)

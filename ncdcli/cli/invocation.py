@@ -13,7 +13,7 @@ from ncdcli.cli.options import LAYOUT, count
 from ncdcli.cli.run_state import Run
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
-from ncdcli.core.errors import NcdError
+from ncdcli.core.errors import NcdError, UsageError
 from ncdcli.parallel.heap import keep_freed_memory
 
 if TYPE_CHECKING:
@@ -40,6 +40,12 @@ class Invocation(NamedTuple):
 
     def source_if_any(self, paths: Sequence[str]) -> Source | None:
         return self.source(paths) if paths else None
+
+    def unlabelled(self, paths: Sequence[str], *others: str) -> Source | None:
+        """`others` are the paths of every other input."""
+        if "-" in paths and "-" in others:
+            raise UsageError("standard input cannot be both --unlabelled and another input")
+        return self.source(paths).for_unlabelled() if paths else None
 
     @contextmanager
     def writing(self) -> Iterator[Output]:

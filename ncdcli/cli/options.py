@@ -136,7 +136,7 @@ def method(k: Decorator | None = None) -> Decorator:
             "-m", "--method", values=list(METHODS), default=Settings.method, help="The classifier"
         ),
         measure,
-        k or count("-k", help="How many neighbours vote.  [default: 40 for phrase, else up to 20]"),
+        k or count("-k", help="How many neighbours vote.  [default: about 20]"),
         choice("--vote", values=VOTES, help="How they vote"),
         shortlist,
         tables,
@@ -158,6 +158,9 @@ def method(k: Decorator | None = None) -> Decorator:
             "--cut/--no-cut",
             help="Whether references that are few or large become passages.  [default: cut]",
         ),
+        click.option(
+            "--balanced", is_flag=True, help="Let every class count alike, whatever its size."
+        ),
         seed,
     )
 
@@ -177,6 +180,13 @@ def training(required: bool = True) -> Decorator:
     )
 
 
+unlabelled = click.option(
+    "--unlabelled",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Learn from these texts too. It may be the file of queries.",
+)
 testing = click.option(
     "--test", type=PATH, multiple=True, metavar="FILE|DIR", help="Labelled rows to score."
 )
@@ -195,12 +205,27 @@ def counts(*names: str, help: str) -> Decorator:
 # Each of the options below, and `ignore`, by the name that `Source` has for it.
 LAYOUT = {"input_format": "format", "input_header": "header"} | {
     name: name
-    for name in ("null", "label", "text", "id", "sheet", "as_bytes", "encoding", "ignore")
+    for name in (
+        "null",
+        "label",
+        "label_separator",
+        "text",
+        "id",
+        "sheet",
+        "as_bytes",
+        "encoding",
+        "ignore",
+    )
 }
 reading = group(
     choice("-i", "--input", "input_format", values=INPUTS, help="The input's format"),
     click.option("-0", "--null", is_flag=True, help="Read paths that end with NUL."),
     click.option("--label", metavar="COLUMN", help="The label's column, by name or number."),
+    click.option(
+        "--label-separator",
+        metavar="TEXT",
+        help="What lies between a row's labels, if it has several.",
+    ),
     click.option(
         "--text", metavar="COLUMN", multiple=True, help="The text's column; repeat to join."
     ),

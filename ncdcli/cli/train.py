@@ -32,13 +32,18 @@ def _check_output(path: str | None, train: Sequence[str], rules: bool, method: s
 
 @click.command("train", cls=options.Command)
 @options.training()
+@options.unlabelled
 @click.option("-o", "--output", type=options.PATH, metavar="MODEL", help="Write the model here.")
 @options.rules
 @options.method()
 @options.reading
 @invoked
 def command(
-    call: Invocation, train: Sequence[str], rules: bool = False, **given: Unpack[TrainOptions]
+    call: Invocation,
+    train: Sequence[str],
+    unlabelled: Sequence[str] = (),
+    rules: bool = False,
+    **given: Unpack[TrainOptions],
 ) -> None:
     """Save a classifier for 'ncd classify --model'.
 
@@ -55,7 +60,8 @@ def command(
 
     _check_output(call.output, train, rules, given.get("method"))
     with destination(call.output) if call.output else nullcontext() as stream:
-        classifier = classify.train(Source(*train, **call.layout), **given)
+        more = call.unlabelled(unlabelled, *train)
+        classifier = classify.train(Source(*train, **call.layout), unlabelled=more, **given)
         if stream:
             classifier.write(stream)
     if rules:

@@ -146,9 +146,9 @@ class ItemSpace:
     def edges(
         self, rows: Array, k: int | None = None, within: float | None = None
     ) -> Iterator[Edges]:
-        from ncdcli.clustering.topics import topic_finder
         from ncdcli.search.collection import Collection
         from ncdcli.search.nearest import NeighbourFinder
+        from ncdcli.search.topics import topic_finder
 
         records = self._records.pick(rows)
         settings = replace(self._settings, k=k and min(k, self._settings.shortlist or k))

@@ -16,6 +16,18 @@ if TYPE_CHECKING:  # it loads numpy
     from ncdcli.core.stored_text import StoredText
 
 
+BETWEEN_LABELS = "\x1f"  # of a row that has several; the ASCII unit separator, which no name holds
+
+
+def labels_in(label: str) -> list[str]:
+    return label.split(BETWEEN_LABELS)
+
+
+def joined_labels(labels: Iterable[str]) -> str:
+    """As one label. Blank and repeated ones are left out."""
+    return BETWEEN_LABELS.join(dict.fromkeys(filter(None, map(str.strip, labels))))
+
+
 def plain_name(name: str) -> str:
     """A column's name, without the differences that people do not mean."""
     return " ".join(name.replace("_", " ").casefold().split())
@@ -74,6 +86,7 @@ class Records:
     items: list[Item] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
+    groups: list[str] = field(default_factory=list)  # of rows that `evaluate` keeps in one fold
     as_read: list[Item] = field(default_factory=list)  # the items, if `given` has cut them down
     whole_files: bool = False
     source: str = "input"  # for messages
@@ -107,6 +120,7 @@ class Records:
             joined.items += batch.items
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
             joined.originals += batch.originals
+            joined.groups += batch.groups
             joined.as_read += batch.as_read
             joined.shape = joined.shape or batch.shape
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)
@@ -128,6 +142,7 @@ class Records:
             items=picked(self.items),
             labels=picked(self.labels),
             originals=picked(self.originals),
+            groups=picked(self.groups),
             as_read=picked(self.as_read),
             lines=picked(self.lines),
             are_files=picked(self.are_files),
@@ -136,18 +151,25 @@ class Records:
         some.kind = self.kind
         return some
 
+    @property
+    def has_several_labels(self) -> bool:
+        """On any row."""
+        return any(BETWEEN_LABELS in label for label in set(self.labels))
+
     def classes(self) -> list[str]:
         """The distinct labels, in order of first appearance."""
-        return list(dict.fromkeys(self.labels))
+        distinct = dict.fromkeys(self.labels)
+        return list(dict.fromkeys(name for label in distinct for name in labels_in(label)))
 
     def class_numbers(self) -> list[int]:
-        """Each record's place in `classes`."""
-        numbers = {label: number for number, label in enumerate(self.classes())}
+        """The place in `classes` of each record's label, or of its first."""
+        places = {name: place for place, name in enumerate(self.classes())}
+        numbers = {label: places[labels_in(label)[0]] for label in set(self.labels)}
         return list(map(numbers.__getitem__, self.labels))
 
     def check_classes(self) -> None:
         """Refuse labelled data that no classifier could learn from."""
-        count = len(set(self.labels))
+        count = len(self.classes())
         if count < 2:
             raise DataError(
                 f"{self.source}: has only one class, {self.labels[0][:40]!r}, from its first row "

@@ -31,6 +31,7 @@ class Settings:
     min_leaf: int | None = None
     seed: int = 0
     exact_labels: bool = False  # labels, and a table's categories, are never merged
+    balanced: bool = False  # every class counts alike, whatever its size
     cut: bool = True  # references that are few or large become passages
 
     @property

@@ -4,19 +4,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
 from ncdcli.classifiers.predictor import Prediction, Predictor, Request
 from ncdcli.core.arrays import Array
+from ncdcli.core.errors import UsageError
 from ncdcli.core.items import File, Item, fingerprint
 from ncdcli.core.progress import track
-from ncdcli.core.records import Records
+from ncdcli.core.records import Records, labels_in
 from ncdcli.core.settings import Settings
 from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.parallel.workers import Workers
 
+_THRESHOLDS = [step / 20 for step in range(20)] + [0.98, 0.99]
 _Z = 1.959964  # 95% of a normal distribution lies within this many deviations
 
 
@@ -76,7 +79,22 @@ class Evaluation:
         return [prediction.label for prediction in self.predictions]
 
     @cached_property
+    def has_several_labels(self) -> bool:
+        return self.test.has_several_labels or any(answer.labels for answer in self.predictions)
+
+    @cached_property
+    def _pairs(self) -> list[tuple[list[str], Sequence[str]]]:
+        """Each row's true labels, and its predicted ones."""
+        return [
+            (labels_in(label), answer.labels or [answer.label])
+            for label, answer in zip(self.truth, self.predictions, strict=True)
+        ]
+
+    @cached_property
     def is_right(self) -> Array:
+        """With several labels, only if it has all of them and no other."""
+        if self.has_several_labels:
+            return np.array([set(true) == set(predicted) for true, predicted in self._pairs])
         return np.array(list(map(str.__eq__, self.truth, self.predicted)))
 
     @property
@@ -105,22 +123,62 @@ class Evaluation:
     @property
     def labels(self) -> list[str]:
         """Those that occur, in the truth or in the predictions."""
-        return sorted({*self.truth, *self.predicted})
+        true, predicted, _ = self._counts
+        return sorted(true | predicted)
 
     @property
     def confusion(self) -> Counter[tuple[str, str]]:
         """The number of rows with each true and predicted label."""
+        if self.has_several_labels:
+            raise UsageError(
+                "with several labels a row there is no confusion matrix; try --per-class"
+            )
         return Counter(zip(self.truth, self.predicted, strict=True))
+
+    @cached_property
+    def _counts(self) -> tuple[Counter[str], ...]:
+        """Of each label: where it is true, where it is predicted, and where it is both."""
+        if not self.has_several_labels:
+            return (
+                Counter(self.truth),
+                Counter(self.predicted),
+                Counter(compress(self.truth, self.is_right)),
+            )
+        triples = ((true, guess, set(true).intersection(guess)) for true, guess in self._pairs)
+        return tuple(Counter(chain.from_iterable(column)) for column in zip(*triples, strict=True))
+
+    @property
+    def micro_f1(self) -> float:
+        true, predicted, right = (counts.total() for counts in self._counts)
+        return 2 * right / (true + predicted)
+
+    @property
+    def precision_at_1(self) -> float:
+        return float(np.mean([predicted[0] in true for true, predicted in self._pairs]))
+
+    def coverage(self) -> list[dict[str, Any]]:
+        """For each value of `unknown_below`, the share of rows that are answered, and how well."""
+        confidences = np.array([answer.confidence for answer in self.predictions])
+        answered = {threshold: confidences >= threshold for threshold in _THRESHOLDS}
+        return [
+            {
+                "unknown_below": threshold,
+                "coverage": float(rows.mean()),
+                "accuracy": float(self.is_right[rows].mean()) if rows.any() else None,
+                "rows": int(rows.sum()),
+            }
+            for threshold, rows in answered.items()
+        ]
 
     @property
     def per_class(self) -> list[dict[str, Any]]:
-        true, predicted, confusion = Counter(self.truth), Counter(self.predicted), self.confusion
+        true, predicted, right = self._counts
         return [
             {
                 "label": label,
-                "precision": confusion[label, label] / max(predicted[label], 1),
-                "recall": confusion[label, label] / max(true[label], 1),
-                "f1": 2 * confusion[label, label] / (true[label] + predicted[label]),
+                "precision": right[label] / max(predicted[label], 1),
+                "recall": right[label] / max(true[label], 1),
+                "f1": 2 * right[label] / (true[label] + predicted[label]),
                 "rows": true[label],
             }
             for label in self.labels
@@ -132,8 +190,9 @@ class Evaluation:
 
     @property
     def errors(self) -> list[int]:
-        """The positions of the rows that are wrong."""
-        return np.flatnonzero(~self.is_right).tolist()
+        """The positions of the rows that are wrong. That with the least likely label is first."""
+        rows = np.flatnonzero(~self.is_right).tolist()
+        return sorted(rows, key=lambda row: self.predictions[row].given or 0)
 
     def oracle_ties(self) -> float:
         """The gzip paper's score, in which a tied vote is right if the true label is in the tie."""
@@ -150,6 +209,8 @@ class Evaluation:
             fresh = self.is_right[np.logical_not(self.were_in_training)]
             if len(fresh):
                 metrics["without_overlap"] = float(fresh.mean())
+        if self.has_several_labels:
+            metrics |= {"precision_at_1": self.precision_at_1, "micro_f1": self.micro_f1}
         return metrics | self.extra_metrics
 
 
@@ -160,16 +221,18 @@ def evaluate(
     workers: Workers,
     *,
     neighbours: bool = False,
+    unlabelled: Records | None = None,
 ) -> Evaluation:
     """Train a classifier on each split, and score it."""
 
     def answers(split: Split) -> list[Prediction]:
         train = dataset.records.pick(split.train.tolist())
         test = dataset.records.pick(split.test.tolist())
-        if len(set(train.labels)) == 1:  # a fold can hold the only row of the other class
+        if len(train.classes()) == 1:  # a fold can hold the only row of the other class
             return [Prediction(train.labels[0], 1.0)] * len(test.items)
-        predictor = Predictor.fit(train, settings, workers)
-        [(_, predictions)] = predictor.stream([test], Request(neighbours=neighbours), workers)
+        predictor = Predictor.fit(train, settings, workers, unlabelled)
+        request = Request(neighbours=neighbours, given=True)
+        [(_, predictions)] = predictor.stream([test], request, workers)
         return predictions
 
     return Evaluation.over(dataset, splits, map(answers, splits))

@@ -68,23 +68,35 @@ class Dataset:
         return Dataset(self.records.pick(np.concatenate([train, test])), len(train), self.seed)
 
     def warn_of_small_classes(self, count: int, what: str) -> None:
+        if self.records.has_several_labels:  # whose rare ones are no surprise
+            return
         sizes = np.bincount(self.labels[self.train_rows])
         if short := int((sizes < count).sum()):
             smallest = self.classes[sizes.argmin()]
             warn(f"{short} of the classes, such as {smallest!r}, have fewer rows than {what}")
 
+    def _groups(self) -> list[int]:
+        """The first row of each row's group. A row with none is a group of its own."""
+        firsts: dict[str, int] = {}
+        groups = enumerate(self.records.groups)
+        return [firsts.setdefault(name, row) if name else row for row, name in groups]
+
     def folds(self, count: int) -> list[Split]:
         """The test rows if there are any, or else stratified folds of the training rows."""
         if self.has_test:
             return [Split(self.train_rows, self.test_rows)]
-        if len(self.classes) == len(self.train_rows):
+        if len(self.classes) == len(self.train_rows) and not self.records.has_several_labels:
             raise DataError(
                 f"{self.records.source}: each class has one reference, so none can be held out; "
                 "give --test"
             )
         # Passages of one stretch stay together. Any other row is a stretch of its own.
-        stretches = np.array(self.records.stretches or self.train_rows)
+        stretches = np.array(self._groups() or self.records.stretches or self.train_rows)
         names, first_rows = np.unique(stretches, return_index=True)
+        if len(names) == 1 and self.records.groups:
+            raise DataError(
+                f"{self.records.source}: all of its rows are in one group; check --group"
+            )
         order, _ = shuffled_by_class(self.labels[first_rows], np.random.default_rng(self.seed))
         splits = []
         for fold in range(min(count, len(names))):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Unpack
 
-from ncdcli.core.errors import DataError, warn
+from ncdcli.core.errors import DataError, UsageError, warn
 from ncdcli.core.kinds import Kind
 from ncdcli.distances.measure import Measure
 from ncdcli.evaluation import ablation
@@ -66,6 +66,8 @@ def ablate(
     table = any(variant.settings.on_table for variant in planned)
     common = settings_of({name: base[name] for name in FOR_EVERY_METHOD if name in base})
     dataset = Dataset.of(*train_and_test(items, labels, test, table=table), common)
+    if dataset.records.has_several_labels:
+        raise UsageError("ablate takes one label a row; for several, use 'ncd evaluate'")
 
     note = ""
     most = ablation.affordable_rows(dataset, planned, trials) if sample is None else sample

@@ -9,7 +9,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
-from ncdcli.jobs.inputs import Input, Source, labelled_records
+from ncdcli.jobs.inputs import Input, Source, labelled_records, queries, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     Path,
@@ -20,9 +20,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.parallel.workers import Workers
-from ncdcli.readers import sources, values
 from ncdcli.readers.labels import spellings
-from ncdcli.readers.layout import Layout
 from ncdcli.readers.leaks import KnownLabels
 
 _LABELS_NAMED = 200  # in a message; `languages` has fewer
@@ -92,19 +90,13 @@ class Classifier:
 
     def _batches(self, items: Input) -> Iterable[Records]:
         predictor = self.predictor
-        table, shape = predictor.model.takes_table, predictor.shape
-        if not isinstance(items, Source):
-            layout = Layout(
-                known=KnownLabels(self.labels), table=table, shape=shape, decode_files=True
-            )
-            return values.batches_of(items, layout)
-        return sources.queries(
-            items.paths,
-            items.layout(table, shape),
-            self.labels,
+        return queries(
+            items,
+            KnownLabels(self.labels, several=predictor.has_several_labels),
+            table=predictor.model.takes_table,
+            shape=predictor.shape,
             learnt_from_files=predictor.whole_files,
             learnt_passages=predictor.learnt_passages,
-            skip=items.on_unreadable,
         )
 
     @job
@@ -119,6 +111,13 @@ class Classifier:
     def predict(self, items: Input, **options: Unpack[PredictOptions]) -> list[Prediction]:
         """A prediction for each item. `explain` fills in the neighbours and the phrases."""
         return [answer for _, answers in self.stream(items, **options) for answer in answers]
+
+    def judge(self, test: Records) -> list[Prediction]:
+        """The same for labelled records, each with the probability of its own label."""
+        [(_, answers)] = self.predictor.stream(
+            self._batches(test), Request(given=True), self._workers
+        )
+        return answers
 
     def rules(self) -> Iterator[str]:
         """The lines of a tree or forest as nested if, elif and else."""
@@ -140,13 +139,19 @@ class Classifier:
 
 @job
 def train(
-    items: Input, labels: Iterable[object] | None = None, **options: Unpack[TrainOptions]
+    items: Input,
+    labels: Iterable[object] | None = None,
+    *,
+    unlabelled: Input | Path | None = None,
+    **options: Unpack[TrainOptions],
 ) -> Classifier:
-    """A classifier of labelled items."""
+    """A classifier of labelled items, which may learn from `unlabelled` ones too."""
     settings, workers = settings_of(options), workers_of(options)
     records = labelled_records(items, labels, table=settings.on_table)
     paths = items.paths if isinstance(items, Source) else [records.source]
-    predictor = Predictor.fit(records, settings, workers, owns_items=isinstance(items, Source))
+    more = unlabelled_records(unlabelled, records)
+    owns_items = isinstance(items, Source) and more is None
+    predictor = Predictor.fit(records, settings, workers, more, owns_items=owns_items)
     return Classifier(predictor, workers, paths)
 
 

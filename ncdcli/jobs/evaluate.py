@@ -7,15 +7,24 @@ from typing import Unpack
 from ncdcli.classifiers import passages
 from ncdcli.core.errors import UsageError
 from ncdcli.core.progress import note
+from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.evaluation import scores
 from ncdcli.evaluation.scores import Evaluation
 from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.jobs import FOLDS, PROTOCOL_FOLDS, PROTOCOL_KS, TRIALS
 from ncdcli.jobs.classify import Classifier
-from ncdcli.jobs.inputs import Input, labelled_records, train_and_test
+from ncdcli.jobs.inputs import Input, Source, labelled_records, train_and_test, unlabelled_records
 from ncdcli.jobs.keywords import job
-from ncdcli.jobs.options import MethodOptions, check_numbers, refuse, settings_of, workers_of
+from ncdcli.jobs.options import (
+    Columns,
+    MethodOptions,
+    Path,
+    check_numbers,
+    refuse,
+    settings_of,
+    workers_of,
+)
 from ncdcli.readers.labels import with_known_labels
 
 
@@ -23,6 +32,8 @@ class ValidationOptions(MethodOptions, total=False):
     folds: int | None
     trials: int | None  # of the shots
     oracle_ties: bool
+    unlabelled: Input | Path | None
+    group: Columns | None  # a column of a `Source`, or a value for each row
 
 
 @job
@@ -37,7 +48,7 @@ def evaluate(
     if predictor.lone_files and predictor.learnt_passages and passages.are_lone(test):
         test = passages.cut(test)
     test = with_known_labels(test, classifier.labels, predictor.exact_labels)
-    return Evaluation(test, classifier.predict(test), trials=[0] * len(test.items))
+    return Evaluation(test, classifier.judge(test), trials=[0] * len(test.items))
 
 
 def _check(
@@ -46,7 +57,11 @@ def _check(
     check_numbers(folds=options.get("folds"), trials=options.get("trials"))
     check_numbers(shots=min(shots, default=None))
     if has_test or shots:
-        refuse("with --test or --shots, which choose the rows to score", folds=options.get("folds"))
+        refuse(
+            "with --test or --shots, which choose the rows to score",
+            folds=options.get("folds"),
+            group=options.get("group"),
+        )
     if not shots:
         refuse("without --shots", trials=options.get("trials"))
     has_votes = options.get("method", "knn") == "knn" and ks and 1 not in ks
@@ -62,6 +77,25 @@ def _splits(dataset: Dataset, shots: int | None, options: ValidationOptions) -> 
     if not dataset.has_test:
         dataset.warn_of_small_classes(count, f"the {count} folds, so some folds lack them")
     return splits
+
+
+def _grouped(
+    items: Input,
+    labels: Iterable[object] | None,
+    test: Input | None,
+    group: Columns | None,
+    settings: Settings,
+) -> tuple[Records, Records | None]:
+    if isinstance(group, str | int):
+        if not isinstance(items, Source):
+            raise UsageError("only a Source has columns; give group a value for each row")
+        items = items.grouped_by(str(group))
+    train, tests = train_and_test(items, labels, test, table=settings.on_table)
+    if group is not None and not isinstance(group, str | int):
+        if len(group) != len(train.items):
+            raise UsageError(f"{len(train.items)} items but {len(group)} values of group")
+        train.groups = list(map(str, group))
+    return train, tests
 
 
 def _table_metrics(dataset: Dataset, settings: Settings) -> dict[str, int]:
@@ -96,7 +130,9 @@ def sweep(
     _check(options, test is not None, shots, k)
     each_settings = [settings_of({**options, "k": one}) for one in k] or [settings_of(options)]
     common, workers = each_settings[0], workers_of(options)
-    dataset = Dataset.of(*train_and_test(items, labels, test, table=common.on_table), common)
+    train, tests = _grouped(items, labels, test, options.get("group"), common)
+    unlabelled = unlabelled_records(options.get("unlabelled"), train)
+    dataset = Dataset.of(train, tests, common)
     sizes = f"{len(dataset.train_rows):,} rows in {len(dataset.classes):,} classes"
     note(f"method {common.method}, {sizes}")
 
@@ -104,7 +140,9 @@ def sweep(
     oracle_ties = options.get("oracle_ties", False)
     for shot_count, settings in product(shots or [0], each_settings):
         splits = _splits(dataset, shot_count, options)
-        result = scores.evaluate(dataset, splits, settings, workers, neighbours=oracle_ties)
+        result = scores.evaluate(
+            dataset, splits, settings, workers, neighbours=oracle_ties, unlabelled=unlabelled
+        )
         if shot_count:
             result.setting["shots"] = shot_count
         if settings.k and len(k) > 1:

@@ -14,6 +14,7 @@ from ncdcli.jobs.options import Columns, Path, check_choice, column_names, refus
 from ncdcli.readers import FORMATS_WITH_COLUMNS, INPUTS, formats, sources, values
 from ncdcli.readers.files import Skip
 from ncdcli.readers.layout import Layout
+from ncdcli.readers.leaks import KnownLabels
 from ncdcli.readers.values import Value
 
 
@@ -22,6 +23,7 @@ class LayoutOptions(TypedDict, total=False):
     label: str | int | None
     text: Columns | None
     id: str | int | None
+    label_separator: str | None
     ignore: Columns | None
     header: bool | None
     encoding: str | None
@@ -46,6 +48,8 @@ def _layout_of(options: LayoutOptions) -> Layout:
         given[name] = str(given[name])
     if given.get("encoding"):
         given["encoding"] = _encoding_called(given["encoding"])
+    if given.get("label_separator") == "":
+        raise UsageError("--label-separator is empty; give such as ','")
     layout = Layout(**given)
     check_choice("format", layout.format, INPUTS)
     if layout.null and layout.format not in (None, "paths"):
@@ -101,6 +105,15 @@ class Source:
 
     def keeping_originals(self) -> "Source":
         return self._with(keep=True)
+
+    def for_unlabelled(self) -> "Source":
+        """Options that describe the other inputs count only where these have the same columns."""
+        named = all(map(formats.named_format, self.paths))
+        plain = {} if named else {"text": (), "label": None, "header": None, "sheet": None}
+        return self._with(format=None, id=None, null=False, keep=False, shared=True, **plain)
+
+    def grouped_by(self, column: str) -> "Source":
+        return self._with(group=column)
 
     def with_raw_fasta(self) -> "Source":
         return self._with(raw_fasta=True)
@@ -197,6 +210,43 @@ def arrivals(
         items.layout(table, shape), streamed=streamed, verbatim=verbatim, filtered=as_filter
     )
     return sources.batches(items.paths, layout, items.on_unreadable, whole)
+
+
+def queries(
+    items: Input,
+    known: KnownLabels,
+    *,
+    table: bool = False,
+    shape: TableShape | None = None,
+    learnt_from_files: bool = False,
+    learnt_passages: bool = False,
+) -> Iterator[Records]:
+    """Items to classify, as they arrive, without any label that they hold."""
+    if not isinstance(items, Source):
+        layout = Layout(known=known, table=table, shape=shape, decode_files=True)
+        return values.batches_of(items, layout)
+    return sources.queries(
+        items.paths,
+        items.layout(table, shape),
+        known,
+        learnt_from_files=learnt_from_files,
+        learnt_passages=learnt_passages,
+        skip=items.on_unreadable,
+    )
+
+
+def unlabelled_records(items: Input | Path | None, training: Records) -> Records | None:
+    """They are read as queries are, so no label in them is ever seen."""
+    if items is None:
+        return None
+    if training.shape:
+        raise UsageError("--unlabelled does not apply to a table of attributes")
+    source = Source(items) if isinstance(items, str | os.PathLike) else items
+    paths = source.paths if isinstance(source, Source) else []
+    are_files = any(map(os.path.isdir, paths)) or (training.whole_files and len(paths) > 1)
+    known = KnownLabels(training.classes(), several=training.has_several_labels)
+    name = sources.name_of_all(paths) if paths else "unlabelled"
+    return Records.join(name, queries(source, known, learnt_from_files=are_files))
 
 
 @job

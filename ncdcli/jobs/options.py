@@ -52,6 +52,7 @@ class MethodOptions(SearchOptions, total=False):
     depth: int | None
     min_leaf: int | None
     cut: bool
+    balanced: bool
     seed: int
 
 
@@ -59,7 +60,7 @@ class TrainOptions(MethodOptions, total=False):
     k: int | None
 
 
-FOR_EVERY_METHOD = ("seed", "exact_labels", "cut")
+FOR_EVERY_METHOD = ("seed", "exact_labels", "cut", "balanced")
 
 _DEFAULTS = {field.name: field.default for field in fields(Settings)}
 _CHOICES = {

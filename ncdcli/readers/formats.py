@@ -16,6 +16,7 @@ from ncdcli.readers import FORMATS, streams, unread
 from ncdcli.readers.decompression import COMPRESSIONS
 from ncdcli.readers.fasta import is_fasta, is_fastq
 from ncdcli.readers.incomplete import complete_rows
+from ncdcli.readers.labels import with_split_labels
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.streams import Block
 from ncdcli.readers.tables.columns import LABEL_NAMES
@@ -188,6 +189,8 @@ def read(path: str, layout: Layout, among_others: bool = False) -> Iterator[Reco
     if stored:
         stored.format = format
     if layout.labelled:
+        if separator := layout.label_separator:
+            batches = (with_split_labels(batch, separator) for batch in batches)
         batches = complete_rows(name, format, batches)
     for batch in batches:
         if not batch.ids or not all(batch.ids):

@@ -16,6 +16,8 @@ class Layout:
     label: str | None = None  # a column or field, by name or by number from 1
     text: tuple[str, ...] = ()
     id: str | None = None
+    group: str | None = None
+    label_separator: str | None = None  # between the labels in one cell
     ignore: tuple[str, ...] = ()
     header: bool | None = None
     encoding: str | None = None

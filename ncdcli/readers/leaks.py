@@ -8,13 +8,15 @@ from contextlib import suppress
 from ncdcli.readers.labels import label_key
 
 FASTTEXT_LABEL = re.compile(rb"(?<!\S)__label__(\S*)[ \t]*")
+_BETWEEN_NAMES = re.compile(r"[,;|/\[\]'\"]+")
 _DELIMITERS = b",", b";", b"|"
 _UNDERSCORE, _TAB, _QUOTE = b'_\t"'  # as numbers, which are far quicker to search for
 _LONGEST_LABEL = 200  # bytes; a longer cell is not worth normalising
 
 
 class KnownLabels:
-    def __init__(self, labels: Iterable[str]) -> None:
+    def __init__(self, labels: Iterable[str], *, several: bool = False) -> None:
+        self._may_be_lists = several
         self._exact = {label.encode(errors="replace") for label in labels}
         self._keys = set(map(label_key, labels))
         # Among commas, a number is far more often a part of the text than a label.
@@ -23,7 +25,15 @@ class KnownLabels:
     def __contains__(self, cell: bytes) -> bool:
         if len(cell) > _LONGEST_LABEL:
             return cell.strip() in self._exact
-        return label_key(cell.decode(errors="replace").strip('"')) in self._keys
+        text = cell.decode(errors="replace").strip('"')
+        return label_key(text) in self._keys or (self._may_be_lists and self._is_list(text))
+
+    def _is_list(self, text: str) -> bool:
+        """Most of its parts are labels; a rare one may be new."""
+        parts = [part for part in _BETWEEN_NAMES.split(text) if part.strip()]
+        if len(parts) == 1:
+            return all(label_key(word) in self._keys for word in parts[0].split())
+        return 2 * sum(label_key(part) in self._keys for part in parts) >= len(parts) > 0
 
     def cells_without_label(self, cells: list[bytes]) -> list[bytes]:
         """Less the first cell or the last if it is a label, or else a label in between."""

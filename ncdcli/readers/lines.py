@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ncdcli.core.errors import DataError
-from ncdcli.core.records import Records
+from ncdcli.core.records import Records, joined_labels
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.leaks import FASTTEXT_LABEL
 from ncdcli.readers.streams import Block
@@ -27,13 +27,10 @@ def read_fasttext(name: str, blocks: Iterator[Block], layout: Layout) -> Iterato
             if layout.known is None and not line.strip():
                 continue
             pieces = FASTTEXT_LABEL.split(line)
-            labels = list(dict.fromkeys(pieces[1::2]))
-            if layout.labelled and len(labels) > 1:
-                raise DataError(f"{name}:{number}: several labels; give each row one")
             numbers.append(number)
             batch.items.append(b"".join(pieces[::2]).strip())
             if layout.labelled:
-                batch.labels.append(b"".join(labels).decode())
+                batch.labels.append(joined_labels(label.decode() for label in pieces[1::2]))
             if layout.keep:
                 batch.originals.append(line.decode())
         yield batch

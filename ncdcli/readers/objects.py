@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ncdcli.core import limits, progress
 from ncdcli.core.errors import DataError
-from ncdcli.core.records import Records, plain_name
+from ncdcli.core.records import Records, joined_labels, plain_name
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.streams import utf8
 from ncdcli.readers.tables.columns import SAMPLE_ROWS, Columns, NoLabels
@@ -27,6 +27,7 @@ class _Fields(NamedTuple):
     id: str | None
     label: str | None
     text: list[str]
+    group: str | None = None
 
 
 def text_of(value: Any) -> str:
@@ -53,8 +54,9 @@ def _choose_fields(name: str, line: int, sample: list[dict[str, Any]], layout: L
     columns = Columns(f"{name}:{line}", keys, [_cells(value, keys) for value in sample], layout)
     roles = columns.roles()
     progress.note(f"{name}: format {layout.format}, {columns.describe(roles)}")
-    identity, label = (None if at is None else keys[at] for at in (roles.id, roles.label))
-    return _Fields(identity, label, [keys[at] for at in roles.text])
+    places = roles.id, roles.label, roles.group
+    identity, label, group = (None if at is None else keys[at] for at in places)
+    return _Fields(identity, label, [keys[at] for at in roles.text], group)
 
 
 class _FieldFinder:
@@ -82,10 +84,10 @@ class _FieldFinder:
             return _choose_fields(name, line, alike, layout)
         self._common = common = self._common or _choose_fields(name, line, sample, layout)
         own = {plain_name(key): key for key in keys}  # one field may be spelt in two ways
-        identity, label = (key and own.get(plain_name(key)) for key in (common.id, common.label))
-        return _Fields(
-            identity, label, [own[plain_name(k)] for k in common.text if plain_name(k) in own]
-        )
+        singles = common.id, common.label, common.group
+        identity, label, group = (key and own.get(plain_name(key)) for key in singles)
+        texts = [own[plain_name(key)] for key in common.text if plain_name(key) in own]
+        return _Fields(identity, label, texts, group)
 
 
 def _as_rows(name: str, batches: Iterable[Objects]) -> Iterator[Rows]:
@@ -128,7 +130,7 @@ def records_of_objects(name: str, batches: Iterable[Objects], layout: Layout) ->
             if layout.may_lack_labels and isinstance(value, str):
                 raise NoLabels
             if isinstance(value, dict):
-                id_key, label_key, text_keys = finder.of(batch, row)
+                id_key, label_key, text_keys, group_key = finder.of(batch, row)
                 identity, label = text_of(value.get(id_key)), value.get(label_key)
                 if len(text_keys) == 1:
                     text = text_of(value[text_keys[0]])
@@ -137,10 +139,16 @@ def records_of_objects(name: str, batches: Iterable[Objects], layout: Layout) ->
             records.ids.append(identity)
             records.items.append(utf8(text))
             if layout.labelled:
-                if isinstance(label, list | dict):
+                if isinstance(label, list) and not any(isinstance(x, list | dict) for x in label):
+                    label = joined_labels(map(text_of, label))
+                elif isinstance(label, list | dict):
                     raise DataError(
-                        f"{name}:{batch.lines[row]}: {label_key} holds several values; "
-                        "give each record one label"
+                        f"{name}:{batch.lines[row]}: {label_key} holds an object; "
+                        "give each record a label, or a list of them"
+                    )
+                if layout.group:
+                    records.groups.append(
+                        text_of(value.get(group_key)) if isinstance(value, dict) else ""
                     )
                 records.labels.append(_label_of(text_of(label)))
         yield records

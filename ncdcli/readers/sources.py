@@ -12,6 +12,7 @@ from ncdcli.core.kinds import LIST_HEAD_BYTES, Kind, are_lists
 from ncdcli.core.records import Records
 from ncdcli.readers import FORMATS_WITH_COLUMNS, files, formats
 from ncdcli.readers.files import Skip
+from ncdcli.readers.labels import warn_of_lists
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.leaks import KnownLabels
 from ncdcli.readers.streams import name_of
@@ -51,6 +52,10 @@ def _labelled(path: str, layout: Layout, among_others: bool, skip: Skip) -> Reco
     else:
         batches = formats.read(path, replace(layout, labelled=True), among_others)
         records = Records.join(name_of(path), batches)
+        if not (layout.label_separator or records.has_several_labels):
+            warn_of_lists(records)
+    if layout.group and len(records.groups) < len(records.items):
+        raise UsageError(f"{name_of(path)} has no columns for --group; use TSV, CSV or JSON")
     if not records.items:
         raise DataError(f"{name_of(path)}: is empty; give rows of label<TAB>text, or class folders")
     return records
@@ -106,14 +111,14 @@ def _warn_of_many_records(batches: Iterator[Records]) -> Iterator[Records]:
 def queries(
     paths: Sequence[str],
     layout: Layout,
-    labels: Sequence[str],
+    known: KnownLabels,
     *,
     learnt_from_files: bool,
     learnt_passages: bool,
     skip: Skip = refuse,
 ) -> Iterator[Records]:
     """Inputs to classify, as they arrive."""
-    layout = replace(layout, known=KnownLabels(labels), decode_files=True)
+    layout = replace(layout, known=known, decode_files=True)
     has_columns = bool(layout.text or layout.id or layout.sheet or layout.header)
     has_columns |= learnt_passages and all(map(_has_columns, paths))
     are_reads = all(formats.named_format(path) == "fastq" for path in paths)

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import File, Item, Residues, content
-from ncdcli.core.records import Records, TableShape, plain_name
+from ncdcli.core.records import Records, TableShape, joined_labels, plain_name
 from ncdcli.readers.files import item_of, item_of_bytes
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.leaks import KnownLabels
@@ -143,8 +143,11 @@ def label_of(value: object) -> str:
     """A label as a string, or nothing for a gap."""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if isinstance(value, list | set | dict) or getattr(value, "ndim", 0) > 0:
-        raise UsageError(f"a label must be one value, not {value!r:.40}")
+    if isinstance(value, list | set | frozenset):
+        names = list(map(label_of, value))
+        return joined_labels(names if isinstance(value, list) else sorted(names))
+    if isinstance(value, dict) or getattr(value, "ndim", 0) > 0:
+        raise UsageError(f"a label must be one value or a list of them, not {value!r:.40}")
     return "" if value is None or value != value else str(value)
 
 

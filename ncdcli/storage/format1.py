@@ -81,6 +81,7 @@ def _phrase_knn(old: Fields) -> Fields:
             "common_rows": 100,
         },
         "budget": None,
+        "margins": None,
         "vote": {
             **_kept(old, "k", "weighted"),
             "plain_k": 15,

@@ -79,6 +79,18 @@ def _confusion(path: str, result: Evaluation) -> None:
         axes.set(xlabel="predicted label", ylabel="true label")
 
 
+def coverage(path: str, result: Evaluation) -> None:
+    rows = [row for row in result.coverage() if row["rows"]]
+    thresholds = _column(rows, "unknown_below")
+    with figure(path, 7.5, 4.5) as canvas:
+        axes = canvas.subplots()
+        axes.plot(thresholds, _column(rows, "accuracy"), "o-", label="accuracy of the answers")
+        axes.plot(thresholds, _column(rows, "coverage"), "s-", label="share of rows answered")
+        axes.set(xlabel="--unknown-below", xlim=(-0.01, 1), ylim=(0, 1.02))
+        axes.grid(color="0.9")
+        axes.legend(frameon=False, loc="lower left")
+
+
 def _accuracies(path: str, rows: Rows) -> None:
     (_curves if all(row.get("shots") for row in rows) else _bars)(path, rows)
 
@@ -86,7 +98,7 @@ def _accuracies(path: str, rows: Rows) -> None:
 def evaluations(path: str, results: Sequence[Evaluation]) -> None:
     """The confusion matrix of one, or the accuracies of several."""
     if len(results) == 1:
-        _confusion(path, results[0])
+        (coverage if results[0].has_several_labels else _confusion)(path, results[0])
         return
     rows = []
     for result in results:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ncdcli.core.records import labels_in
 from ncdcli.evaluation.scores import Evaluation
 from ncdcli.writers.names import distinct
 from ncdcli.writers.records import texts
@@ -40,17 +41,27 @@ def _write_errors(output: Output, result: Evaluation) -> None:
     rows = [
         {
             "id": wrong.ids[at],
-            "true": wrong.labels[at],
+            "true": ",".join(labels_in(wrong.labels[at])),
             "predicted": result.predictions[row].label,
             "confidence": result.predictions[row].confidence,
             "text": shown[at],
+            "probability": result.predictions[row].given or 0.0,
         }
         for at, row in enumerate(errors)
     ]
-    write_table(output, ["id", "true", "predicted", "confidence", "text"], rows)
+    write_table(output, ["id", "true", "predicted", "confidence", "text", "probability"], rows)
 
 
-_VIEWS = {"per_class": _write_per_class, "confusion": _write_confusion, "errors": _write_errors}
+def _write_coverage(output: Output, result: Evaluation) -> None:
+    write_table(output, ["unknown_below", "coverage", "accuracy", "rows"], result.coverage())
+
+
+_VIEWS = {
+    "per_class": _write_per_class,
+    "confusion": _write_confusion,
+    "errors": _write_errors,
+    "coverage": _write_coverage,
+}
 
 
 def write_evaluations(output: Output, results: Sequence[Evaluation], views: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\"}
 _IN_TSV = re.compile(r"[\t\n\r\\]")
 _ON_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")  # these could move the cursor, or worse
 _ROWS_AT_ONCE = 50_000  # so that their text takes little memory
-_DECIMALS = {"distance": 6, "seconds": 2, "ratio": 2}
+_DECIMALS = {"distance": 6, "seconds": 2, "ratio": 2, "probability": 6, "unknown_below": 2}
 
 
 def decimals_of(column: str) -> int:

@@ -6,7 +6,7 @@ from harness import SETS, TIMED_SETS, VERSUS, read_labelled, seconds, versus
 
 METHODS = ("mix", "knn", "bow", "ppm", "forest", "dict", "tree")
 FEATURES = ("words", "bigrams", "characters")
-TWINS = {"bs": "hr", "ms": "id"}
+NOT_IN_LANGID = b"mi", b"tn", b"ts"
 
 
 def methods(bench):
@@ -50,22 +50,34 @@ def saved_models(bench):
 
 
 def languages(bench):
-    test = bench.data / "languages/test.tsv"
-    truth = read_labelled(test)[0]
-    job = "classify", "--model", "languages", test
-    yield "14,828 sentences in 75 languages", "Accuracy", "German", "bs as hr, ms as id", "Time"
-    for name, run in (
-        ("all languages on", bench.ncd(*job)),
-        ("`--only` the 75", bench.ncd(*job, "--only", ",".join(set(truth)))),
-        ("py3langid", bench.peer("langid", test)),
-    ):
-        pairs = list(zip(truth, run.column(), strict=True))
+    def row(name, run_on, files):
+        runs = list(map(run_on, files))
         scores = (
-            [a == b for a, b in pairs],
-            [a == b for a, b in pairs if a == "de"],
-            [TWINS.get(a, a) == TWINS.get(b, b) for a, b in pairs],
+            statistics.mean(map(str.__eq__, run.column(), read_labelled(file)[0]))
+            for run, file in zip(runs, files, strict=True)
         )
-        yield name, *(f"{statistics.mean(score):.3f}" for score in scores), seconds(run.seconds)
+        return name, *(f"{score:.3f}" for score in scores), seconds(runs[-1].seconds)
+
+    def ours(file, *options):
+        return bench.ncd("classify", "--model", "languages", file, *options, budget=1)
+
+    def ours_among_its_labels(file):
+        return ours(file, "--only", ",".join(set(read_labelled(file)[0])))
+
+    def shared_with_langid(file):
+        rows = file.read_bytes().splitlines(keepends=True)
+        return bench.write(file.name, b"".join(x for x in rows if x[:2] not in NOT_IN_LANGID))
+
+    files = [
+        bench.data / f"languages/{name}.tsv" for name in ("single-words", "word-pairs", "test")
+    ]
+    yield "Choosing among", "Single words", "Pairs", "Sentences", "Time for the sentences"
+    yield row("all 158: ncd", ours, files)
+    yield row("the test's 75: ncd", ours_among_its_labels, files)
+    yield row("the test's 75: Lingua", lambda file: bench.peer("lingua", file, budget=None), files)
+    files = list(map(shared_with_langid, files))
+    yield row("the 72 of those that py3langid knows: ncd", ours_among_its_labels, files)
+    yield row("the same: py3langid", lambda file: bench.peer("langid", file, budget=1), files)
 
 
 TABLES = [methods, dictionaries, saved_models, languages]

@@ -1,6 +1,9 @@
 """peers.py NAME ARGUMENT...: short versions of what people use instead of ncd."""
 
+import os
+import re
 import sys
+import tempfile
 import unicodedata
 import zlib
 from importlib import import_module
@@ -161,9 +164,119 @@ def word_trees(train, test, kind):
 
 
 def langid(test):
+    """Among the languages of the test, as with `--only`. It says `no` for Bokmål."""
     import py3langid
 
-    return [py3langid.classify(text)[0] for text in labelled(test)[1]]
+    labels, texts = labelled(test)
+    py3langid.set_languages({label.replace("nb", "no") for label in labels})
+    return [py3langid.classify(text)[0].replace("no", "nb") for text in texts]
+
+
+def lingua(test):
+    from lingua import LanguageDetectorBuilder
+
+    detector = LanguageDetectorBuilder.from_all_languages().build()
+    found = detector.detect_languages_in_parallel_of(labelled(test)[1])
+    return [language.iso_code_639_1.name.lower() if language else "" for language in found]
+
+
+def _embedded(texts):
+    """By all-MiniLM-L6-v2 in ONNX Runtime, in batches of like length."""
+    import numpy as np
+    from huggingface_hub import hf_hub_download
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer
+
+    name = "Xenova/all-MiniLM-L6-v2"
+    session = InferenceSession(hf_hub_download(name, "onnx/model.onnx"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokenizer.enable_padding()
+    tokenizer.enable_truncation(256)
+    vectors = np.empty((len(texts), 384))
+    for rows in np.array_split(np.argsort(list(map(len, texts))), len(texts) // 16 + 1):
+        encoded = tokenizer.encode_batch([texts[row] for row in rows])
+        ids, mask = np.array([(each.ids, each.attention_mask) for each in encoded]).swapaxes(0, 1)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+        vectors[rows] = (session.run(None, inputs)[0] * mask[:, :, None]).sum(axis=1)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _logistic(**options):
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(C=10, max_iter=300, **options)
+
+
+def minilm(train, test):
+    labels, texts = labelled(train)
+    model = _logistic(class_weight="balanced").fit(_embedded(texts), labels)
+    return model.predict(_embedded(labelled(test)[1]))
+
+
+def minilm_shots(train, test, shots, trials):
+    """The mean accuracy over draws of a few rows from each class."""
+    import numpy as np
+
+    (labels, texts), (truth, queries) = labelled(train), labelled(test)
+    rng, labels, vectors = np.random.default_rng(0), np.array(labels), _embedded(queries)
+    classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    scores = []
+    for _ in range(int(trials)):
+        rows = np.concatenate([rng.permutation(own)[: int(shots)] for own in classes])
+        model = _logistic().fit(_embedded([texts[row] for row in rows]), labels[rows])
+        scores.append(model.score(vectors, truth))
+    return [np.mean(scores)]
+
+
+def _logistic_on_words(**options):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+
+    return make_pipeline(TfidfVectorizer(sublinear_tf=True), _logistic(**options))
+
+
+def logistic(train, test, class_weight=None):
+    """Each query's label and confidence."""
+    model = _logistic_on_words(class_weight=class_weight).fit(*labelled(train)[::-1])
+    probabilities = model.predict_proba(labelled(test)[1])
+    return (f"{model.classes_[row.argmax()]}\t{row.max()}" for row in probabilities)
+
+
+def logistic_doubts(train):
+    """Line numbers, from that whose label is least likely under cross-validation."""
+    import numpy as np
+    from sklearn.model_selection import cross_val_predict
+
+    labels, texts = labelled(train)
+    numbers = np.unique(labels, return_inverse=True)[1]
+    probabilities = cross_val_predict(_logistic_on_words(), texts, numbers, method="predict_proba")
+    return probabilities[np.arange(len(texts)), numbers].argsort() + 1
+
+
+def _for_fasttext(text):
+    """As its tutorial prepares text."""
+    return re.sub(r"([.!?,'/()])", r" \1 ", text).lower()
+
+
+def _fasttext_model(lines, **options):
+    import fasttext
+
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.writelines(f"{_for_fasttext(line)}\n" for line in lines)
+        file.flush()
+        return fasttext.train_supervised(file.name, thread=os.cpu_count(), verbose=0, **options)
+
+
+def fasttext_tags(train, test):
+    """Its tutorial's settings for several labels, with the threshold that suits the test best."""
+    options = {"lr": 0.5, "epoch": 25, "wordNgrams": 2, "bucket": 200_000, "dim": 50, "loss": "ova"}
+    model = _fasttext_model(Path(train).read_text().splitlines(), **options)
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(_for_fasttext(Path(test).read_text()))
+        file.flush()
+        scores = [model.test(file.name, -1, least)[1:] for least in (0.02, 0.05, 0.1, 0.2, 0.4)]
+        yield f"precision_at_1\t{model.test(file.name)[1]}"
+    yield f"micro_f1\t{max(2 * p * r / (p + r) for p, r in scores)}"
 
 
 def zlib_matrix(path):
@@ -325,7 +438,6 @@ def tlsh_nearest(queries, references):
 
 
 def ssdeep_nearest(queries, references):
-    import re
     import subprocess
 
     known = subprocess.check_output(["ssdeep", "-r", references])

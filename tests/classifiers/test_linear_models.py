@@ -1,4 +1,4 @@
-"""The margins of `mix`, and `bow`, against scikit-learn."""
+"""The margins, and `bow`, against scikit-learn."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from support import INLINE, corpus
 
 import ncdcli
-from ncdcli.classifiers.mix import margins
+from ncdcli.classifiers import margins
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.scheme import Scheme
 
@@ -26,8 +26,7 @@ def test_bow_is_scikit_learns_pipeline():
     )
 
 
-def test_margins_converge_to_the_linear_svm(monkeypatch):
-    monkeypatch.setattr(margins, "PASSES", 60)
+def test_margins_converge_to_the_linear_svm():
     texts, names = corpus(80)
     labels = np.array([int(name[1]) for name in names], np.int32)
     index = Index.build([text.encode() for text in texts], Scheme(ngrams=[3, 5], words=3), INLINE)
@@ -36,5 +35,7 @@ def test_margins_converge_to_the_linear_svm(monkeypatch):
         vectors[row, index.rows.row(row)] = index.rarities()[index.rows.row(row)]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     svm = LinearSVC(intercept_scaling=0.1**0.5, tol=1e-7).fit(vectors, labels)
-    ours = margins.Margins.train(index, 4, 0, labels).score(index.rows)
+    recipe = margins.Recipe.usual(80, 4, passes=60)._replace(least_rows=1)
+    model = margins.Margins.train(index, index.rarities(), 4, recipe, margins.one_each(labels))
+    ours = model.score(index.rows)
     assert ours == pytest.approx(svm.decision_function(vectors), abs=1e-3)

@@ -53,7 +53,9 @@ def test_every_view_agrees_with_scikit_learn(ncd, sets):
     wrong = [
         [str(n), t, p] for n, (t, p) in enumerate(zip(truth, predicted, strict=True), 1) if t != p
     ]
-    assert [row[:3] for row in ncd("evaluate", *sets, "--errors").rows] == wrong
+    errors = ncd("evaluate", *sets, "--errors")
+    assert sorted(row[:3] for row in errors.rows) == sorted(wrong)
+    assert errors.column(-1) == sorted(errors.column(-1))
 
 
 def test_test_rows_that_are_in_training_are_counted(ncd, write):

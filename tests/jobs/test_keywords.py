@@ -90,7 +90,7 @@ NOT_KEYWORDS = {
     [
         ("train", ["train"], {"rules"}),
         ("classify", ["train", "Classifier.predict"], {"rules", "model"}),
-        ("evaluate", ["sweep"], {"ks", "per_class", "confusion", "errors"}),
+        ("evaluate", ["sweep"], {"ks", "per_class", "confusion", "errors", "coverage", "model"}),
         ("ablate", ["ablate", "axioms"], {"axioms"}),
         ("distance", ["compare", "passages"], {"strings", "pairs", "passages"}),
         ("matrix", ["matrix"], {"names"}),

@@ -75,7 +75,7 @@ def test_columns_by_name_or_number_and_joined(read):
         ("t.csv", sheet(ROWS) + "bug,one, two\n", "t.csv:17: 3 cells"),
         ("t.jsonl", FORMS["objects.jsonl"] + "{oops\n", "t.jsonl:17: not JSON"),
         ("t.jsonl", '{"label": "a", "text": ' + "[" * 5000 + "]" * 5000 + "}", "deeper than"),
-        ("t.txt", "__label__a __label__b text\n", "t.txt:1: several labels"),
+        ("t.jsonl", '{"label": {"a": 1}, "text": "b"}\n', "t.jsonl:1: label holds an object"),
     ],
 )
 def test_an_ambiguous_or_broken_file_names_its_cause(read, name, data, message):

@@ -71,6 +71,14 @@ def test_a_search_within_a_budget_gives_exact_distances():
     assert np.mean(found.rows[:, 0] == distances.argmin(axis=1)) > 0.8
 
 
+def test_references_that_are_left_out_take_no_place_from_the_rest():
+    texts = texts_with_copies(100, seed=0)
+    references = references_of(texts, "ncd", 4096)
+    references.sizes[10:] = np.nan
+    found = PhraseSearch(references, "ncd", Budget(100, 1, 12, 100)).find(texts, 10)
+    assert (np.sort(found.rows) == np.arange(10)).all()
+
+
 def test_thin_postings_are_an_even_sample():
     index = references_of(texts_with_copies(300, seed=0), "ncd", 4096).index
     thin = index.thin_postings(10)

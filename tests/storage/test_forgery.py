@@ -15,7 +15,7 @@ import zlib
 import numpy as np
 import pytest
 import zstandard
-from support import ROOT, STORED_MODELS, corpus, model_name, queries_of
+from support import ROOT, STORED_MODELS, corpus, model_name, queries_of, tagged
 
 import ncdcli
 from ncdcli.compressors.phrase.scheme import Scheme
@@ -106,6 +106,22 @@ def mutate(description, arrays, rng):
     )
 
 
+def forge_models(good, forged, queries, name):
+    refused = 0
+    for seed in range(MUTATIONS):
+        head, description, arrays = parsed(good)
+        with warnings.catch_warnings(action="ignore"):  # of arithmetic on nonsense
+            mutate(description, arrays, random.Random(f"{name} {seed}"))
+            forged.write_bytes(assembled(head, description, arrays))
+            try:
+                classifier = ncdcli.load(forged, jobs=1)
+                assert classifier.predict(queries, top=2, explain=True)
+                assert "tree" not in name or "knn" in name or list(classifier.rules())
+            except ncdcli.NcdError:
+                refused += 1
+    assert 0 < refused < MUTATIONS
+
+
 @pytest.mark.kernels
 @pytest.mark.parametrize("resaved", [False, True], ids=["as-stored", "resaved"])
 @pytest.mark.parametrize("path", SMALL_MODELS, ids=model_name)
@@ -116,19 +132,31 @@ def test_a_forged_model_is_refused_or_harmless(tmp_path, path, resaved):
     queries = ncdcli.Source(queries_of(path))
     forged.write_bytes(assembled(*parsed(good)))
     assert ncdcli.load(forged).predict(queries) == ncdcli.load(path).predict(queries)
-    refused = 0
-    for seed in range(MUTATIONS):
-        head, description, arrays = parsed(good)
-        with warnings.catch_warnings(action="ignore"):  # of arithmetic on nonsense
-            mutate(description, arrays, random.Random(f"{model_name(path)} {seed}"))
-            forged.write_bytes(assembled(head, description, arrays))
-            try:
-                classifier = ncdcli.load(forged, jobs=1)
-                assert classifier.predict(queries, top=2, explain=True)
-                assert "tree" not in path.name or "knn" in path.name or list(classifier.rules())
-            except ncdcli.NcdError:
-                refused += 1
-    assert 0 < refused < MUTATIONS
+    forge_models(good, forged, queries, model_name(path))
+
+
+def few_scripts():
+    classifier = ncdcli.load("languages")
+    model = classifier.predictor.model
+    model.scripts = sorted(model.scripts, key=lambda script: len(script.common_words))[:2]
+    return classifier
+
+
+# Models with the fields that format 1 lacks.
+NEWER_MODELS = {
+    "balanced": lambda: ncdcli.train(*corpus(41), balanced=True),
+    "unlabelled": lambda: ncdcli.train(*corpus(12), unlabelled=corpus(40, seed=1)[0]),
+    "several": lambda: ncdcli.train(*tagged(40)),
+    "languages": few_scripts,
+}
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("name", NEWER_MODELS)
+def test_a_forged_model_of_a_newer_kind_is_refused_or_harmless(tmp_path, name):
+    forged = tmp_path / "forged"
+    NEWER_MODELS[name]().save(forged)
+    forge_models(forged.read_bytes(), forged, corpus(4, seed=1)[0], name)
 
 
 @pytest.mark.kernels
@@ -170,8 +198,8 @@ def test_a_packed_array_cannot_claim_a_huge_size(tmp_path):
 def test_the_specification_names_every_field(tmp_path):
     specification = (ROOT / "docs/model-format.md").read_text()
     names = set()
-    for path in STORED_MODELS:
-        ncdcli.load(path).save(tmp_path / "m")
+    for classifier in (*map(ncdcli.load, STORED_MODELS), *(x() for x in NEWER_MODELS.values())):
+        classifier.save(tmp_path / "m")
         names |= {key for _, key in places(parsed((tmp_path / "m").read_bytes())[1])}
     assert len(names) > 80
     assert {

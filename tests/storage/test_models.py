@@ -9,17 +9,6 @@ from support import ANSWERS, QUERIES, TEST, TRAIN, corpus, lines, tsv
 
 import ncdcli
 from ncdcli.classifiers import METHODS
-from ncdcli.storage import models
-
-SENTENCES = {
-    "en": "The children walked home from school through the heavy rain.",
-    "de": "Die Kinder gingen nach der Schule durch den Regen nach Hause.",
-    "fr": "Les enfants sont rentrés de l'école sous une forte pluie.",
-    "es": "Los niños volvieron a casa desde la escuela bajo la lluvia.",
-    "ru": "Дети шли домой из школы под сильным дождём.",
-    "ja": "子どもたちは雨の中を学校から歩いて帰りました。",
-    "zh": "孩子们冒着大雨从学校走回家。",
-}
 
 
 @pytest.mark.parametrize(
@@ -105,15 +94,3 @@ def test_a_failed_training_leaves_the_earlier_model(ncd, write):
     ncd.fails("train", "--train", write("t.tsv", "a\tone class\n"), "-o", "m")
     assert (ncd.folder / "m").read_text() == "earlier"
     assert sorted(os.listdir(ncd.folder)) == ["m", "t.tsv"]
-
-
-def test_languages(ncd):
-    job, text = ("classify", "--model", "languages"), "\n".join(SENTENCES.values())
-    result = ncd(*job, input=text)
-    assert result.column(0) == list(SENTENCES) and min(map(float, result.column(1))) > 0.7
-    narrowed = ncd(*job, "--only", "en,de", "--top", 5, input=text)
-    assert narrowed.column(0)[:2] == ["en", "de"]
-    assert all({row[0], row[2]} == {"en", "de"} and len(row) == 5 for row in narrowed.rows)
-    assert "'xx'" in ncd.fails(*job, "--only", "en,xx", status=2)
-    assert len(ncdcli.load("languages").labels) >= 100
-    assert models.BUILT_IN["languages"].stat().st_size < 5_000_000

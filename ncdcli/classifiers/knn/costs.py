@@ -209,7 +209,7 @@ def fit_costs(index: Index, labelling: Array, classes: int, constants: Constants
     class_rows = np.array(list(map(len, members)))
     facts = _Classes(
         rows=int(class_rows.sum()),
-        priors=class_rows / class_rows.sum(),
+        priors=class_rows.clip(1) / class_rows.sum(),
         smoothing=constants.smoothing * classes * class_phrases / class_phrases.sum(),
     )
     labels, savings = _counts_by_phrase(index, members, class_phrases)

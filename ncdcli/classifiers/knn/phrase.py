@@ -3,12 +3,13 @@
 1. The query is cut into phrases, each with a cost (`costs.py`).
 2. The index finds its k nearest references, by the cost of the phrases that they share. The search
    has a budget, so its time does not grow with the training data (`search/phrases/`).
-3. Each label gets five terms:
+3. Each label gets six terms:
    - the logarithm of its *credit*: its neighbours' share of what the query pays out (`credit.py`)
    - that credit as it is
    - its share of a plain weighted vote of the nearest few
    - what it saves on the query's phrases, as in naive Bayes, which hears from all its rows
    - the logarithm of its share of the training rows
+   - its *margin*, from a linear model that values each phrase by its cost (`margins.py`)
 4. The score is a weighted sum of those (`linear.py`). A label with credit beats any without.
 """
 
@@ -26,9 +27,10 @@ from ncdcli.classifiers.knn.costs import Constants, PhraseCosts, fit_costs
 from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
+from ncdcli.classifiers.margins import Margins, Recipe, one_each
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.index import Index
-from ncdcli.compressors.phrase.references import PhraseQueries, PhraseReferences
+from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.items import Item
@@ -36,23 +38,30 @@ from ncdcli.core.jit import kernel
 from ncdcli.core.settings import METRICS
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.distances.metrics import floor_of
+from ncdcli.parallel.workers import Workers
 from ncdcli.search.phrases.budgeted import MOST_K, Budget
 from ncdcli.search.phrases.search import PhraseSearch
 
 # Tuned: see `scripts/tune.py`.
-K = 40  # many, since those that only repeat the nearer ones earn little credit
+K = 20  # many, since those that only repeat the nearer ones earn little credit
 PLAIN_K = 15  # a vote without credit is swayed by the further ones
 CLOSENESS_POWER = 2
 CREDIT_FLOOR = 0.02  # under the logarithm, so that the other terms can outweigh a lack of credit
 SAVINGS_PER_SCARCITY = 2  # with few rows in each class, savings say more than neighbours do
-POSTINGS = 2000  # that one query reads,
-POSTINGS_PER_PHRASE = 12  # or for a long one, this many for each phrase
-LEADERS = 60  # references whose exact distances are computed
-LONGEST_POSTINGS = 500  # of one phrase; a sample stands for more
+SCARCE_ROWS = 3  # in a class; with so few the margins know little
+LEAST_VALUE = 0.05  # of a phrase in the margins, squared, for each root of a bit of its rarity
+POSTINGS = 600  # that one query reads,
+POSTINGS_PER_PHRASE = 4  # or for a long one, this many for each phrase
+LEADERS = 26  # references whose exact distances are computed
+LONGEST_POSTINGS = 250  # of one phrase; a sample stands for more
+_EFFORT_WITHOUT_MARGINS = 2  # times k and the budget, since the vote then has all the say
 
 # In the order of the terms. Held-out rows move each weight, as far as its regularisation allows.
-USUAL_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])
-REGULARISATION = np.array([10.0, 10.0, 10.0, 100.0, 10.0])
+USUAL_WEIGHTS = np.array([0.7, -0.3, 0.3, 0.1, -0.1, 1.5])
+VOTE_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])  # without margins, or with very few rows
+REGULARISATION = np.array([10.0, 10.0, 10.0, 100.0, 10.0, 10.0])
+_MOST_MARGIN_CLASSES = 256  # their time grows with the number
+_ONE_PASS_ROWS = 20_000  # so many need no second pass
 _MOST_BUDGET = 1 << 24
 _SAVINGS_TERM = 3
 _SAVINGS_SCALE = 3  # divides that term, to bring it near the others
@@ -95,7 +104,7 @@ class Vote(NamedTuple):
 
 
 @kernel
-def _known_shares(queries: Ragged, rarities: Array, shares: Array) -> None:
+def known_shares(queries: Ragged, rarities: Array, shares: Array) -> None:
     """The share of each query's rarity that lies in phrases which some training row holds.
 
     rarities: float32 (phrases + 1), negative for any other phrase
@@ -110,7 +119,7 @@ def _known_shares(queries: Ragged, rarities: Array, shares: Array) -> None:
         shares[query] = known / everything
 
 
-def _store_budget(budget: Budget) -> Fields:
+def store_budget(budget: Budget) -> Fields:
     return {
         "postings": budget.postings,
         "postings_per_phrase": budget.postings_per_phrase,
@@ -119,9 +128,14 @@ def _store_budget(budget: Budget) -> Fields:
     }
 
 
-def _restore_budget(stored: Stored) -> Budget:
+def restore_budget(stored: Stored) -> Budget:
     names = "postings", "postings_per_phrase", "leaders", "longest_postings"
     return Budget(*(stored.integer(name, 1, _MOST_BUDGET) for name in names))
+
+
+class _Parts(NamedTuple):
+    costs: PhraseCosts
+    margins: Margins | None
 
 
 @dataclass
@@ -133,15 +147,46 @@ class PhraseKnn(LinearModel):
     budget: Budget | None  # without one, the search is exact
     metric: str
     vote: Vote
+    recipe: Recipe | None  # of the margins, if it has them
+    least_value: float
     weights: Array
+    _parts: _Parts | None = None  # a model that is only to be saved never needs them
 
     regularisation = REGULARISATION
     has_neighbours = True
 
-    @cached_property
+    def _fitted_parts(self) -> _Parts:
+        classes = len(self.priors)
+        fitted = fit_costs(self.index, self.labels, classes, self.constants)
+        if self.recipe is None:
+            return _Parts(fitted, None)
+        values = fitted.costs / np.float32(UNITS_PER_BIT)
+        values += self.least_value * np.sqrt(fitted.rarities.clip(0))
+        labels = one_each(self.labels)
+        return _Parts(
+            fitted, Margins.train(self.index, np.sqrt(values), classes, self.recipe, labels)
+        )
+
+    def parts(self) -> _Parts:
+        """Not a `cached_property`, whose lock in Python 3.11 would let one model fit at a time."""
+        self._parts = self._parts or self._fitted_parts()
+        return self._parts
+
+    def with_labels(self, labelling: Array) -> "PhraseKnn":
+        """The same model of some of its rows."""
+        vote = self.vote._replace(k=min(self.vote.k, int((labelling >= 0).sum())))
+        return replace(self, labels=labelling, vote=vote, _parts=None)
+
+    @property
     def costs(self) -> PhraseCosts:
-        """A model that is only to be saved never needs these."""
-        return fit_costs(self.index, self.labels, len(self.priors), self.constants)
+        return self.parts().costs
+
+    @property
+    def confidence_feature_count(self) -> int:
+        return 3 if self.recipe else 2
+
+    def prepare(self, workers: Workers) -> None:
+        _prepare([self], workers)
 
     @cached_property
     def search(self) -> PhraseSearch:
@@ -164,7 +209,7 @@ class PhraseKnn(LinearModel):
         found = self.search.find_encoded(queries, vote.k)
         labels = self.labels[found.rows]
         familiarity = np.empty(len(labels))
-        _known_shares(queries.phrases, self.costs.rarities, familiarity)
+        known_shares(queries.phrases, self.costs.rarities, familiarity)
         features = np.column_stack([1 - found.distances[:, 0], familiarity])
         if not vote.is_weighted:
             majority = votes.log_shares(labels, np.ones(labels.shape), classes, vote.smoothing)
@@ -180,6 +225,9 @@ class PhraseKnn(LinearModel):
         savings = self.costs.savings.add_up(queries.phrases) / (vote.savings_scale * roots)
         log_priors = np.broadcast_to(np.log(self.priors), credit.shape)
         terms = [np.log(credit + vote.credit_floor), credit, plain_vote, savings, log_priors]
+        if margins := self.parts().margins:
+            terms.append(margins.score(queries.phrases))
+            features = np.column_stack([features, terms[-1].max(axis=1).clip(-1, 1)])
         eligible = Eligible(credit > 0, vote.ineligible_gap)
         return Evidence(np.stack(terms), features, familiarity, found, eligible)
 
@@ -192,9 +240,12 @@ class PhraseKnn(LinearModel):
             "index": self.index.store(),
             "priors": self.priors,
             "costs": self.constants.store(),
-            "budget": _store_budget(self.budget) if self.budget else None,
+            "budget": store_budget(self.budget) if self.budget else None,
             "metric": self.metric,
             "vote": self.vote.store(),
+            "margins": self.recipe.store() | {"least_value": self.least_value}
+            if self.recipe
+            else None,
             "weights": self.weights,
         }
 
@@ -204,37 +255,55 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
     vote = Vote.restore(stored.part("vote"), references)
     priors = stored.finite("priors", np.float64, context.classes)
     stored.require("priors", priors.min() > 0)
+    margins = stored.part("margins") if stored.has("margins") else None
+    stored.require(
+        "margins", not margins or (vote.is_weighted and context.classes <= _MOST_MARGIN_CLASSES)
+    )
+    terms = len(VOTE_WEIGHTS) + bool(margins) if vote.is_weighted else 1
     return PhraseKnn(
         index=Index.restore(stored.part("index"), references),
         labels=context.reference_labels,
         priors=priors,
         constants=Constants.restore(stored.part("costs")),
-        budget=_restore_budget(stored.part("budget")) if stored.has("budget") else None,
+        budget=restore_budget(stored.part("budget")) if stored.has("budget") else None,
         metric=stored.text("metric", METRICS),
         vote=vote,
-        weights=stored.finite("weights", np.float64, len(USUAL_WEIGHTS) if vote.is_weighted else 1),
+        recipe=Recipe.restore(margins, context.classes) if margins else None,
+        least_value=margins.positive("least_value", 1) if margins else LEAST_VALUE,
+        weights=stored.finite("weights", np.float64, terms),
     )
 
 
-def _build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
+def build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
     settings = training.settings
     rows = int((labelling >= 0).sum())
     counted = training.labelling_for_sizes(labelling)
-    class_sizes = np.bincount(counted[counted >= 0], minlength=training.classes)
+    class_sizes = np.bincount(counted[counted >= 0], minlength=training.classes).clip(1)
     is_weighted = settings.vote != "majority"
-    k = min(settings.k or (K if is_weighted else PLAIN_K), rows)
-    weights = USUAL_WEIGHTS.copy()
+    recipe = None
+    weights = VOTE_WEIGHTS.copy()
+    if is_weighted and training.classes <= _MOST_MARGIN_CLASSES:
+        recipe = Recipe.usual(
+            len(labelling), training.classes, 1 if len(labelling) > _ONE_PASS_ROWS else 2
+        )
+        scarcity = min(SCARCE_ROWS * training.classes / len(labelling), 1)
+        weights = scarcity * np.append(weights, 0) + (1 - scarcity) * USUAL_WEIGHTS
+    effort = 1 if recipe else _EFFORT_WITHOUT_MARGINS
+    k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
+    budget = Budget(
+        *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, LONGEST_POSTINGS))
+    )
     weights[_SAVINGS_TERM] += SAVINGS_PER_SCARCITY * training.classes / rows
     return PhraseKnn(
         index=index,
         labels=labelling,
         priors=class_sizes / class_sizes.sum(),
         constants=Constants.for_scarcity(training.classes / rows),
-        budget=Budget(POSTINGS, POSTINGS_PER_PHRASE, LEADERS, LONGEST_POSTINGS)
-        if k <= MOST_K
-        else None,
+        budget=budget if k <= MOST_K else None,
         metric=settings.metric,
         vote=Vote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
+        recipe=recipe,
+        least_value=LEAST_VALUE,
         weights=weights if is_weighted else np.ones(1),
     )
 
@@ -245,22 +314,28 @@ def build_each(training: Training, labellings: list[Array]) -> list[PhraseKnn]:
     index = Index.build(training.items, scheme, training.workers)
     if training.records.stretches:  # a query may be a whole book or genome, unlike any row
         index.scheme = replace(scheme, cap=LARGEST_CAP)
-    return [_build(training, index, labelling) for labelling in labellings]
+    return [build(training, index, labelling) for labelling in labellings]
+
+
+def _prepare(models: list[PhraseKnn], workers: Workers) -> None:
+    """Do side by side what each of some models of one index would do at its first query."""
+    waiting = [model for model in models if model._parts is None]
+    if waiting:
+        index, budget = waiting[0].index, waiting[0].budget
+        index.frequencies  # noqa: B018 - which all of the tasks need
+        tasks: list[Callable[[], object]] = [model.parts for model in waiting]
+        if budget:
+            tasks.append(partial(index.thin_postings, budget.longest_postings))
+        list(workers.map(call, tasks, "fitting", releases_gil=True))
 
 
 def prepare_each(training: Training, models: list[PhraseKnn]) -> None:
-    """Do side by side what each would otherwise do at its first query."""
-    if models:
-        tasks: list[Callable[[], object]] = [
-            partial(models[0].index.thin_postings, LONGEST_POSTINGS)
-        ]
-        tasks += [partial(getattr, model, "costs") for model in models]
-        list(training.workers.map(call, tasks, "fitting costs", releases_gil=True))
+    _prepare(models, training.workers)
 
 
 def fit(training: Training) -> Fitted:
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
     training.forget_items_but(folds)
-    prepare_each(training, without_each_fold)
+    prepare_each(training, [*without_each_fold, *[model] * training.will_answer])
     return model.fitted(training, folds, without_each_fold)

@@ -26,9 +26,12 @@ class TableKnn(Model):
     power: int  # a vote weighs (1 + distance) ** -power, so 0 is a majority
     smoothing: float = votes.SMOOTHING
 
-    confidence_feature_count = 1
     has_neighbours = True
     takes_table = True
+
+    @property
+    def confidence_feature_count(self) -> int:
+        return 1
 
     def estimated_ns(self, nbytes: int) -> int:
         return self.search.estimated_ns(nbytes) + 50 * self.classes

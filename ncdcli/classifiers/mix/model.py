@@ -9,17 +9,18 @@ import numpy as np
 from ncdcli.classifiers.base import Context, Fitted
 from ncdcli.classifiers.knn import phrase as knn
 from ncdcli.classifiers.linear import Evidence, LinearModel
-from ncdcli.classifiers.mix.margins import Margins
+from ncdcli.classifiers.margins import Margins, Recipe, one_each
 from ncdcli.classifiers.ppm import model as ppm
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.quoting import quote_phrases
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
+from ncdcli.parallel.workers import Workers
 
 # The means of the weights that the training rows of the benchmark sets choose.
-_OWN_WEIGHTS = [2.0, 0.1, -0.1]  # of the margins, PPM's lead, and its bias for a class's bytes
-_VOTE_WEIGHTS = [0.6, -0.1, 0.35, 0.03, -0.1]
+_OWN_WEIGHTS = [1.0, 0.1, -0.1]  # of the margins, PPM's lead, and its bias for a class's bytes
+_VOTE_WEIGHTS = np.array([0.6, -0.3, 0.35, 0.0, -0.1, 1.0])
 
 SCARCE_ROWS = 5  # in a class; with so few the margins know little. Tuned: see `scripts/tune.py`
 
@@ -34,6 +35,13 @@ class Mix(LinearModel):
     regularisation = np.array([10.0, 30.0, 30.0, *knn.REGULARISATION])
     never_negative = (1,)  # the class that codes a text best must not lose by it
     has_neighbours = True
+
+    @property
+    def confidence_feature_count(self) -> int:
+        return self.neighbours.confidence_feature_count
+
+    def prepare(self, workers: Workers) -> None:
+        self.neighbours.prepare(workers)
 
     def estimated_ns(self, nbytes: int) -> int:
         return self.codes.estimated_ns(nbytes) + self.neighbours.estimated_ns(nbytes)
@@ -74,7 +82,8 @@ def restore(stored: Stored, context: Context) -> Mix:
 def _usual_weights(training: Training, vote_alone: Array) -> Array:
     """The scarcer the rows, the more the vote keeps the weights that it would have alone."""
     scarcity = min(SCARCE_ROWS * training.classes / len(training.items), 1)
-    return np.r_[_OWN_WEIGHTS, _VOTE_WEIGHTS + scarcity * (vote_alone - _VOTE_WEIGHTS)]
+    in_mix = _VOTE_WEIGHTS[: len(vote_alone)]
+    return np.r_[_OWN_WEIGHTS, in_mix + scarcity * (vote_alone - in_mix)]
 
 
 def fit(training: Training) -> Fitted:
@@ -84,8 +93,10 @@ def fit(training: Training) -> Fitted:
     votes = knn.build_each(training, labellings)
     knn.prepare_each(training, votes)
     index = votes[0].index
-    train = partial(Margins.train, index, training.classes, training.settings.seed)
-    margins = training.workers.map(train, labellings, "training margins", releases_gil=True)
+    recipe = Recipe.usual(len(training.items), training.classes)
+    train = partial(Margins.train, index, index.rarities(), training.classes, recipe)
+    lists = list(map(one_each, labellings))
+    margins = training.workers.map(train, lists, "training margins", releases_gil=True)
     weights = _usual_weights(training, votes[0].weights)
     parts = zip(margins, codes, votes, strict=True)
     model, *without_each_fold = (Mix(*three, weights) for three in parts)

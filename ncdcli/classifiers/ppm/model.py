@@ -52,17 +52,12 @@ class Ppm(LinearModel):
 
     @classmethod
     def merge(cls, order: int, alphabet: str, classes: Sequence[Weights], biases: Array) -> "Ppm":
-        keys = np.concatenate([weights.keys for weights in classes])
-        values = np.concatenate([weights.values for weights in classes])
-        labels = np.repeat(np.arange(len(classes), dtype=np.uint16), [len(w.keys) for w in classes])
-        by_key = np.argsort(keys, kind="stable")
-        keys = keys[by_key]
-        offsets = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1], True])
+        keys, table = ClassTable.merge([(weights.keys, weights.values) for weights in classes])
         return cls(
             order=order,
             alphabet=alphabet,
-            keys=keys[offsets[:-1]],
-            table=ClassTable.of(Ragged(offsets, labels[by_key]), values[by_key], len(classes)),
+            keys=keys,
+            table=table,
             per_byte=np.array([weights.per_byte for weights in classes]),
             per_text=np.array([weights.per_text for weights in classes]),
             biases=biases,
@@ -78,15 +73,21 @@ class Ppm(LinearModel):
         return 3000 + nbytes * (100 + self.table.width) + 50 * self.table.width
 
     def code_lengths(self, items: Sequence[Item]) -> CodeLengths:
-        """In nats."""
-        windows = windows_of(_texts(items, self.alphabet))
+        return self.code_lengths_of(_texts(items, self.alphabet))
+
+    def code_lengths_of(self, texts: Ragged) -> CodeLengths:
+        """In nats, of texts that are in the model's alphabet already."""
+        windows = windows_of(texts)
         lengths = windows.row_lengths()
-        nats = -(lengths[:, None] * self.per_byte + self.per_text)
+        # For each byte, the n-grams that end there, from the shortest.
+        keys = np.empty((len(windows.values), self.order + 1), np.uint64)
         for length in range(1, self.order + 2):
-            ids = self._vocabulary.ids(keys_of(windows.values, length))
-            nats -= self.table.add_up(Ragged(windows.offsets, ids))
-            if length == self.familiar_ngram:
-                known = np.add.reduceat(ids >= 0, windows.offsets[:-1], dtype=int)
+            keys[:, length - 1] = keys_of(windows.values, length)
+        ids = self._vocabulary.ids(keys.ravel())
+        nats = -(lengths[:, None] * self.per_byte + self.per_text)
+        nats -= self.table.add_up(Ragged(windows.offsets * keys.shape[1], ids))
+        is_known = ids.reshape(keys.shape)[:, self.familiar_ngram - 1] >= 0
+        known = np.add.reduceat(is_known, windows.offsets[:-1], dtype=int)
         return CodeLengths(nats, lengths, familiarity=known / lengths)
 
     def evidence(self, items: Sequence[Item]) -> Evidence:
@@ -135,10 +136,8 @@ def restore(stored: Stored, context: Context) -> Ppm:
     )
 
 
-def estimate_class(
-    order: int, alphabet: str, items: Sequence[Item], least_count: int = 1
-) -> Weights:
-    return estimate(windows_of(_texts(items, alphabet)).values, order, least_count)
+def estimate_class(order: int, alphabet: str, items: Sequence[Item]) -> Weights:
+    return estimate(windows_of(_texts(items, alphabet)).values, order)
 
 
 def build(training: Training, labelling: Array) -> Ppm:

@@ -94,11 +94,13 @@ class Forest(Model):
     support_scale: float = 5  # divides the logarithm of a leaf's size, to bring it near 1
     half_familiar: float = 10  # a text that passes so many of a forest's tests
 
-    confidence_feature_count = 1
-
     @cached_property
     def _packed_tests(self) -> Ragged:
         return pack(self.tests)
+
+    @property
+    def confidence_feature_count(self) -> int:
+        return 1
 
     def estimated_ns(self, nbytes: int) -> int:
         return 2000 + 100 * nbytes + 300 * len(self.roots) + 50 * self.shares.width

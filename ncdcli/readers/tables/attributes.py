@@ -14,14 +14,14 @@ def _own_roles(columns: Columns) -> Roles:
     used = [at for at in range(columns.width) if columns.name(at) or any(columns.values(at))]
     identity = find_column(layout.id or "id", columns.names, columns.width)
     ignored = [columns.require("--ignore", name) for name in layout.ignore]
-    free = [at for at in used if at != identity and at not in ignored]
+    free = [at for at in used if at not in (identity, columns.group(), *ignored)]
     label = None
     if layout.label:
         label = columns.require("--label", layout.label)
     elif layout.labelled:
         named = [at for at in free if columns.name(at) in _LABEL_NAMES]
         label = columns.only_label(named or free[-1:] or [0])
-    return Roles(identity, label, [at for at in free if at != label])
+    return Roles(identity, label, [at for at in free if at != label], columns.group())
 
 
 def _roles_by_name(columns: Columns, training: TableShape) -> Roles:

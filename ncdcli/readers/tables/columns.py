@@ -14,6 +14,7 @@ LABEL_NAMES = (
     *("label", "labels", "class", "category", "target", "intent", "sentiment", "topic", "tag"),
     *("language", "lang", "type", "y"),
 )
+_LIST_NAMES = ("tags", "categories", "topics", "classes")  # if no column has one of those
 TEXT_NAMES = (
     *("text", "title", "headline", "subject", "summary", "description", "body", "content"),
     *("message", "sentence", "review", "comment", "question", "query", "document", "tweet"),
@@ -71,6 +72,7 @@ class Roles(NamedTuple):
     id: int | None
     label: int | None
     text: list[int]
+    group: int | None = None
 
 
 class Columns:
@@ -153,6 +155,9 @@ class Columns:
         # Training data need not have the queries' id column.
         return find_column(wanted if wanted and self.width > 2 else "id", self.names, self.width)
 
+    def group(self) -> int | None:
+        return self.require("--group", self.layout.group) if self.layout.group else None
+
     def _label(self, free: list[int]) -> int | None:
         """Only labelled data must have one. In other data it is found to be left out."""
         layout = self.layout
@@ -163,8 +168,9 @@ class Columns:
             return given if self.width > 1 and given in free else None
         if len(free) > 1 and (holding := list(filter(self._holds_known_labels, free))):
             return holding[0]
-        if named := self._named(LABEL_NAMES, free, self._is_label_like):
-            return self.only_label(named)
+        for names in (LABEL_NAMES, _LIST_NAMES):
+            if named := self._named(names, free, self._is_label_like):
+                return self.only_label(named)
         texts = self._named(TEXT_NAMES, range(self.width), self._is_wordy)
         free = [at for at in free if at not in texts]
         likely = list(filter(self._is_label_like, free)) if self.width > 1 else []
@@ -222,16 +228,19 @@ class Columns:
 
     def roles(self) -> Roles:
         identity, given = self.id(), self.given_text()
-        free = [at for at in range(self.width) if at != identity and at not in given]
+        group = self.group()
+        free = [at for at in range(self.width) if at not in (identity, group, *given)]
         label = self._label(free)
         if self.layout.filtered and not self._named(TEXT_NAMES, free, self._is_wordy):
             label = label if self.layout.label else None  # it may as well be a town or a size
         if label in given and self.layout.labelled:
             raise DataError(f"{self.where}: --label and --text name one column; give each its own")
-        return Roles(identity, label, given or self._text([at for at in free if at != label]))
+        return Roles(
+            identity, label, given or self._text([at for at in free if at != label]), group
+        )
 
     def describe(self, roles: Roles, text: str = "text") -> str:
         """What was chosen, for `-v`."""
-        single = {"label": roles.label, "id": roles.id}
+        single = {"label": roles.label, "id": roles.id, "group": roles.group}
         parts = [f"{role} {self.title(at)}" for role, at in single.items() if at is not None]
         return ", ".join([f"{text} {' + '.join(map(self.title, roles.text))}", *parts])

@@ -24,6 +24,7 @@ class _Texts:
         self.name, self.columns, self.delimiter = name, columns, delimiter
         self.roles, layout = columns.roles(), columns.layout
         bare = not columns.header and not columns.given_text() and self.roles.id is None
+        bare &= self.roles.group is None
         # With nothing else to go by, a query row is read as the same line in a pipe would be.
         self.as_line = layout.known if bare and not layout.label else None
         # In label<TAB>text, further tabs are part of the text.
@@ -141,6 +142,8 @@ def records_of(
             batch.ids = _decoded(rows.column(taker.roles.id))
         if layout.labelled:
             batch.labels = _decoded(rows.column(taker.roles.label or 0))
+        if taker.roles.group is not None:
+            batch.groups = _decoded(rows.column(taker.roles.group))
         if layout.keep:
             batch.originals = _originals(rows, columns.header)
         if isinstance(taker, Attributes):

@@ -29,6 +29,19 @@ class Budget(NamedTuple):
 
 
 @helper
+def _keep_findable(search: Search, count: int) -> int:
+    """Keep listed only those that have a size, and clear the others' sums."""
+    sums, listed = search.scratch.sums, search.scratch.listed
+    kept = 0
+    for row in listed[:count]:
+        is_findable = not np.isnan(search.collection.sizes[u64(row)])
+        sums[u64(row)] *= is_findable
+        listed[u64(kept)] = row
+        kept += is_findable
+    return kept
+
+
+@helper
 def _list_earliest(search: Search, count: int, wanted: int) -> int:
     """If too few references share anything, the earliest of the others are next."""
     sums, listed = search.scratch.sums, search.scratch.listed
@@ -106,6 +119,7 @@ def search_within_budget(
             least = steps.least_sum(search, query, needed) if are_whole else 0
             likely = i64(_LEAST_LIKELY * cost_read * needed / size) if postings_left <= 0 else 0
             count = steps.keep_promising(search, count, max(least, likely))
+        count = _keep_findable(search, count)
 
         leaders = steps.move_leaders_first(search, query, count)
         if search.goal.limit >= 1 and count <= search.goal.leaders:

@@ -26,14 +26,17 @@ _LONGEST_POSTINGS = 3000  # of one phrase; a commoner one says little of a topic
 _UNITS = 16  # of cost, for a squared bit; more could overflow the sum over a long item
 
 
-def topic_finder(records: Records, k: int, workers: Workers) -> NeighbourFinder:
+def topic_finder(records: Records, k: int, workers: Workers, effort: float = 1) -> NeighbourFinder:
+    """Few neighbours need less `effort` than the budget above."""
     scheme = Scheme.choose(records.items, records.kind)
     if scheme.words:
         scheme = Scheme(ngrams=[NGRAM], words=1, cap=scheme.cap)
     index = Index.build(records.items, scheme, workers)
     is_shared = np.append(index.frequencies > 1, False)
     costs = np.rint(_UNITS * index.rarities() ** 2 * is_shared).astype(np.int32)
-    budget = Budget(POSTINGS, POSTINGS_PER_PHRASE, LEADERS, _LONGEST_POSTINGS)
+    budget = Budget(
+        *(round(effort * n) for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, _LONGEST_POSTINGS))
+    )
     search = PhraseSearch(PhraseReferences(index, costs), "cosine", budget)
     return NeighbourFinder(
         search, Collection(records), min(k, len(records.items) - 1), facts=["topics"]

@@ -1,0 +1,84 @@
+"""From training rows to a model and its calibration, whatever the method."""
+
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ncdcli.classifiers import METHODS, held_out, passages
+from ncdcli.classifiers.base import Fitted, MethodModule, Model, Scores
+from ncdcli.classifiers.calibration import Calibration
+from ncdcli.classifiers.training import Training
+from ncdcli.core.errors import DataError, UsageError
+from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
+
+_DECOYS = 300  # enough for their 95th percentile
+
+
+def module_of(method: str) -> MethodModule:
+    module: Any = import_module(f"ncdcli.classifiers.{METHODS[method].module}")
+    return module
+
+
+def check_method_takes(records: Records, settings: Settings, has_unlabelled: bool) -> None:
+    method, most = settings.method, METHODS[settings.method].most_classes
+    if most and (classes := len(records.classes())) > most:
+        raise DataError(
+            f"{records.source}: {classes:,} classes, past the limit of {most:,} for -m {method}; "
+            "use -m knn"
+        )
+    if not records.has_several_labels:
+        return
+    obstacles = {
+        f"-m {method}": method != "knn",
+        f"--metric {settings.metric}": settings.metric != Settings.metric,
+        f"-c {settings.compressor}": not settings.searches_phrases,
+        "--vote majority": settings.vote == "majority",
+        "--balanced": settings.balanced,
+        "--unlabelled": has_unlabelled,
+    }
+    for option in filter(obstacles.get, obstacles):
+        raise UsageError(
+            f"{records.source} has several labels a row, and {option} takes one; leave it out"
+        )
+
+
+def _calibration(fitted: Fitted, training: Training) -> Calibration:
+    if not fitted.folds:
+        return Calibration.unfitted()
+    rows = np.concatenate(fitted.folds)
+    scores, queries = Scores.join(fitted.held_out_scores), training.queries(rows)
+    truth, stretches = training.labels[rows], training.records.stretches
+    calibration = Calibration.fit(scores, queries, truth, of_passages=bool(stretches))
+    if training.settings.balanced:
+        sizes = np.bincount(training.labels, minlength=training.classes)
+        calibration = calibration.balanced(scores, queries, truth, sizes)
+    if passages.NEVER_HELD_OUT not in stretches:
+        return calibration
+    decoys = list(map(held_out.decoy_of, queries[:_DECOYS]))
+    return calibration.with_decoys(scores, fitted.model.score(decoys), decoys)
+
+
+def _fit_several(training: Training) -> tuple[Model, Calibration]:
+    from ncdcli.classifiers import several
+
+    model, folds, held_out_scores = several.fit(training)
+    if not folds:
+        return model, replace(Calibration.unfitted(), threshold=0.5)
+    labels = several.label_rows(training.records.labels, training.records.classes())
+    truth = several.truth_of(labels, np.concatenate(folds), training.classes)
+    scores = Scores.join(held_out_scores)
+    return model, Calibration.of_familiarity(scores).for_several(scores, truth)
+
+
+def fit_model(training: Training, unlabelled: Records | None) -> tuple[Model, Calibration]:
+    if training.records.has_several_labels:
+        return _fit_several(training)
+    fitted = module_of(training.settings.method).fit(training)
+    if unlabelled is not None:
+        from ncdcli.classifiers.unlabelled.model import taught
+
+        fitted = taught(fitted, training, unlabelled)
+    return fitted.model, _calibration(fitted, training)

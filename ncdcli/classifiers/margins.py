@@ -1,0 +1,216 @@
+"""A linear large-margin model over phrases, all classes trained together.
+
+Each class has a one-against-the-rest support vector machine with squared hinge loss. A row is its
+phrases, each with a value, at unit length. Training is dual coordinate descent (Hsieh et al.,
+2008); one visit to a row updates every class, so the row's weights are fetched only once. The rows
+are visited in steps of a fixed stride, so training can be repeated exactly from its constants.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.classifiers.training import SMALL_CLASS_ROWS
+from ncdcli.compressors.phrase.index import Index
+from ncdcli.core.arrays import Array, Ragged, offsets_of
+from ncdcli.core.jit import helper, kernel, prefetch, u64
+from ncdcli.core.stored import ANY, Fields, Stored
+
+# Tuned: see `scripts/tune.py`.
+PASSES = 4  # over the rows; stopping early regularises too
+SOFTNESS = 0.5  # 1 / 2C
+BIAS = 0.1  # the square of a constant feature
+
+_MOST_WEIGHTS = 1 << 27  # half a gigabyte; the rarest phrases go first
+_GOLDEN_SHARE = 0.618034  # of the rows, as a stride, which keeps neighbours in the file far apart
+_MOST_SORTED_FREQUENCY = 30_000  # it fits an int16, which numpy sorts by radix
+_ROWS_A_CALL = 10_000  # so that Ctrl-C never waits long
+
+
+class Recipe(NamedTuple):
+    """All that training depends on, beside the rows."""
+
+    passes: int
+    softness: float
+    bias: float
+    least_rows: int  # that hold a phrase which is a feature
+    most_features: int
+
+    @classmethod
+    def usual(cls, rows: int, classes: int, passes: int | None = None) -> "Recipe":
+        least_rows = 1 if rows <= SMALL_CLASS_ROWS * classes else 2
+        return cls(passes or PASSES, SOFTNESS, BIAS, least_rows, _MOST_WEIGHTS // classes)
+
+    def store(self) -> Fields:
+        return dict(self._asdict())
+
+    @classmethod
+    def restore(cls, stored: Stored, classes: int) -> "Recipe":
+        return cls(
+            passes=stored.integer("passes", 1, 20),
+            softness=float(stored.positive("softness", 100)),
+            bias=float(stored.positive("bias", 100)),
+            least_rows=stored.integer("least_rows", 1, 100),
+            most_features=stored.integer("most_features", 0, _MOST_WEIGHTS // classes),
+        )
+
+
+def one_each(labelling: Array) -> Ragged:
+    """A labelling as a list of labels for each row, with none for one that is left out."""
+    return Ragged(offsets_of(labelling >= 0), labelling[labelling >= 0].astype(np.int32))
+
+
+class _Arrays(NamedTuple):
+    features: Array  # int32 (phrases + 1): each phrase's feature, or -1
+    values: Array  # float32 (features): that of its phrase
+    weights: Array  # float32 (features + 1, classes); the last row is the bias
+
+
+@helper
+def _fill_margins(phrases: Array, model: _Arrays, margins: Array) -> float:
+    """Of one row, for each class. Returns the scale that gives the row unit length."""
+    squares = 1e-9
+    for label in range(len(margins)):
+        margins[label] = 0
+    for phrase in phrases:
+        prefetch(model.weights, model.features[phrase] * len(margins))
+    for phrase in phrases:
+        feature = model.features[phrase]
+        if feature >= 0:
+            value = model.values[u64(feature)]
+            weights = model.weights[u64(feature)]
+            squares += value * value
+            for label in range(len(margins)):
+                margins[u64(label)] += value * weights[u64(label)]
+    for label in range(len(margins)):
+        margins[label] = margins[label] / squares**0.5 + model.weights[-1, label]
+    return 1 / squares**0.5
+
+
+@kernel
+def _score(rows: Ragged, model: _Arrays, margins: Array) -> None:
+    """rows: int32 ids of phrases; margins: float32 (rows, classes)."""
+    for row in range(len(margins)):
+        _fill_margins(rows.values[rows.offsets[row] : rows.offsets[row + 1]], model, margins[row])
+
+
+@kernel
+def _descend(
+    rows: Ragged,
+    labels: Ragged,
+    order: Array,
+    softness: float,
+    bias: float,
+    model: _Arrays,
+    duals: Array,
+    steps: Array,
+    signs: Array,
+) -> None:
+    """Visit the rows that `order` lists, and update the weights and the duals.
+
+    labels: int32, those of each row
+    duals: float32 (rows, classes)
+    signs: float32 (classes), scratch that starts and ends as -1
+    steps: float32 (classes), scratch that holds a row's margins and then its steps
+    """
+    for row in order:
+        phrases = rows.values[rows.offsets[row] : rows.offsets[row + 1]]
+        scale = _fill_margins(phrases, model, steps)
+        own = labels.values[labels.offsets[row] : labels.offsets[row + 1]]
+        for label in own:
+            signs[label] = 1
+        own_duals, biases = duals[row], model.weights[-1]
+        moved = 0
+        for label in range(len(steps)):
+            sign, dual = signs[u64(label)], own_duals[u64(label)]
+            gradient = sign * steps[u64(label)] - 1 + softness * dual
+            own_duals[u64(label)] = max(dual - gradient / (1 + bias + softness), 0.0)
+            step = sign * (own_duals[u64(label)] - dual)
+            biases[u64(label)] += step * bias
+            steps[u64(label)] = step * scale
+            moved += step != 0
+        for label in own:
+            signs[label] = -1
+        if moved:
+            for phrase in phrases:
+                feature = model.features[phrase]
+                if feature >= 0:
+                    value = model.values[u64(feature)]
+                    weights = model.weights[u64(feature)]
+                    for label in range(len(steps)):
+                        weights[u64(label)] += value * steps[u64(label)]
+
+
+def _untrained(index: Index, values: Array, classes: int, recipe: Recipe) -> _Arrays:
+    """A feature for each of the commonest phrases that have a value. The earlier wins a tie."""
+    frequencies = index.frequencies
+    kept = np.flatnonzero((frequencies >= recipe.least_rows) & (values[:-1] > 0))
+    if len(kept) > recipe.most_features:
+        sort_keys = -frequencies[kept].clip(0, _MOST_SORTED_FREQUENCY).astype(np.int16)
+        kept = kept[np.argsort(sort_keys, kind="stable")[: recipe.most_features]]
+    features = np.full(len(frequencies) + 1, -1, np.int32)
+    features[kept] = np.arange(len(kept))
+    weights = np.zeros((len(kept) + 1, classes), np.float32)
+    return _Arrays(features, values[kept].astype(np.float32), weights)
+
+
+def _order(count: int, turn: int) -> Array:
+    stride = round(count * _GOLDEN_SHARE) + 7 * turn
+    while math.gcd(stride, count) != 1:
+        stride += 1
+    return np.arange(count) * stride % count
+
+
+@dataclass
+class Margins:
+    arrays: _Arrays
+
+    @classmethod
+    def train(
+        cls, index: Index, values: Array, classes: int, recipe: Recipe, labels: Ragged
+    ) -> "Margins":
+        """`values` has one for each phrase, and one more. A row without labels is left out."""
+        arrays = _untrained(index, values, classes, recipe)
+        duals = np.zeros((labels.row_count, classes), np.float32)
+        steps, signs = np.empty(classes, np.float32), np.full(classes, -1, np.float32)
+        rows = np.flatnonzero(labels.row_lengths())
+        for turn in range(recipe.passes):
+            order = rows[_order(len(rows), turn)]
+            for part in np.array_split(order, len(order) // _ROWS_A_CALL + 1):
+                _descend(
+                    index.rows,
+                    labels,
+                    part,
+                    recipe.softness,
+                    recipe.bias,
+                    arrays,
+                    duals,
+                    steps,
+                    signs,
+                )
+        return cls(arrays)
+
+    def score(self, rows: Ragged) -> Array:
+        margins = np.empty((rows.row_count, self.arrays.weights.shape[1]), np.float32)
+        _score(rows, self.arrays, margins)
+        return margins
+
+    def lead(self, phrases: Array, label: int) -> Array:
+        """For each of some phrases, what it adds to a label's margin beyond the mean."""
+        features = self.arrays.features[phrases]
+        weights = self.arrays.weights[features]
+        values = np.append(self.arrays.values, 0)[features]
+        return (weights[:, label] - weights.mean(axis=1)) * values
+
+    def store(self) -> Fields:
+        features, values, weights = self.arrays
+        return {"features": features, "values": values, "weights": weights}
+
+    @classmethod
+    def restore(cls, stored: Stored, phrases: int, classes: int) -> "Margins":
+        values = stored.finite("values", np.float32, ANY)
+        features = stored.bounded("features", np.int32, phrases + 1, least=-1, below=len(values))
+        weights = stored.finite("weights", np.float32, len(values) + 1, classes)
+        return cls(_Arrays(features, values, weights))

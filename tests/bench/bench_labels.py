@@ -1,0 +1,130 @@
+"""Few, several, skewed and wrong labels, and saying "none of these"."""
+
+import random
+import statistics
+
+from bench_scale import large_training
+from harness import SETS, VERSUS, read_labelled, seconds, versus
+from sklearn.metrics import f1_score, roc_auc_score
+
+FEW_LABEL_SETS = [name for name in SETS if name not in ("20news", "tweet_sentiment")]
+
+
+def labelled_file(bench, name, rows):
+    return bench.write_lines(name, (f"{label}\t{text}" for label, text in rows))
+
+
+def rows_of(path):
+    return list(zip(*read_labelled(path), strict=True))
+
+
+def few_labels(bench):
+    def accuracies(name, shots, trials):
+        train, test = bench.split(name)
+        job = (
+            "evaluate",
+            "-q",
+            "--train",
+            train,
+            "--test",
+            test,
+            "--shots",
+            shots,
+            "--trials",
+            trials,
+        )
+        runs = bench.once(*job), bench.once(*job, "--unlabelled", train)
+        return [float(run.rows[0][1]) for run in runs]
+
+    yield "Set", "5 alone", "5 with `--unlabelled`", "5, MiniLM", "Gain at 20", "Gain at 100"
+    table = []
+    for name in FEW_LABEL_SETS:
+        peer = bench.peer("minilm_shots", *bench.split(name), 5, 10, budget=None)
+        gains = [b - a for a, b in (accuracies(name, shots, 3) for shots in (20, 100))]
+        table.append([*accuracies(name, 5, 10), float(peer.column()[0]), *gains])
+        yield name, *(f"{value:.3f}" for value in table[-1])
+    yield "mean", *(f"{statistics.mean(column):.3f}" for column in zip(*table, strict=True))
+
+
+def several_labels(bench):
+    train, test = (bench.data / f"cooking/{part}.txt" for part in ("train", "test"))
+    yield "cooking", "Precision at 1", "Micro-F1", "Time"
+    for name, run in (
+        ("ncd", bench.ncd("evaluate", "-q", "--train", train, "--test", test)),
+        ("fastText", bench.peer("fasttext_tags", train, test, budget=None)),
+    ):
+        scores = {metric: float(value) for metric, value in run.rows}
+        cells = (f"{scores[metric]:.3f}" for metric in ("precision_at_1", "micro_f1"))
+        yield name, *cells, seconds(run.seconds)
+
+
+def _rare_class(bench):
+    """Each class in turn is cut to a hundredth, in training and test."""
+    rng, scores = random.Random(0), []
+    for rare in sorted(set(read_labelled(bench.split("agnews")[1])[0])):
+        train, test = (
+            [row for row in rows_of(path) if row[0] != rare or rng.random() < 0.01]
+            for path in bench.split("agnews")
+        )
+        files = labelled_file(bench, "train.tsv", train), labelled_file(bench, "test.tsv", test)
+        runs = (
+            bench.once("classify", "--balanced", "--train", *files),
+            bench.peer("logistic", *files, "balanced", budget=None),
+        )
+        truth = [label == rare for label, _ in test]
+        scores.append([f1_score(truth, [x == rare for x in run.column()]) for run in runs])
+    return map(statistics.mean, zip(*scores, strict=True))
+
+
+def _flipped_labels(bench):
+    rng, rows = random.Random(0), rows_of(bench.split("banking77")[0])
+    labels = sorted({label for label, _ in rows})
+    flipped = set(rng.sample(range(len(rows)), 500))
+    for at in flipped:
+        rows[at] = rng.choice([x for x in labels if x != rows[at][0]]), rows[at][1]
+    train = labelled_file(bench, "flipped.tsv", rows)
+    runs = (
+        bench.once("evaluate", "--train", train, "--errors"),
+        bench.peer("logistic_doubts", train, budget=None),
+    )
+    return (statistics.mean(int(x) - 1 in flipped for x in run.column()[:500]) for run in runs)
+
+
+def _unseen_classes(bench, name):
+    train, test = bench.split(name)
+    labels = sorted(set(read_labelled(train)[0]))
+    unseen = set(random.Random(0).sample(labels, len(labels) // 5))
+    some = labelled_file(bench, "some.tsv", (row for row in rows_of(train) if row[0] not in unseen))
+    truth, texts = read_labelled(test)
+    runs = (
+        bench.once("classify", "--train", some, bench.write_lines("texts.txt", texts)),
+        bench.peer("logistic", some, test, budget=None),
+    )
+    is_seen = [label not in unseen for label in truth]
+    return (roc_auc_score(is_seen, list(map(float, run.column(1)))) for run in runs)
+
+
+def imperfect_labels(bench):
+    yield "Job", "ncd", "Logistic regression"
+    for job, scores in (
+        ("F1 of an agnews class cut to a hundredth, with `--balanced`", _rare_class(bench)),
+        ("flips in the first 500 `--errors`, of 500 in banking77", _flipped_labels(bench)),
+        ("AUROC for a fifth of the classes unseen, banking77", _unseen_classes(bench, "banking77")),
+        ("the same, 20news", _unseen_classes(bench, "20news")),
+    ):
+        yield job, *(f"{score:.3f}" for score in scores)
+
+
+def much_unlabelled(bench):
+    yield VERSUS
+    rows = rows_of(bench.split("agnews")[0])
+    few = labelled_file(bench, "few.tsv", random.Random(0).sample(rows, 20))
+    test, pool = bench.split("agnews")[1], large_training(bench, 100_000)
+    ours = bench.ncd("classify", "--train", few, "--unlabelled", pool, test, budget=1)
+    theirs = bench.peer("minilm", few, test, budget=None)
+    check = " against ".join(f"{bench.accuracy(run, 'agnews'):.3f}" for run in (ours, theirs))
+    job = "20 labels, 100,000 unlabelled rows, 7,600 queries"
+    yield versus(job, ours.seconds, "MiniLM", theirs.seconds, check)
+
+
+TABLES = [few_labels, several_labels, imperfect_labels, much_unlabelled]

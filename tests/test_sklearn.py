@@ -1,0 +1,39 @@
+"""The scikit-learn estimator."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from support import corpus
+
+import ncdcli
+from ncdcli.sklearn import NcdClassifier
+
+(TEXTS, LABELS), (QUERIES, _) = corpus(120), corpus(30, seed=1)
+
+
+def test_it_answers_as_the_api_does_and_survives_pickling():
+    estimator = pickle.loads(pickle.dumps(NcdClassifier().fit(TEXTS, LABELS)))
+    expected = [answer.label for answer in ncdcli.train(TEXTS, LABELS).predict(QUERIES)]
+    assert estimator.predict(QUERIES).tolist() == expected
+    probabilities = estimator.predict_proba([*QUERIES, ""])
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert estimator.classes_[probabilities[:-1].argmax(axis=1)].tolist() == expected
+
+
+def test_it_works_in_a_pipeline_and_a_search():
+    numbers = np.array([int(label[1]) for label in LABELS])
+    pipeline = make_pipeline(FunctionTransformer(np.char.upper), NcdClassifier())
+    assert cross_val_score(pipeline, np.array(TEXTS), numbers, cv=3).mean() > 0.7
+    search = GridSearchCV(NcdClassifier(), {"method": ["knn", "ppm"]}, cv=2, scoring="neg_log_loss")
+    assert search.fit(np.array(TEXTS)[:, None], numbers).predict(QUERIES).dtype == numbers.dtype
+
+
+def test_the_package_does_not_load_scikit_learn():
+    program = "import ncdcli, sys; ncdcli.train(['a', 'b'], 'xy'); print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
