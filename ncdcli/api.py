@@ -21,7 +21,7 @@ from ncdcli.jobs.options import Path
 from ncdcli.jobs.passages import passages
 from ncdcli.jobs.uniq import Duplicate, stream_uniq, uniq
 from ncdcli.search.edges import Edges
-from ncdcli.writers import charts, plots
+from ncdcli.writers import charts, distance_plots
 from ncdcli.writers.trees import newick
 
 __all__ = [
@@ -71,7 +71,7 @@ __all__ = [
     "uniq",
 ]
 
-Drawable = Matrix | Clusters | Evaluation | list[Evaluation] | AblationTable | AxiomTable
+Drawable = Matrix | Clusters | Edges | Evaluation | list[Evaluation] | AblationTable | AxiomTable
 
 
 @job
@@ -80,9 +80,11 @@ def plot(result: Drawable, path: Path, *, coverage: bool = False) -> None:
     path = str(path)
     match result:
         case Matrix():
-            plots.heat_map(path, result)
+            distance_plots.heat_map(path, result)
         case Clusters():
-            plots.dendrogram(path, result)
+            distance_plots.dendrogram(path, result)
+        case Edges():
+            distance_plots.nearest_distances(path, [result.nearest_distances])
         case Evaluation() if coverage:
             charts.coverage(path, result)
         case Evaluation():

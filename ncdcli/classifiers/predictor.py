@@ -99,6 +99,7 @@ class Predictor:
     whole_files: bool  # whether it learnt from whole files
     lone_files: bool  # whether most classes had just one or two
     shape: TableShape | None  # of the training table, whose columns queries must have
+    texts: Sequence[Item] = ()  # of the references, if their owner keeps them anyway; never saved
 
     @classmethod
     def fit(
@@ -143,6 +144,7 @@ class Predictor:
             whole_files=records.whole_files,
             lone_files=lone_files,
             shape=records.shape,
+            texts=records.items if records.kind.is_text and not owns_items else (),
         )
 
     def store(self) -> Fields:

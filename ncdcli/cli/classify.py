@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 
 def _classifier(
-    queries: Source,
-    train: Sequence[str],
+    training: Source,
     model: str | None,
     unlabelled: Source | None,
     given: TrainOptions,
@@ -28,13 +27,14 @@ def _classifier(
     from ncdcli.jobs.options import given_settings, refuse
 
     if not model:
-        return classify.train(queries.for_training(*train), unlabelled=unlabelled, **given)
+        return classify.train(training, unlabelled=unlabelled, **given)
     refuse("to --model, which is already trained", unlabelled=unlabelled, **given_settings(given))
     return classify.load(model, jobs=given.get("jobs"), scheduler=given.get("scheduler"))
 
 
 def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[str]:
-    names = list(call.columns or ("label", "confidence", "id"))
+    has_texts = call.format == "table" and not classifier.predictor.whole_files
+    names = list(call.columns or ["label", "confidence", "id", *["text"] * has_texts])
     explaining = ["neighbours", "phrases"] if classifier.has_neighbours else ["phrases"]
     return names + [name for name in explaining if explain and name not in names]
 
@@ -58,7 +58,7 @@ def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[st
 @click.option("--only", metavar="LIST", help="Choose among just these labels, with commas between.")
 @options.rules
 @options.reading
-@options.writing()
+@options.writing("table")
 @options.columns(
     "label", "confidence", "margin", "distance", "id", "text", "neighbours", "phrases", "record"
 )
@@ -86,6 +86,7 @@ def command(
     Examples:
       ncd classify --train train.tsv < test.txt
       tail -f app.log | ncd classify --train train.tsv --columns label,text
+      ncd classify --train train.tsv --explain -f table test.txt
       ncd classify --train train.tsv -c gzip -k 1 test.txt
       ncd classify --model languages --only en,de,fr < comments.txt
     """
@@ -104,7 +105,10 @@ def command(
 
     with call.writing() as output:
         more = call.unlabelled(unlabelled, *train, *(inputs or ["-"]))
-        classifier = _classifier(queries, train, model, more, given)
+        explains_at_length = explain and call.format == "table" and not call.columns
+        training = queries.for_training(*train)
+        training = training.keeping_originals() if explains_at_length else training
+        classifier = _classifier(training, model, more, given)
         if rules:
             write_lines(output.stream, classifier.rules())
             return
@@ -121,8 +125,10 @@ def command(
         if call.format == "json" and classifier.predictor.has_several_labels and "label" in names:
             names.append("labels")
         batches = classifier.stream(queries, **wanted)
-        writer = PredictionWriter(
-            output, names, classifier.request(wanted).top, classifier.identity
-        )
-        for batch, predictions in batches:
-            writer.write(batch, predictions)
+        if explains_at_length:
+            from ncdcli.writers.explanations import write_explanations
+
+            write_explanations(output.stream, batches, classifier.texts)
+        else:
+            top = classifier.request(wanted).top
+            PredictionWriter(output, names, top, classifier.identity).write(batches)

@@ -85,7 +85,7 @@ def command(
     given["from_matrix"] = bool(matrix)
 
     from ncdcli.jobs.cluster import build_tree, find_clusters
-    from ncdcli.writers import clusters, plots
+    from ncdcli.writers import clusters
 
     with call.writing() as output:
         if call.format == "newick" and not call.plot:
@@ -95,7 +95,9 @@ def command(
                 source, k, tree=call.format in _TREES or bool(call.plot), **given
             )
         if call.plot:
-            plots.dendrogram(call.plot, result)
+            from ncdcli.writers.distance_plots import dendrogram
+
+            dendrogram(call.plot, result)
         if call.format in _TREES:
             clusters.write_tree(output, result)
         elif summary:

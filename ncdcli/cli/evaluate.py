@@ -41,6 +41,7 @@ def _check_views(views: Sequence[str], format: str, is_sweep: bool) -> None:
 @options.trials
 @click.option("--per-class", is_flag=True, help="Print precision, recall and F1 for each label.")
 @click.option("--confusion", is_flag=True, help="Print the confusion matrix, a row a true label.")
+@click.option("--confused", is_flag=True, help="Print the pairs of labels that are most confused.")
 @click.option(
     "--errors", is_flag=True, help="Print the misclassified rows, the least likely label first."
 )
@@ -69,6 +70,7 @@ def command(
     protocol: bool = False,
     per_class: bool = False,
     confusion: bool = False,
+    confused: bool = False,
     errors: bool = False,
     coverage: bool = False,
     **given: Unpack[ValidationOptions],
@@ -85,7 +87,8 @@ def command(
       ncd evaluate --train train.tsv --folds 10 --confusion -f table
       ncd evaluate --train train.tsv --shots 5,10,50 --trials 10 --plot shots.svg
     """
-    asked = {"per_class": per_class, "confusion": confusion, "errors": errors, "coverage": coverage}
+    asked = {"per_class": per_class, "confusion": confusion, "confused": confused}
+    asked |= {"errors": errors, "coverage": coverage}
     views = [view for view, is_asked in asked.items() if is_asked]
     _check_views(views, call.format, is_sweep=protocol or max(len(ks), len(shots)) > 1)
     if bool(train) == bool(model) or (model and not test):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @options.given
 @options.raw
 @options.reading
-@options.writing("pairs", "phylip", "phylip-strict", "npy")
+@options.writing("table", "pairs", "phylip", "phylip-strict", "npy")
 @click.option(
     "--names", type=options.PATH, metavar="FILE", help="For PHYLIP, list each name and its id here."
 )
@@ -56,7 +56,6 @@ def command(
         raise UsageError("--names does not apply without -f phylip or -f phylip-strict")
 
     from ncdcli.jobs.matrix import labelled_matrix
-    from ncdcli.writers import plots
     from ncdcli.writers.matrices import write_matrix, write_names
 
     with call.writing() as output:
@@ -64,7 +63,9 @@ def command(
             raise UsageError("-f npy is binary; add -o FILE")
         matrix = labelled_matrix(call.source(inputs), call.source_if_any(against), raw=raw, **given)
         if call.plot:
-            plots.heat_map(call.plot, matrix)
+            from ncdcli.writers.distance_plots import heat_map
+
+            heat_map(call.plot, matrix)
         if names:
             write_names(names, matrix, call.format)
         write_matrix(output, matrix)

@@ -11,6 +11,7 @@ from ncdcli.cli import options
 from ncdcli.cli.invocation import Invocation, invoked
 
 if TYPE_CHECKING:
+    from ncdcli.core.arrays import Array
     from ncdcli.jobs.nearest import NearestOptions
 
 
@@ -26,10 +27,11 @@ if TYPE_CHECKING:
 @options.shortlist
 @options.tables
 @options.reading
-@options.writing()
+@options.writing("table")
 @options.columns(
     "id", "neighbour", "distance", "text", "neighbour_text", "record", "neighbour_record"
 )
+@options.plot("the distribution of nearest distances")
 @options.scheduler
 @options.checkpoint
 @invoked
@@ -49,11 +51,17 @@ def command(
       ncd nearest documents/ --within 0.3
       ncd nearest new.exe --against samples/ -k 5
       ncd nearest typed.csv --against customers.csv --columns record,neighbour_record,distance
-      ncd nearest titles.txt --columns distance,text,neighbour_text | sort -n | head
+      ncd nearest titles.txt -f table --plot distances.svg
     """
     from ncdcli.jobs.nearest import stream_nearest
     from ncdcli.writers.neighbours import write_neighbours
 
     with call.writing() as output:
         found = stream_nearest(call.source(inputs), call.source_if_any(against), **given)
-        write_neighbours(output, found, call.columns)
+        distances: list[Array] = []
+        write_neighbours(output, found.recording(distances) if call.plot else found, call.columns)
+        if call.plot:
+            from ncdcli.writers.distance_plots import nearest_distances
+
+            measure = f"{given.get('metric', 'ncd')} by {found.compressor}"
+            nearest_distances(call.plot, distances, measure)

@@ -3,7 +3,7 @@
 Nothing here recurses, as a tree of n leaves can be n deep.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,6 +58,24 @@ class Tree:
             for child in self.children[join]:
                 groups[child] = groups[self.leaves + join]
         return np.array(groups[: self.leaves])
+
+    def pruned(self, leaves: Sequence[int]) -> "Tree":
+        """The tree of just some leaves, which are numbered in the order given."""
+        depths = self.depths()
+        new = {leaf: number for number, leaf in enumerate(leaves)}  # that stands for each node
+        old, children = list(leaves), []
+        for node, (left, right) in enumerate(self.children, self.leaves):
+            if left in new and right in new:
+                children.append((new[left], new[right]))
+                new[node] = len(old)
+                old.append(node)
+            elif left in new or right in new:
+                new[node] = new[left if left in new else right]
+        lengths = np.zeros(len(old))
+        for parent, pair in enumerate(children, len(leaves)):
+            lengths[list(pair)] = depths[[old[child] for child in pair]] - depths[old[parent]]
+        joins = np.array(old[len(leaves) :], int) - self.leaves
+        return Tree(children, lengths, self.heights[joins], self.linkage)
 
     def count_at(self, threshold: float) -> int:
         """The number of clusters, where the threshold is compared with heights as they print."""

@@ -135,6 +135,16 @@ class Evaluation:
             )
         return Counter(zip(self.truth, self.predicted, strict=True))
 
+    @property
+    def confused_pairs(self) -> list[dict[str, Any]]:
+        """The mistakes, commonest first, each with its share of the true label's rows."""
+        sizes = Counter(self.truth)
+        return [
+            {"true": true, "predicted": predicted, "rows": count, "share": count / sizes[true]}
+            for (true, predicted), count in self.confusion.most_common()
+            if true != predicted
+        ]
+
     @cached_property
     def _counts(self) -> tuple[Counter[str], ...]:
         """Of each label: where it is true, where it is predicted, and where it is both."""

@@ -6,6 +6,7 @@ from typing import BinaryIO, TypedDict, Unpack
 from ncdcli.classifiers.predictor import Prediction, Predictor, Request
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import UsageError
+from ncdcli.core.items import Item
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
@@ -53,6 +54,11 @@ class Classifier:
     @property
     def has_neighbours(self) -> bool:
         return self.predictor.model.has_neighbours
+
+    @property
+    def texts(self) -> dict[str, Item]:
+        """Of the neighbours, by id. None are kept from a file, unless with `keep_originals`."""
+        return dict(zip(self.predictor.reference_ids, self.predictor.texts, strict=False))
 
     def require_neighbours(self) -> None:
         if not self.has_neighbours:
@@ -150,7 +156,7 @@ def train(
     records = labelled_records(items, labels, table=settings.on_table)
     paths = items.paths if isinstance(items, Source) else [records.source]
     more = unlabelled_records(unlabelled, records)
-    owns_items = isinstance(items, Source) and more is None
+    owns_items = isinstance(items, Source) and not items.keeps_originals and more is None
     predictor = Predictor.fit(records, settings, workers, more, owns_items=owns_items)
     return Classifier(predictor, workers, paths)
 

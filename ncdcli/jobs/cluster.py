@@ -54,7 +54,7 @@ class ClusterSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class Clusters:
-    records: Records  # only their ids, if the clusters came from a matrix
+    records: Records  # only their ids, if the clusters came from a saved matrix
     measure: str  # of the tree or else of the clusters, in words
     _clustering: Clustering
     _workers: Workers
@@ -87,8 +87,8 @@ class Clusters:
             raise UsageError("only the lines of a log have templates; add -c template")
         return self._templates.wordings(self.records.items)
 
-    def summary(self) -> list[ClusterSummary]:
-        members = self._clustering.members()
+    def summary(self, largest: int | None = None) -> list[ClusterSummary]:
+        members = self._clustering.members()[:largest]
         phrases: list[list[str]] | list[None] = [None] * len(members)
         if self._templates:
             phrases = [self._templates.some_words(int(rows[0])) for rows in members]
@@ -134,12 +134,12 @@ def _saved_matrix(
     if isinstance(items, Matrix):
         if not items.is_symmetric:
             raise UsageError("give a matrix of one collection, without against or raw")
-        ids, values = items.row_ids, matrices.symmetric("the matrix", items.values)
-    elif isinstance(items, Source) and len(items.paths) == 1:
-        items.refuse_layout("to --from-matrix", but_encoding=True)
-        ids, values = matrices.read(items.paths[0], items.layout().encoding)
-    else:
+        values = matrices.symmetric("the matrix", items.values)
+        return items.rows or Records(items.row_ids), MatrixSpace(values, workers)
+    if not isinstance(items, Source) or len(items.paths) != 1:
         raise UsageError("from_matrix takes a Source of one file")
+    items.refuse_layout("to --from-matrix", but_encoding=True)
+    ids, values = matrices.read(items.paths[0], items.layout().encoding)
     return Records(ids), MatrixSpace(values, workers)
 
 

@@ -1,13 +1,11 @@
 """`ncd matrix`"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Unpack
 
-import numpy as np
-
-from ncdcli.clustering.trees import linkage
 from ncdcli.core.arrays import Array
 from ncdcli.core.progress import note
+from ncdcli.core.records import Records
 from ncdcli.distances.matrix import distance_matrix
 from ncdcli.distances.measure import Measure
 from ncdcli.distances.metrics import warn_of_too_distant
@@ -30,18 +28,8 @@ class Matrix:
     is_symmetric: bool
     compressor: str
     metric: str
-
-    def overview(self, most: int) -> "Matrix":
-        """An even sample of the rows and columns. If it is symmetric, alike items lie together."""
-        rows, columns = (np.arange(0, count, count // most + 1) for count in self.values.shape)
-        if self.is_symmetric:
-            rows = columns = rows[linkage(self.values[np.ix_(rows, rows)], "average").order()]
-        return replace(
-            self,
-            values=self.values[np.ix_(rows, columns)],
-            row_ids=[self.row_ids[row] for row in rows],
-            column_ids=[self.column_ids[column] for column in columns],
-        )
+    rows: Records | None = None  # whose texts can name them in a view
+    columns: Records | None = None
 
 
 @job
@@ -66,7 +54,7 @@ def labelled_matrix(
         if others.saved and others.saved.sketches:
             values = others.saved.distances_from(rows.items, settings, workers)
             warn_of_too_distant(settings.metric, values.max())
-            return Matrix(values, rows.ids, columns.ids, False, "phrase", settings.metric)
+            return Matrix(values, rows.ids, columns.ids, False, "phrase", settings.metric, rows)
     column_ids = (columns or rows).ids
     measure = Measure.for_matrix(for_kind(settings, columns or rows), rows, columns)
     note(f"compressor {measure.compressor.name}, {len(rows.ids):,} by {len(column_ids):,} items")
@@ -81,6 +69,8 @@ def labelled_matrix(
         is_symmetric=not (columns or raw),
         compressor=measure.compressor.name,
         metric=settings.metric,
+        rows=rows,
+        columns=columns or rows,
     )
 
 

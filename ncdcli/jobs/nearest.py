@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Unpack
 
+from ncdcli.core.arrays import Array
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
@@ -34,6 +35,16 @@ class NeighbourStream(NamedTuple):
     references: Records
     compressor: str
     batches: Iterator[tuple[Records, Iterator[Edges]]]  # queries, and their edges a few at a time
+
+    def recording(self, distances: list[Array]) -> "NeighbourStream":
+        """The same stream, which adds each query's nearest distance to a list as it passes."""
+
+        def passed(parts: Iterator[Edges]) -> Iterator[Edges]:
+            for edges in parts:
+                distances.append(edges.nearest_distances)
+                yield edges
+
+        return self._replace(batches=((batch, passed(parts)) for batch, parts in self.batches))
 
 
 def _finder(

@@ -15,6 +15,11 @@ class Edges(NamedTuple):
     references: Array
     distances: Array
 
+    @property
+    def nearest_distances(self) -> Array:
+        """The least of each query that has any."""
+        return self.distances[np.diff(self.queries, prepend=-1) != 0]
+
     @classmethod
     def join(cls, parts: Iterable["Edges"]) -> "Edges":
         nothing = cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))

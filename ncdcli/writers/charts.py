@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 
 from ncdcli.core.limits import human
+from ncdcli.evaluation.baselines import BASELINES
 from ncdcli.evaluation.scores import Evaluation
 from ncdcli.jobs.ablate import AblationTable, AxiomTable
 from ncdcli.writers.names import shortened
-from ncdcli.writers.plots import figure, grid, grid_inches
+from ncdcli.writers.plots import figure, grid, grid_inches, write_in_cells
 
 Rows = Sequence[Mapping[str, Any]]
 
+_BASELINES = [*BASELINES, "bow"]
+_BLUE = "#7fa9d4"
 _MARKERS = "os^Dv"
+_MOST_IN_MATRIX = 40  # labels; with more, the most confused pairs say more
 _MOST_COUNTED = 25  # labels; with more, the cells of a confusion matrix are too small for numbers
 
 
@@ -29,18 +33,22 @@ def _series(rows: Rows, key: str) -> Iterator[tuple[str, Rows, dict[str, Any]]]:
 
 
 def _bars(path: str, rows: Rows) -> None:
-    """The accuracy of each variant, with its interval."""
+    """The accuracy of each variant, best first, with its interval. Baselines follow in grey."""
+    rows = sorted(rows, key=lambda row: (row["variant"] in _BASELINES, -row["accuracy"]))
+    is_baseline = np.isin(_column(rows, "variant"), _BASELINES)
+    places = np.arange(len(rows)) + 0.6 * is_baseline
     accuracy = _column(rows, "accuracy")
     errors = np.abs([accuracy - _column(rows, "low"), _column(rows, "high") - accuracy])
     with figure(path, 7.5, 1.2 + 0.28 * len(rows)) as canvas:
         axes = canvas.subplots()
-        axes.barh(range(len(rows)), accuracy, 0.7, xerr=errors, color="#7fa9d4", capsize=2)
-        for at, row in enumerate(rows):
-            axes.text(row["high"] + 0.01, at, f"{row['accuracy']:.3f}", va="center", size=8)
-        axes.set_yticks(range(len(rows)), [shortened(row["variant"]) for row in rows])
-        axes.set(
-            xlim=(0, 1.08), ylim=(len(rows) - 0.4, -0.6), xlabel="accuracy, with its 95% interval"
-        )
+        colours = np.where(is_baseline, "#c4c4c4", _BLUE)
+        axes.barh(places, accuracy, 0.7, xerr=errors, color=colours, capsize=2)
+        for place, row in zip(places, rows, strict=True):
+            axes.text(row["high"] + 0.01, place, f"{row['accuracy']:.3f}", va="center", size=8)
+        names = [shortened(row["variant"]) for row in rows]
+        axes.set_yticks(places, np.where(is_baseline, [f"{x} (baseline)" for x in names], names))
+        axes.set(xlim=(0, 1.08), ylim=(places[-1] + 0.6, -0.6))
+        axes.set_xlabel("accuracy, with its 95% interval")
 
 
 def _curves(path: str, rows: Rows) -> None:
@@ -61,8 +69,22 @@ def _curves(path: str, rows: Rows) -> None:
             canvas.legend(loc="outside right upper", frameon=False)
 
 
+def _confused_pairs(path: str, rows: Rows) -> None:
+    with figure(path, 9, 1.2 + 0.25 * len(rows)) as canvas:
+        axes = canvas.subplots()
+        axes.bar_label(axes.barh(range(len(rows)), _column(rows, "rows"), color=_BLUE), padding=3)
+        names = [f"{shortened(row['true'])} → {shortened(row['predicted'])}" for row in rows]
+        axes.set_yticks(range(len(rows)), names)
+        axes.xaxis.get_major_locator().set_params(integer=True)
+        axes.set(title="the most confused pairs: true → predicted", xlabel="rows")
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+
+
 def _confusion(path: str, result: Evaluation) -> None:
     labels = result.labels
+    if len(labels) > _MOST_IN_MATRIX and (pairs := result.confused_pairs):
+        _confused_pairs(path, pairs[:_MOST_COUNTED])
+        return
     places = {label: at for at, label in enumerate(labels)}
     counts = np.zeros((len(labels), len(labels)), int)
     for (true, predicted), count in result.confusion.items():
@@ -72,9 +94,9 @@ def _confusion(path: str, result: Evaluation) -> None:
     with figure(path, inches + 1, inches) as canvas:
         axes = canvas.subplots()
         image = grid(axes, shades, labels, labels, cmap="Blues", vmin=0, vmax=1)
-        for row, column in np.argwhere(counts) if len(labels) <= _MOST_COUNTED else ():
-            ink = "white" if shades[row, column] > 0.5 else "black"
-            axes.text(column, row, counts[row, column], ha="center", va="center", size=7, color=ink)
+        if len(labels) <= _MOST_COUNTED:
+            cells = {(row, at): str(counts[row, at]) for row, at in np.argwhere(counts)}
+            write_in_cells(axes, image, cells)
         canvas.colorbar(image, label="share of the true label's rows", shrink=0.8)
         axes.set(xlabel="predicted label", ylabel="true label")
 

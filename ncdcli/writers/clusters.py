@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from ncdcli.jobs.cluster import Clusters, ClusterSummary
 from ncdcli.writers import trees
+from ncdcli.writers.cluster_names import cluster_names, unnamed_clusters
 from ncdcli.writers.records import captions, excerpt, record_column
-from ncdcli.writers.rows import Output, encoded, write_columns, write_table
+from ncdcli.writers.rows import Output, encoded, write_columns, write_lines, write_table
 
 _SUMMARY_COLUMNS = ("cluster", "size", "centre", "phrases", "text")
 _SUMMARY_CHARACTERS = 100  # of a centre's text: about a line of a log
 _LEAF_CHARACTERS = 50  # what fits beside the branches
+_MOST_LEAVES = 100  # on a terminal; a larger tree is folded into its clusters
+_MOST_CLUSTERS = 30
 
 
 def write_clusters(output: Output, result: Clusters, names: Sequence[str] | None) -> None:
@@ -48,6 +51,15 @@ def write_tree(output: Output, result: Clusters) -> None:
         return
     from ncdcli.writers import terminal
 
-    names, clusters = captions(result.records, _LEAF_CHARACTERS), result.clusters
-    lines = ((line, names[leaf], clusters[leaf]) for line, leaf in trees.drawing(result.tree))
+    tree, clusters = result.tree, result.clusters
+    notes = []
+    if tree.leaves > _MOST_LEAVES and output.stream.isatty():
+        names = cluster_names(result, _MOST_CLUSTERS, _SUMMARY_CHARACTERS)
+        tree = tree.pruned(list(names))
+        notes = [unnamed_clusters(result, _MOST_CLUSTERS), "for every item, pipe this to less -S"]
+    else:
+        names = dict(enumerate(captions(result.records, _LEAF_CHARACTERS)))
+    rows = list(names)
+    lines = ((line, names[rows[at]], clusters[rows[at]]) for line, at in trees.drawing(tree))
     terminal.tree(output.stream, lines)
+    write_lines(output.stream, filter(None, notes))

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from ncdcli.core.records import labels_in
 from ncdcli.evaluation.scores import Evaluation
 from ncdcli.writers.names import distinct
-from ncdcli.writers.records import texts
+from ncdcli.writers.records import record_column
 from ncdcli.writers.rows import Output, write_table
+
+_MOST_IN_TABLE = 20  # labels; with more, nobody reads a confusion matrix
+_PAIRS_SHOWN = 15
 
 
 def _write_metrics(output: Output, results: Sequence[Evaluation]) -> None:
@@ -26,6 +29,11 @@ def _write_per_class(output: Output, result: Evaluation) -> None:
     write_table(output, ["label", "precision", "recall", "f1", "rows"], result.per_class)
 
 
+def _write_confused(output: Output, result: Evaluation) -> None:
+    pairs = result.confused_pairs[: _PAIRS_SHOWN if output.format == "table" else None]
+    write_table(output, ["true", "predicted", "rows", "share"], pairs)
+
+
 def _write_confusion(output: Output, result: Evaluation) -> None:
     """A row for each true label, and a column for each predicted one."""
     labels, counts = result.labels, result.confusion
@@ -37,7 +45,7 @@ def _write_confusion(output: Output, result: Evaluation) -> None:
 def _write_errors(output: Output, result: Evaluation) -> None:
     errors = result.errors
     wrong = result.test.pick(errors)
-    shown = [""] * len(errors) if wrong.whole_files else texts(wrong)
+    shown = [""] * len(errors) if wrong.whole_files else record_column("text", wrong, output.format)
     rows = [
         {
             "id": wrong.ids[at],
@@ -59,6 +67,7 @@ def _write_coverage(output: Output, result: Evaluation) -> None:
 _VIEWS = {
     "per_class": _write_per_class,
     "confusion": _write_confusion,
+    "confused": _write_confused,
     "errors": _write_errors,
     "coverage": _write_coverage,
 }
@@ -67,6 +76,8 @@ _VIEWS = {
 def write_evaluations(output: Output, results: Sequence[Evaluation], views: Sequence[str]) -> None:
     """The metrics, or some views of a single evaluation. A table has room for both."""
     is_table = output.format == "table"
+    if is_table and not views and len(results) == 1 and not results[0].has_several_labels:
+        views = ["confused"] * (len(results[0].labels) > _MOST_IN_TABLE)
     if is_table or not views:
         _write_metrics(output, results)
     for view in views:

@@ -89,6 +89,12 @@ def _write_pairs(output: Output, matrix: Matrix) -> None:
             output.stream.write(own + (b"\n" + own).join(rests) + b"\n")
 
 
+def _write_table(output: Output, matrix: Matrix) -> None:
+    from ncdcli.writers.matrix_table import write_matrix_table
+
+    write_matrix_table(output.stream, matrix)
+
+
 _WRITERS: dict[str, Callable[[Output, Matrix], None]] = {
     "tsv": _write_tsv,
     "json": _write_json,
@@ -96,6 +102,7 @@ _WRITERS: dict[str, Callable[[Output, Matrix], None]] = {
     "phylip": _write_phylip,
     "phylip-strict": _write_phylip,
     "npy": _write_npy,
+    "table": _write_table,
 }
 
 

@@ -31,6 +31,8 @@ def for_phylip(names: Sequence[str]) -> list[str]:
 
 def without_common_ends(names: Sequence[str]) -> list[str]:
     """Paths without the folder, and the suffixes, that all of them have."""
+    if len(names) < 2:
+        return list(names)
     folder = os.path.commonprefix(list(names)).rfind("/") + 1
     ending = os.path.commonprefix([name[folder:][::-1] for name in names])[::-1]
     suffix = len(ending) - ending.find(".") if "." in ending and "/" not in ending else 0
@@ -59,3 +61,8 @@ def shortened(text: str, most: int = 40) -> str:
     """A name for a plot or table: its end, which is what tells paths apart."""
     text = printable(text)
     return text if len(text) <= most else "…" + text[1 - most :]
+
+
+def abridged(text: str, most: int) -> str:
+    """The start of a text."""
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"

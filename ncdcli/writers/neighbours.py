@@ -8,8 +8,8 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.records import Records
 from ncdcli.jobs.nearest import NeighbourStream
 from ncdcli.search.edges import Edges
-from ncdcli.writers.records import record_column
-from ncdcli.writers.rows import Output, RowWriter
+from ncdcli.writers.records import TABLE_CHARACTERS, excerpt, record_column
+from ncdcli.writers.rows import Output, write_batches
 
 
 def _columns(
@@ -35,14 +35,23 @@ def _columns(
     return list(map(column, names))
 
 
-def write_neighbours(output: Output, found: NeighbourStream, names: Sequence[str] | None) -> None:
+def _usual_columns(found: NeighbourStream, format: str) -> list[str]:
     usual = ["id", "neighbour", "distance"]
-    names = names or ([*usual, "compressor"] if output.format == "json" else usual)
+    references = found.references
+    if format == "table" and references.ids and excerpt(references, 0, TABLE_CHARACTERS):
+        return [*usual, "text", "neighbour_text"]
+    return [*usual, "compressor"] if format == "json" else usual
+
+
+def write_neighbours(output: Output, found: NeighbourStream, names: Sequence[str] | None) -> None:
+    names = names or _usual_columns(found, output.format)
     if "neighbour_text" in names and not found.references.items:
         raise UsageError(
             f"{found.references.source}: this index keeps no texts; leave out neighbour_text"
         )
-    writer = RowWriter(output, names)
-    for batch, some_edges in found.batches:
-        for edges in some_edges:
-            writer.write_columns(_columns(found, batch, edges, names, output.format))
+    batches = (
+        _columns(found, batch, edges, names, output.format)
+        for batch, some_edges in found.batches
+        for edges in some_edges
+    )
+    write_batches(output, names, batches)

@@ -1,24 +1,22 @@
-"""Plots, drawn by matplotlib into SVG, PNG or PDF files."""
+"""What all plots share. They are drawn by matplotlib into SVG, PNG or PDF files."""
 
 from __future__ import annotations
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import MissingLibrary, NcdError, UsageError
+from ncdcli.writers.cluster_names import cluster_names, unnamed_clusters
 from ncdcli.writers.names import shortened
-from ncdcli.writers.records import captions
 
 if TYPE_CHECKING:
     from ncdcli.core.arrays import Array
     from ncdcli.jobs.cluster import Clusters
-    from ncdcli.jobs.matrix import Matrix
 
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _STYLE: Any = {
@@ -29,10 +27,11 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_MOST_NAMES = 80  # on one axis of a heat map
-_MOST_LEAVES = 400  # named in a dendrogram
-_MOST_PIXELS = 1200  # on one side of a heat map
-_LEAF_CHARACTERS = 32
+MOST_NAMES = 80  # of items on one axis; more would need a page that no screen shows
+_SOME_NAMES = 25
+_MOST_CLUSTERS = 25  # that are named
+_CLUSTER_CHARACTERS = 72  # enough to reach the event in a log's template
+_LUMINANCE = 0.3, 0.59, 0.11  # of red, green and blue
 _CLUSTER_COLOURS = 7  # matplotlib's eighth is grey, which is for what is in no cluster
 
 
@@ -66,83 +65,68 @@ def figure(path: str, width: float, height: float) -> Iterator[Any]:
 def grid(
     axes: Any, values: Array, rows: Sequence[str], columns: Sequence[str], **style: Any
 ) -> Any:
-    """Draw a matrix with its names, where they fit."""
+    """Draw a matrix with its names, or with evenly spaced ones where not all fit."""
     image = axes.imshow(values, aspect="auto", interpolation="nearest", **style)
     for axis, names, turn in ((axes.yaxis, rows, 0), (axes.xaxis, columns, 90)):
-        shown = [shortened(name, 30) for name in names] if len(names) <= _MOST_NAMES else []
-        axis.set_ticks(range(len(shown)), shown, rotation=turn, fontsize=8)
+        places = range(0, len(names), 1 if len(names) <= MOST_NAMES else len(names) // _SOME_NAMES)
+        axis.set_ticks(places, [shortened(names[at]) for at in places], rotation=turn, fontsize=8)
     return image
 
 
 def grid_inches(count: int) -> float:
-    return 4 + 0.13 * (count if count <= _MOST_NAMES else 30)
+    return 4.5 + 0.13 * (max(count, 12) if count <= MOST_NAMES else _SOME_NAMES)
 
 
-def heat_map(path: str, matrix: Matrix) -> None:
+def write_in_cells(axes: Any, image: Any, texts: Mapping[tuple[int, int], str]) -> None:
+    colours = image.to_rgba(image.get_array())
+    for (row, column), text in texts.items():
+        ink = "black" if colours[row, column, :3] @ _LUMINANCE > 0.5 else "white"
+        axes.text(column, row, text, ha="center", va="center", size=7, color=ink)
+
+
+def spread_out(places: Sequence[float], gap: float, end: float) -> list[float]:
+    """Rising places from 0 to `end`, moved until they are a gap apart."""
+    spread = list(places)
+    for at in range(1, len(spread)):
+        spread[at] = max(spread[at], spread[at - 1] + gap)
+    for at in reversed(range(len(spread))):
+        spread[at] = min(spread[at], end - gap * (len(spread) - 1 - at))
+    return spread
+
+
+def cluster_colour(number: int) -> str:
+    return f"C{(number - 1) % _CLUSTER_COLOURS}" if number else "0.45"
+
+
+def name_clusters(axes: Any, result: Clusters, order: Sequence[int]) -> None:
+    """At the right of rows that show these items: a strip of their clusters, and the names."""
     import numpy as np
+    from matplotlib.colors import to_rgba_array
 
-    shown = matrix.overview(_MOST_PIXELS)
-    values = shown.values
-    rows, columns = values.shape
-    # A zero diagonal would squeeze all other cells into one end of the scale.
-    scaled = values[~np.eye(rows, dtype=bool)] if shown.is_symmetric and rows > 2 else values
-    with figure(path, grid_inches(columns) + 1, grid_inches(rows)) as canvas:
-        axes = canvas.subplots()
-        names = shown.row_ids, shown.column_ids
-        image = grid(axes, values, *names, cmap="viridis_r", vmin=scaled.min())
-        extend = "min" if shown.is_symmetric else "neither"
-        canvas.colorbar(image, label="distance", shrink=0.8, extend=extend)
-        axes.set_title(f"{shown.metric} by {shown.compressor}")
-
-
-class _Branches(NamedTuple):
-    lines: list[list[tuple[float, float]]]
-    colours: list[str]
-
-
-def _branches(result: Clusters, xs: Array) -> _Branches:
-    """Each cluster of more than one item has a colour."""
-    tree, clusters = result.tree, result.clusters
-    sizes = Counter(clusters)
-    ys = {leaf: float(row) for row, leaf in enumerate(tree.order())}
-    groups = {leaf: cluster if sizes[cluster] > 1 else 0 for leaf, cluster in enumerate(clusters)}
-    branches = _Branches([], [])
-    for node, (left, right) in enumerate(tree.children, tree.leaves):
-        ys[node] = (ys[left] + ys[right]) / 2
-        groups[node] = groups[left] if groups[left] == groups[right] else 0
-        for child in (left, right):
-            group = groups[child] if child < tree.leaves else groups[node]
-            branches.lines.append(
-                [(xs[node], ys[node]), (xs[node], ys[child]), (xs[child], ys[child])]
-            )
-            branches.colours.append(f"C{(group - 1) % _CLUSTER_COLOURS}" if group else "0.45")
-    return branches
-
-
-def dendrogram(path: str, result: Clusters) -> None:
-    import numpy as np
-    from matplotlib.collections import LineCollection
-
-    tree = result.tree
-    linkage = tree.linkage
-    is_nj = linkage == "nj"
-    # A linkage tree is drawn against the distances of its joins, which is what --threshold cuts.
-    xs = tree.depths() if is_nj else np.r_[np.zeros(tree.leaves), tree.heights]
-    lines, colours = _branches(result, xs)
-    has_names = tree.leaves <= _MOST_LEAVES
-    with figure(path, 8, 1.5 + (0.17 * tree.leaves if has_names else 9)) as canvas:
-        axes = canvas.subplots()
-        axes.add_collection(
-            LineCollection(lines, colors=colours, linewidths=1.2 if has_names else 0.4)
+    numbers = np.array(result.clusters)[order]
+    names = dict(enumerate(cluster_names(result, _MOST_CLUSTERS, _CLUSTER_CHARACTERS).values(), 1))
+    colours = [cluster_colour(number) if number in names else "0.85" for number in numbers]
+    strip = axes.inset_axes([1.01, 0, 0.02, 1])
+    strip.imshow(to_rgba_array(colours)[:, None], aspect="auto", interpolation="nearest")
+    strip.set(ylim=axes.get_ylim())
+    strip.set_axis_off()
+    middles = {
+        number: np.quantile(rows, 0.5, method="nearest")
+        for number in names
+        if len(rows := np.flatnonzero(numbers == number))
+    }
+    shown = sorted(middles, key=middles.__getitem__)
+    places = spread_out(sorted(middles.values()), len(order) / (1.3 * _MOST_CLUSTERS), len(order))
+    for number, place in zip(shown, places, strict=True):
+        line = {"arrowstyle": "-", "color": cluster_colour(number), "relpos": (0, 0.5), "lw": 0.8}
+        axes.annotate(
+            f"[{number}] {names[number]}",
+            xy=(1.03, middles[number]),
+            xytext=(1.1, place),
+            xycoords=axes.get_yaxis_transform(),
+            va="center",
+            size=8,
+            arrowprops=line,
         )
-        if has_names:
-            names = captions(result.records, _LEAF_CHARACTERS)
-            for row, leaf in enumerate(tree.order()):
-                axes.text(xs[leaf], row, f" {shortened(names[leaf])}", va="center", size=8)
-        reach = max(xs.max(), 1e-6)
-        axes.set(
-            xlim=(-0.02 * reach, reach) if is_nj else (1.02 * reach, 0), ylim=(tree.leaves, -1)
-        )
-        axes.set(title="neighbour joining" if is_nj else f"{linkage} linkage", yticks=[])
-        axes.set_xlabel("branch length from the root" if is_nj else "distance")
-        axes.spines["left"].set_visible(False)
+    rest = unnamed_clusters(result, _MOST_CLUSTERS)
+    axes.text(1.1, -0.03, rest, transform=axes.transAxes, va="top", size=8, color="0.35")

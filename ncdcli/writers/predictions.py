@@ -1,13 +1,13 @@
 """The columns that `classify` prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
 from ncdcli.classifiers.predictor import Neighbour, Prediction
 from ncdcli.core.records import Records
 from ncdcli.writers.records import record_column
-from ncdcli.writers.rows import Output, RowWriter, decimals_of
+from ncdcli.writers.rows import Output, decimals_of, write_batches
 
 _RANKED = ("label", "confidence")
 
@@ -30,13 +30,12 @@ class PredictionWriter:
     def __init__(
         self, output: Output, names: Sequence[str], top: int, identity: dict[str, str]
     ) -> None:
-        self._format = output.format
+        self._output = output
         self._identity = identity
         if output.format == "json":
             self._names = [*names, *(["top"] if top else []), *identity]
         else:
             self._names = _with_ranks(names, top)
-        self._rows = RowWriter(output, self._names)
 
     def _column(self, name: str, batch: Records, predictions: list[Prediction]) -> Sequence[Any]:
         if name in self._identity:
@@ -51,7 +50,8 @@ class PredictionWriter:
         if rank:  # a blank query has no ranks, and is as blank in each
             at = _RANKED.index(field)
             return [p.top[int(rank) - 1][at] if p.top else p[at] for p in predictions]
-        return record_column(name, batch, self._format)
+        return record_column(name, batch, self._output.format)
 
-    def write(self, batch: Records, predictions: list[Prediction]) -> None:
-        self._rows.write_columns([self._column(name, batch, predictions) for name in self._names])
+    def write(self, batches: Iterable[tuple[Records, list[Prediction]]]) -> None:
+        columns = ([self._column(name, *batch) for name in self._names] for batch in batches)
+        write_batches(self._output, self._names, columns)

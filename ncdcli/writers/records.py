@@ -5,8 +5,10 @@ from typing import Any
 
 from ncdcli.core.items import Strand, content
 from ncdcli.core.records import Records
+from ncdcli.writers.names import abridged, without_common_ends
 from ncdcli.writers.rows import Cells
 
+TABLE_CHARACTERS = 160  # of a text in a table, so that no row fills the screen
 _MOST_BYTES_A_CHARACTER = 4  # in UTF-8
 
 
@@ -27,7 +29,8 @@ def record_column(name: str, records: Records, format: str) -> Sequence[Any]:
     if name == "id":
         return records.ids
     if name == "text":
-        return texts(records)
+        whole = texts(records)
+        return [abridged(text, TABLE_CHARACTERS) for text in whole] if format == "table" else whole
     return records.originals if format == "json" else list(map(_cells, records.originals))
 
 
@@ -35,13 +38,16 @@ def excerpt(records: Records, row: int, characters: int) -> str:
     """The start of a text, or nothing for a file or a sequence, which is better known by its id."""
     if not records.items or records.whole_files or isinstance(records.items[row], Strand):
         return ""
-    head = content((records.as_read or records.items)[row], _MOST_BYTES_A_CHARACTER * characters)
-    return head.decode(errors="ignore")[:characters]
+    item = (records.as_read or records.items)[row]
+    head = content(item, _MOST_BYTES_A_CHARACTER * (characters + 1)).decode(errors="ignore")
+    return abridged(head, characters)
 
 
 def captions(records: Records, characters: int) -> list[str]:
-    """Each id, with an excerpt if it is only a number."""
+    """Each id, with an excerpt if it is only a number, and without what all paths share."""
     return [
-        f"{name} {excerpt(records, row, characters)}".rstrip() if name.isdecimal() else name
-        for row, name in enumerate(records.ids)
+        f"{name} {excerpt(records, row, characters)}".rstrip()
+        if records.ids[row].isdecimal()
+        else name
+        for row, name in enumerate(without_common_ends(records.ids))
     ]

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from ncdcli.writers.rows import as_text, decimals_of, encoded, printable
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
+_MOST_DECIMALS = 4
 _GAP = 2  # between columns
 _NARROWEST_TEXT = 16
+_LONGEST_RULE = 200  # in a pipe, where one long text makes a column of any width
 _LONGEST_WORD = 24  # a longer one, such as a path, may be folded; no number is as long
 
 
@@ -37,8 +37,9 @@ class _Column(NamedTuple):
     widest: int  # the width at which nothing is folded
 
     @classmethod
-    def of(cls, name: str, values: Sequence[Any]) -> "_Column":
-        title, cells = printable(name), [printable(as_text(v, decimals_of(name))) for v in values]
+    def of(cls, name: str, values: Sequence[Any], decimals: int | None) -> "_Column":
+        decimals = decimals or min(decimals_of(name), _MOST_DECIMALS)
+        title, cells = printable(name), [printable(as_text(value, decimals)) for value in values]
         widest = max(map(cell_len, [title, *cells]))
         words = (word for text in {title, *cells} for word in text.split())
         longest_word = max(map(cell_len, words), default=0)
@@ -72,31 +73,65 @@ def _widths(columns: list[_Column], width: int) -> list[int]:
     return widths
 
 
-def table(stream: BinaryIO, names: Sequence[str], values: Sequence[Sequence[Any]]) -> None:
-    """Nothing is cut: text is folded, and columns that do not fit follow in another table."""
+def _lines_of(console: Console, cell: str, width: int, is_numeric: bool) -> list[str]:
+    """Folded, and each padded to the width."""
+    lines = [cell]
+    if cell_len(cell) > width:
+        lines = [line.plain.rstrip() for line in Text(cell).wrap(console, width, overflow="fold")]
+    pads = (" " * (width - cell_len(line)) for line in lines)
+    return [pad + line if is_numeric else line + pad for line, pad in zip(lines, pads, strict=True)]
+
+
+def _row(console: Console, cells: Sequence[str], page: list[_Column], widths: list[int]) -> str:
+    folded = [
+        _lines_of(console, cell, width, column.numeric)
+        for cell, column, width in zip(cells, page, widths, strict=True)
+    ]
+    height = max(map(len, folded))
+    filled = (
+        x + [" " * width] * (height - len(x)) for x, width in zip(folded, widths, strict=True)
+    )
+    return "\n".join((" " * _GAP).join(line).rstrip() for line in zip(*filled, strict=True))
+
+
+def table(
+    stream: BinaryIO,
+    names: Sequence[str],
+    values: Sequence[Sequence[Any]],
+    *,
+    decimals: int | None = None,
+    may_fold: bool = True,
+) -> None:
+    """Nothing is cut: text is folded, and columns that do not fit follow in another table.
+
+    rich's own tables would take a second for each few thousand cells.
+    """
     console = console_of(stream)
-    room = console.width
-    columns = list(map(_Column.of, names, values))
-    for number, page in enumerate(_pages(columns, room)):
-        widths = _widths(page, room)
-        view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for column, width in zip(page, widths, strict=True):
-            justify: Any = "right" if column.numeric else "left"
-            view.add_column(Text(column.name), justify=justify, overflow="fold", width=width)
-        for cells in zip(*(column.cells for column in page), strict=True):
-            view.add_row(*map(Text, cells))
-        console.width = sum(widths) + 2 * _GAP * len(widths)  # so that rich narrows nothing
+    columns = [_Column.of(*pair, decimals) for pair in zip(names, values, strict=True)]
+    if not may_fold:
+        columns = [column._replace(narrowest=column.widest) for column in columns]
+    for number, page in enumerate(_pages(columns, console.width)):
+        widths = _widths(page, console.width)
+        head = _row(console, [column.name for column in page], page, widths)
         stream.write(b"\n" * (number > 0))
-        show(stream, console, view, wrap=True)
+        show(stream, console, Text(head, "bold"), wrap=False)
+        rule = "─" * min(sum(widths) + _GAP * (len(widths) - 1), _LONGEST_RULE)
+        rows = zip(*(column.cells for column in page), strict=True)
+        lines = [rule, *(_row(console, cells, page, widths) for cells in rows), ""]
+        stream.write(encoded("\n".join(lines)))
 
 
 def tree(stream: BinaryIO, lines: Iterable[tuple[str, str, int]]) -> None:
     """Lines of branches, each with its leaf's name and cluster."""
-    texts = (
-        Text.assemble(f"{branches} ", (f"{printable(name)} [{cluster}]", _colour(cluster)))
-        for branches, name, cluster in lines
-    )
-    show(stream, console_of(stream), Text("\n").join(texts), wrap=False)
+    console = console_of(stream)
+    texts = []
+    for branches, name, cluster in lines:
+        number = f" [{cluster}]"
+        shown = Text(printable(name))
+        room = console.width - len(branches) - 1 - len(number)
+        shown.truncate(max(room, _NARROWEST_TEXT), overflow="ellipsis")
+        texts.append(Text.assemble(f"{branches} ", (shown.plain + number, _colour(cluster))))
+    show(stream, console, Text("\n").join(texts), wrap=False)
 
 
 def _colour(cluster: int) -> str:

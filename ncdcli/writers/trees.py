@@ -7,7 +7,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.jobs.cluster import Clusters
 from ncdcli.writers import names
 
-_BRANCH_COLUMNS = 40  # half of a narrow terminal
+_BRANCH_COLUMNS = 28  # which leave most of a narrow terminal for a name
 
 
 def newick(result: Clusters) -> str:

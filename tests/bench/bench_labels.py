@@ -2,8 +2,8 @@
 
 import random
 import statistics
+from itertools import islice
 
-from bench_scale import large_training
 from harness import SETS, VERSUS, read_labelled, seconds, versus
 from sklearn.metrics import f1_score, roc_auc_score
 
@@ -59,20 +59,20 @@ def several_labels(bench):
 
 
 def _rare_class(bench):
-    """Each class in turn is cut to a hundredth, in training and test."""
-    rng, scores = random.Random(0), []
-    for rare in sorted(set(read_labelled(bench.split("agnews")[1])[0])):
-        train, test = (
-            [row for row in rows_of(path) if row[0] != rare or rng.random() < 0.01]
-            for path in bench.split("agnews")
-        )
-        files = labelled_file(bench, "train.tsv", train), labelled_file(bench, "test.tsv", test)
+    """Each class in turn is cut until the rest outnumber it 100 to 1, and so weighted in the test."""
+    rng, scores, kept = random.Random(0), [], 0.03
+    train, test = bench.split("agnews")
+    truth = read_labelled(test)[0]
+    for rare in sorted(set(truth)):
+        rows = (row for row in rows_of(train) if row[0] != rare or rng.random() < kept)
+        skewed = labelled_file(bench, "train.tsv", rows)
         runs = (
-            bench.once("classify", "--balanced", "--train", *files),
-            bench.peer("logistic", *files, "balanced", budget=None),
+            bench.once("classify", "--balanced", "--train", skewed, test),
+            bench.peer("logistic", skewed, test, "balanced", budget=None),
         )
-        truth = [label == rare for label, _ in test]
-        scores.append([f1_score(truth, [x == rare for x in run.column()]) for run in runs])
+        weights = [kept if label == rare else 1 for label in truth]
+        options = {"labels": [rare], "average": "macro", "sample_weight": weights}
+        scores.append([f1_score(truth, run.column(), **options) for run in runs])
     return map(statistics.mean, zip(*scores, strict=True))
 
 
@@ -107,7 +107,7 @@ def _unseen_classes(bench, name):
 def imperfect_labels(bench):
     yield "Job", "ncd", "Logistic regression"
     for job, scores in (
-        ("F1 of an agnews class cut to a hundredth, with `--balanced`", _rare_class(bench)),
+        ("F1 of an agnews class at 100 to 1, with `--balanced`", _rare_class(bench)),
         ("flips in the first 500 `--errors`, of 500 in banking77", _flipped_labels(bench)),
         ("AUROC for a fifth of the classes unseen, banking77", _unseen_classes(bench, "banking77")),
         ("the same, 20news", _unseen_classes(bench, "20news")),
@@ -119,11 +119,12 @@ def much_unlabelled(bench):
     yield VERSUS
     rows = rows_of(bench.split("agnews")[0])
     few = labelled_file(bench, "few.tsv", random.Random(0).sample(rows, 20))
-    test, pool = bench.split("agnews")[1], large_training(bench, 100_000)
+    others = (text for name in SETS[3:8] for text in read_labelled(bench.split(name)[0])[1])
+    test, pool = bench.split("agnews")[1], bench.write_lines("pool.txt", islice(others, 100_000))
     ours = bench.ncd("classify", "--train", few, "--unlabelled", pool, test, budget=1)
     theirs = bench.peer("minilm", few, test, budget=None)
     check = " against ".join(f"{bench.accuracy(run, 'agnews'):.3f}" for run in (ours, theirs))
-    job = "20 labels, 100,000 unlabelled rows, 7,600 queries"
+    job = "agnews from 20 labels, with 100,000 unlabelled rows of five sets"
     yield versus(job, ours.seconds, "MiniLM", theirs.seconds, check)
 
 

@@ -90,7 +90,11 @@ NOT_KEYWORDS = {
     [
         ("train", ["train"], {"rules"}),
         ("classify", ["train", "Classifier.predict"], {"rules", "model"}),
-        ("evaluate", ["sweep"], {"ks", "per_class", "confusion", "errors", "coverage", "model"}),
+        (
+            "evaluate",
+            ["sweep"],
+            {"ks", "per_class", "confusion", "confused", "errors", "coverage", "model"},
+        ),
         ("ablate", ["ablate", "axioms"], {"axioms"}),
         ("distance", ["compare", "passages"], {"strings", "pairs", "passages"}),
         ("matrix", ["matrix"], {"names"}),

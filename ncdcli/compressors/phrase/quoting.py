@@ -1,7 +1,9 @@
 """Turns weights on the bytes or phrases of a text into a few words that people can read."""
 
 import re
+import unicodedata
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
@@ -12,31 +14,56 @@ MOST_QUOTED = 5  # what fits on a line beside a label
 BINARY_PIECE_BYTES = 8  # where no scheme gives a length
 _LEAST_WEIGHT = 1e-5  # less is what rounding leaves
 
-# A word, or up to two characters of a script that has no spaces, or a mark.
-_QUOTABLE = re.compile(
-    rb"(?:[a-z0-9]|\b'\b|[\xc2-\xe1][\x80-\xbf]+){1,24}|(?:[\xe2-\xf4][\x80-\xbf]+){1,2}|\S"
+_MOST_CHARACTERS = 24  # of a word or string
+_FEWEST_BYTE_VALUES = 3  # in a piece of binary data; with fewer it is padding
+
+# A word, or up to two characters of a script that has no spaces, or a symbol.
+_WORD = re.compile(
+    rb"(?:[a-z0-9]|\b'\b|[\xc3-\xe1][\x80-\xbf]+)+"
+    rb"|(?:[\xe4-\xed][\x80-\xbf]+|\xe3[\x81-\xbf][\x80-\xbf]){1,2}|[\xc2-\xf4][\x80-\xbf]+"
 )
+_STRING = re.compile(rb"[A-Za-z_][ -~]{3,}[A-Za-z0-9]")  # in binary data, as `strings` finds them
+_SEQUENCE = re.compile(rb"[A-Za-z*\n]*")
+
+
+def _spans(text: bytes, piece_bytes: int | None) -> list[tuple[int, int]]:
+    if not piece_bytes:
+        return [match.span() for match in _WORD.finditer(text)]
+    strings = [] if _SEQUENCE.fullmatch(text) else [x.span() for x in _STRING.finditer(text)]
+    spans, start = [], 0
+    for string in [*strings, (len(text), len(text))]:
+        starts = range(start, string[0] - piece_bytes + 1, piece_bytes)
+        spans += [*((at, at + piece_bytes) for at in starts), string]
+        start = string[1]
+    return spans
+
+
+def _as_text(piece: bytes, is_binary: bool) -> str:
+    """Empty for punctuation, a lone letter, and bytes that are not text."""
+    if len(piece) < 2 or (is_binary and not (piece.isalnum() or _STRING.fullmatch(piece))):
+        return ""
+    text = piece.decode(errors="ignore")
+    if not any(letter.isalnum() or unicodedata.category(letter) == "So" for letter in text):
+        return ""
+    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"
 
 
 def quote_bytes(text: bytes, weights: Array, piece_bytes: int | None) -> list[str]:
     """The words on which most weight lies, given a weight for each byte of a text.
 
-    Data without words is quoted in pieces of `piece_bytes` instead.
+    Data without words is quoted by its strings, and failing those in pieces of `piece_bytes`.
     """
-    if piece_bytes:
-        starts = range(0, len(text), piece_bytes)
-        spans = [(start, min(start + piece_bytes, len(text))) for start in starts]
-    else:
-        spans = [match.span() for match in _QUOTABLE.finditer(text)]
     cumulative = np.r_[0, np.cumsum(weights)].round(6).tolist()
     totals: Counter[bytes] = Counter()
-    for start, end in spans:
+    for start, end in _spans(text, piece_bytes):
         totals[text[start:end]] += cumulative[end] - cumulative[start]
-    return [
-        piece.hex(" ") if piece_bytes and not piece.isalnum() else piece.decode(errors="replace")
-        for piece, weight in totals.most_common(MOST_QUOTED)
-        if weight > _LEAST_WEIGHT
-    ]
+    pieces = [piece for piece, weight in totals.most_common() if weight > _LEAST_WEIGHT]
+    words = filter(None, (_as_text(piece, bool(piece_bytes)) for piece in pieces))
+    quoted = list(dict.fromkeys(islice(words, MOST_QUOTED)))
+    if quoted or not piece_bytes:
+        return quoted
+    varied = (piece for piece in pieces if len(set(piece)) >= _FEWEST_BYTE_VALUES)
+    return [piece.hex(" ") for piece in islice(varied, MOST_QUOTED)]
 
 
 def quote_phrases(scheme: Scheme, located: Located, weights: Array) -> list[str]:

@@ -1,0 +1,142 @@
+"""The plots of `matrix`, `cluster` and `nearest`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ncdcli.core.arrays import Array
+from ncdcli.distances.metrics import floor_of
+from ncdcli.jobs.cluster import Clusters, find_clusters
+from ncdcli.jobs.matrix import Matrix
+from ncdcli.jobs.overview import sample_of
+from ncdcli.writers import plots
+from ncdcli.writers.cluster_names import items_in_words
+from ncdcli.writers.matrix_table import captions_of
+from ncdcli.writers.names import shortened
+from ncdcli.writers.records import captions
+
+_MOST_PIXELS = 1200  # on one side of a heat map
+_MOST_NUMBERED = 16  # rows or columns, whose cells then have room for a number
+_MOST_LEAVES = 120  # named in a dendrogram
+_NAME_CHARACTERS = 28
+_NEAR_SHARE = 0.02  # of the pairs
+_BINS = 50
+
+
+def _colour_scale(matrix: Matrix, values: Array) -> Any:
+    """From identical to unrelated. Most texts are far apart, so those get half the colours."""
+    from matplotlib.colors import Normalize, TwoSlopeNorm
+
+    least = min(floor_of(matrix.metric), values.min())
+    most = values.max() or 1 if matrix.metric == "mutation" else max(values.max(), 1)
+    others = values[values > least]
+    near = np.quantile(others, _NEAR_SHARE) if len(others) else least
+    if (least + most) / 2 < near < most:
+        return TwoSlopeNorm(near, least, most)
+    return Normalize(least, most)
+
+
+def heat_map(path: str, matrix: Matrix) -> None:
+    height, width = matrix.values.shape
+    is_folded = matrix.is_symmetric and height > plots.MOST_NAMES
+    clusters = find_clusters(matrix) if is_folded else None
+    rows, columns, values = sample_of(matrix, _MOST_PIXELS, clusters)
+    names = [
+        [] if clusters else [all_names[at] for at in shown]
+        for all_names, shown in zip(
+            captions_of(matrix, _NAME_CHARACTERS), (rows, columns), strict=True
+        )
+    ]
+    size = (12, 7.5) if clusters else (plots.grid_inches(width) + 1, plots.grid_inches(height))
+    with plots.figure(path, *size) as canvas:
+        axes = canvas.subplots()
+        image = plots.grid(axes, values, *names, cmap="magma", norm=_colour_scale(matrix, values))
+        if max(height, width) <= _MOST_NUMBERED:
+            digits = 2 if values.max() > 0.2 else 3
+            cells = {(row, at): f"{x:.{digits}f}" for (row, at), x in np.ndenumerate(values)}
+            plots.write_in_cells(axes, image, cells)
+        side = "left" if clusters else "right"
+        scale = canvas.colorbar(image, label="distance", shrink=0.8, location=side, pad=0.02)
+        scale.ax.set_yscale("linear")
+        if clusters:
+            plots.name_clusters(axes, clusters, rows.tolist())
+        axes.set_title(
+            f"{matrix.metric} by {matrix.compressor}, {height:,} by {items_in_words(width)}"
+        )
+
+
+class _Branches(NamedTuple):
+    lines: list[list[tuple[float, float]]]
+    colours: list[str]
+
+
+def _branches(result: Clusters, xs: Array) -> _Branches:
+    """Each cluster of more than one item has a colour."""
+    tree, clusters = result.tree, result.clusters
+    sizes = Counter(clusters)
+    ys = {leaf: float(row) for row, leaf in enumerate(tree.order())}
+    groups = {leaf: cluster if sizes[cluster] > 1 else 0 for leaf, cluster in enumerate(clusters)}
+    leaves = [1] * tree.leaves  # below each node
+    branches = _Branches([], [])
+    for node, (left, right) in enumerate(tree.children, tree.leaves):
+        leaves.append(leaves[left] + leaves[right])
+        ys[node] = (ys[left] * leaves[left] + ys[right] * leaves[right]) / leaves[node]
+        groups[node] = groups[left] if groups[left] == groups[right] else 0
+        for child in (left, right):
+            group = groups[child] if child < tree.leaves else groups[node]
+            branches.lines.append(
+                [(xs[node], ys[node]), (xs[node], ys[child]), (xs[child], ys[child])]
+            )
+            branches.colours.append(plots.cluster_colour(group))
+    return branches
+
+
+def dendrogram(path: str, result: Clusters) -> None:
+    from matplotlib.collections import LineCollection
+
+    tree = result.tree
+    is_nj = tree.linkage == "nj"
+    # A linkage tree is drawn against the distances of its joins, which is what --threshold cuts.
+    xs = tree.depths() if is_nj else np.r_[np.zeros(tree.leaves), tree.heights]
+    lines, colours = _branches(result, xs)
+    has_names = tree.leaves <= _MOST_LEAVES
+    size = (8, 1.5 + 0.17 * tree.leaves) if has_names else (11.5, 7.5)
+    with plots.figure(path, *size) as canvas:
+        axes = canvas.subplots()
+        thickness = 1.2 if has_names else 0.4
+        axes.add_collection(LineCollection(lines, colors=colours, linewidths=thickness))
+        reach = max(xs.max(), 1e-6)
+        method = "neighbour joining" if is_nj else f"{tree.linkage} linkage"
+        axes.set(
+            title=f"{result.measure}, {method}, {items_in_words(tree.leaves)}",
+            xlabel="branch length from the root" if is_nj else "distance",
+            xlim=(-0.02 * reach, reach) if is_nj else (1.02 * reach, 0),
+            ylim=(tree.leaves, -1),
+            yticks=[],
+        )
+        axes.spines["left"].set_visible(False)
+        if has_names:
+            names = captions(result.records, _NAME_CHARACTERS)
+            for row, leaf in enumerate(tree.order()):
+                axes.text(xs[leaf], row, f" {shortened(names[leaf])}", va="center", size=8)
+        else:
+            plots.name_clusters(axes, result, tree.order())
+
+
+def nearest_distances(path: str, parts: Sequence[Array], measure: str = "") -> None:
+    """Copies make a hump of their own on the left, and `--within` belongs in the dip after it."""
+    distances = np.concatenate([np.empty(0), *parts])
+    most = max(distances.max(initial=0), 1)
+    with plots.figure(path, 7.5, 4.5) as canvas:
+        axes = canvas.subplots()
+        counts, edges, _ = axes.hist(distances, _BINS, (0, most), color="#7fa9d4", ec="white")
+        axes.set(xlabel="distance to the nearest other item", ylabel="items", xlim=(0, most))
+        axes.yaxis.get_major_locator().set_params(integer=True)
+        axes.set_title(", ".join(filter(None, [measure, items_in_words(len(distances))])))
+        shares = axes.twinx()
+        shares.plot(edges, np.r_[0, counts.cumsum()] / max(len(distances), 1), color="C1")
+        shares.set_ylabel("share of them that are --within this distance", color="C1")
+        shares.set(ylim=(0, 1.01))
+        shares.spines["right"].set_visible(True)
