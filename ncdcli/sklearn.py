@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ncdcli.core.arrays import Array
 from ncdcli.jobs.classify import train
@@ -13,6 +13,8 @@ from ncdcli.jobs.classify import train
 
 def _items(column: Any) -> list[Any]:
     """A data frame or an array of one column gives its cells, and a wider one its rows."""
+    if isinstance(column, str | bytes):
+        raise ValueError("X must be a list of texts, and not one text")
     if getattr(column, "ndim", 1) == 2:
         rows = np.asarray(column, object)
         column = rows[:, 0] if rows.shape[1] == 1 else rows
@@ -53,7 +55,7 @@ class NcdClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> "NcdClassifier":
-        self.classes_, numbers = np.unique(np.ravel(y), return_inverse=True)
+        self.classes_, numbers = np.unique(column_or_1d(y), return_inverse=True)
         self.classifier_ = train(_items(X), map(_name, numbers), **self.get_params())
         return self
 

@@ -1,6 +1,7 @@
 """Paths and seeded data that the tests share."""
 
 import gzip
+import os
 import random
 import sys
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 from ncdcli.parallel.workers import Workers
 
 ROOT = Path(__file__).parent.parent
-NCD = str(Path(sys.executable).with_name("ncd"))
+NCD = os.environ.get("NCD_UNDER_TEST") or str(Path(sys.executable).with_name("ncd"))
 TRAIN, TEST, QUERIES = (ROOT / "docs/examples" / n for n in ("train.tsv", "test.tsv", "test.txt"))
 ANSWERS = ["billing", "shipping", "account", "bug"]
 INLINE = Workers(1)

@@ -21,6 +21,8 @@ def test_it_answers_as_the_api_does_and_survives_pickling():
     estimator = pickle.loads(pickle.dumps(NcdClassifier().fit(TEXTS, LABELS)))
     expected = [answer.label for answer in ncdcli.train(TEXTS, LABELS).predict(QUERIES)]
     assert estimator.predict(QUERIES).tolist() == expected
+    with pytest.raises(ValueError, match="not one text"):
+        estimator.predict("one")
     probabilities = estimator.predict_proba([*QUERIES, ""])
     assert probabilities.sum(axis=1) == pytest.approx(1)
     assert estimator.classes_[probabilities[:-1].argmax(axis=1)].tolist() == expected

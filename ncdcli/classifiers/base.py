@@ -8,7 +8,7 @@ import numpy as np
 
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import UsageError
-from ncdcli.core.items import Item, content
+from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.selection import Neighbours
@@ -52,9 +52,10 @@ class Model(ABC):
     def prepare(self, workers: Workers) -> None:  # noqa: B027 - most are ready as they are
         """Do on all the cores what the first query would otherwise do on one."""
 
-    def is_query(self, text: Item) -> bool:
-        """A text that is none, such as a blank line, gets an empty label."""
-        return bool(content(text).strip())
+    def are_queries(self, texts: Sequence[Item], are_files: Sequence[bool]) -> Sequence[object]:
+        """False for a text that is none, such as a blank line, which gets an empty label."""
+        pairs = zip(texts, are_files, strict=True)
+        return [is_file or not isinstance(text, bytes) or text.strip() for text, is_file in pairs]
 
     def check(self, items: Sequence[Item]) -> None:  # noqa: B027 - most methods take any item
         """Warn about queries that the method cannot score well."""

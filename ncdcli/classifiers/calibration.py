@@ -29,6 +29,7 @@ _CHANCE_MARGIN = 4  # so that those decoys keep at most a sixteenth of their con
 _BALANCING_SHARES = [step / 20 for step in range(4, 21)]  # some, even if held-out rows are few
 _CHOICE_SHARPNESS = 3  # a soft choice, so that a few rows of a rare class give a smooth F1
 _THRESHOLDS = [step / 40 for step in range(20, 5, -1)]  # the best is about half of F1
+_THRESHOLD_ROWS = 4  # pull it towards the highest, since a few held-out rows prove little
 _SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
 
 
@@ -148,11 +149,12 @@ class Calibration:
         probabilities = calibration.probabilities(scores.by_class)
         is_top = probabilities == probabilities.max(axis=1, keepdims=True)
 
-        def micro_f1(threshold: float) -> float:
+        def merit(threshold: float) -> float:
             chosen = is_top | (probabilities >= threshold)
-            return (chosen & truth).sum() / (chosen.sum() + truth.sum())
+            micro_f1 = 2 * (chosen & truth).sum() / (chosen.sum() + truth.sum())
+            return micro_f1 + _THRESHOLD_ROWS * threshold / len(truth)
 
-        return replace(self, threshold=max(_THRESHOLDS, key=micro_f1))
+        return replace(self, threshold=max(_THRESHOLDS, key=merit))
 
     def store(self) -> Fields:
         return {

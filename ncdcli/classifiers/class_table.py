@@ -11,11 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ncdcli.core.arrays import Array, Ragged, offsets_of
-from ncdcli.core.jit import kernel, u64
+from ncdcli.core.jit import add_scaled, kernel, prefetch, u64
 from ncdcli.core.stored import ANY, Fields, Stored
 
 _DENSE_FROM = 3  # a key that over one class in this many has; a vector is about that much quicker
 _FEWEST_DENSE = 8  # classes; fewer do not fill a vector
+_AHEAD = 8  # keys, whose entries are fetched before they are needed
 _KEYS_AT_ONCE = 1024  # in `lead`, whose memory grows with the number of classes
 
 
@@ -28,15 +29,20 @@ def _add_up(queries: Ragged, classes: Ragged, values: Array, sums: Array) -> Non
     sums: float64 (queries, classes)
     """
     width = u64(sums.shape[1])
+    keys, last = queries.values, queries.offsets[len(sums)] - 1
     for query in range(len(sums)):
         row = sums[query]
-        for key in queries.values[queries.offsets[query] : queries.offsets[query + 1]]:
+        for at in range(queries.offsets[query], queries.offsets[query + 1]):
+            prefetch(classes.offsets, keys[u64(min(at + 2 * _AHEAD, last))])
+            soon = classes.offsets[u64(max(keys[u64(min(at + _AHEAD, last))], 0))]
+            prefetch(values, soon)
+            prefetch(classes.values, soon)
+            key = keys[u64(at)]
             if key >= 0:
                 start = u64(classes.offsets[u64(key)])
                 stop = u64(classes.offsets[u64(key + 1)])
                 if stop - start == width:
-                    for column in range(width):
-                        row[column] += values[start + column]
+                    add_scaled(row, values[start:stop], np.float32(1))
                 else:
                     for entry in range(start, stop):
                         row[u64(classes.values[entry])] += values[entry]

@@ -15,17 +15,18 @@ import numpy as np
 from ncdcli.classifiers.training import SMALL_CLASS_ROWS
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.core.arrays import Array, Ragged, offsets_of
-from ncdcli.core.jit import helper, kernel, prefetch, u64
+from ncdcli.core.jit import add_scaled, helper, kernel, prefetch, u64
 from ncdcli.core.stored import ANY, Fields, Stored
 
 # Tuned: see `scripts/tune.py`.
-PASSES = 4  # over the rows; stopping early regularises too
+PASSES = 3  # over the rows; stopping early regularises too
 SOFTNESS = 0.5  # 1 / 2C
 BIAS = 0.1  # the square of a constant feature
 
 _MOST_WEIGHTS = 1 << 27  # half a gigabyte; the rarest phrases go first
 _GOLDEN_SHARE = 0.618034  # of the rows, as a stride, which keeps neighbours in the file far apart
 _MOST_SORTED_FREQUENCY = 30_000  # it fits an int16, which numpy sorts by radix
+_FEW_STEPS = 8  # if under one class in this many moves, a list of them beats a vector
 _ROWS_A_CALL = 10_000  # so that Ctrl-C never waits long
 
 
@@ -69,31 +70,51 @@ class _Arrays(NamedTuple):
 
 
 @helper
-def _fill_margins(phrases: Array, model: _Arrays, margins: Array) -> float:
+def _list_features(rows: Ragged, row: int, model: _Arrays, room: Array) -> int:
+    """Put a row's features in `room`, start to fetch their weights, and return their number."""
+    count = 0
+    for phrase in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
+        room[u64(count)] = feature = model.features[phrase]  # and kept only if it is one
+        count += feature >= 0
+    classes = model.weights.shape[1]
+    for feature in room[:count]:
+        prefetch(model.weights, feature * classes)
+        prefetch(model.weights, feature * classes + classes - 1)
+        prefetch(model.values, feature)
+    return count
+
+
+@helper
+def _fill_margins(features: Array, model: _Arrays, margins: Array) -> float:
     """Of one row, for each class. Returns the scale that gives the row unit length."""
     squares = 1e-9
     for label in range(len(margins)):
         margins[label] = 0
-    for phrase in phrases:
-        prefetch(model.weights, model.features[phrase] * len(margins))
-    for phrase in phrases:
-        feature = model.features[phrase]
-        if feature >= 0:
-            value = model.values[u64(feature)]
-            weights = model.weights[u64(feature)]
-            squares += value * value
-            for label in range(len(margins)):
-                margins[u64(label)] += value * weights[u64(label)]
+    for feature in features:
+        value = model.values[u64(feature)]
+        squares += value * value
+        add_scaled(margins, model.weights[u64(feature)], value)
     for label in range(len(margins)):
         margins[label] = margins[label] / squares**0.5 + model.weights[-1, label]
     return 1 / squares**0.5
 
 
 @kernel
-def _score(rows: Ragged, model: _Arrays, margins: Array) -> None:
-    """rows: int32 ids of phrases; margins: float32 (rows, classes)."""
+def _score(rows: Ragged, model: _Arrays, room: Array, margins: Array) -> None:
+    """rows: int32 ids of phrases; room: from `_room_for`; margins: float32 (rows, classes)."""
     for row in range(len(margins)):
-        _fill_margins(rows.values[rows.offsets[row] : rows.offsets[row + 1]], model, margins[row])
+        _fill_margins(room[: _list_features(rows, row, model, room)], model, margins[row])
+
+
+def _room_for(rows: Ragged) -> Array:
+    return np.empty(rows.row_lengths().max(initial=0), np.int32)
+
+
+class _Scratch(NamedTuple):
+    room: Array  # from `_room_for`
+    steps: Array  # float32 (classes): a row's margins, and then its steps
+    signs: Array  # float32 (classes), which start and end as -1
+    moved: Array  # int32 (classes): those whose steps are not 0
 
 
 @kernel
@@ -101,28 +122,26 @@ def _descend(
     rows: Ragged,
     labels: Ragged,
     order: Array,
-    softness: float,
-    bias: float,
+    recipe: Recipe,
     model: _Arrays,
     duals: Array,
-    steps: Array,
-    signs: Array,
+    scratch: _Scratch,
 ) -> None:
     """Visit the rows that `order` lists, and update the weights and the duals.
 
     labels: int32, those of each row
     duals: float32 (rows, classes)
-    signs: float32 (classes), scratch that starts and ends as -1
-    steps: float32 (classes), scratch that holds a row's margins and then its steps
     """
+    room, steps, signs, moved = scratch
+    softness, bias = recipe.softness, recipe.bias
     for row in order:
-        phrases = rows.values[rows.offsets[row] : rows.offsets[row + 1]]
-        scale = _fill_margins(phrases, model, steps)
+        features = room[: _list_features(rows, row, model, room)]
+        scale = _fill_margins(features, model, steps)
         own = labels.values[labels.offsets[row] : labels.offsets[row + 1]]
         for label in own:
             signs[label] = 1
         own_duals, biases = duals[row], model.weights[-1]
-        moved = 0
+        count = 0
         for label in range(len(steps)):
             sign, dual = signs[u64(label)], own_duals[u64(label)]
             gradient = sign * steps[u64(label)] - 1 + softness * dual
@@ -130,17 +149,21 @@ def _descend(
             step = sign * (own_duals[u64(label)] - dual)
             biases[u64(label)] += step * bias
             steps[u64(label)] = step * scale
-            moved += step != 0
+            count += step != 0
         for label in own:
             signs[label] = -1
-        if moved:
-            for phrase in phrases:
-                feature = model.features[phrase]
-                if feature >= 0:
-                    value = model.values[u64(feature)]
-                    weights = model.weights[u64(feature)]
-                    for label in range(len(steps)):
-                        weights[u64(label)] += value * steps[u64(label)]
+        if count * _FEW_STEPS > len(steps):
+            for feature in features:
+                add_scaled(model.weights[u64(feature)], steps, model.values[u64(feature)])
+        elif count:
+            count = 0
+            for label in range(len(steps)):
+                moved[u64(count)] = label
+                count += steps[u64(label)] != 0
+            for feature in features:
+                weights, value = model.weights[u64(feature)], model.values[u64(feature)]
+                for label in moved[:count]:
+                    weights[u64(label)] += value * steps[u64(label)]
 
 
 def _untrained(index: Index, values: Array, classes: int, recipe: Recipe) -> _Arrays:
@@ -175,26 +198,17 @@ class Margins:
         arrays = _untrained(index, values, classes, recipe)
         duals = np.zeros((labels.row_count, classes), np.float32)
         steps, signs = np.empty(classes, np.float32), np.full(classes, -1, np.float32)
+        scratch = _Scratch(_room_for(index.rows), steps, signs, np.empty(classes, np.int32))
         rows = np.flatnonzero(labels.row_lengths())
         for turn in range(recipe.passes):
             order = rows[_order(len(rows), turn)]
             for part in np.array_split(order, len(order) // _ROWS_A_CALL + 1):
-                _descend(
-                    index.rows,
-                    labels,
-                    part,
-                    recipe.softness,
-                    recipe.bias,
-                    arrays,
-                    duals,
-                    steps,
-                    signs,
-                )
+                _descend(index.rows, labels, part, recipe, arrays, duals, scratch)
         return cls(arrays)
 
     def score(self, rows: Ragged) -> Array:
         margins = np.empty((rows.row_count, self.arrays.weights.shape[1]), np.float32)
-        _score(rows, self.arrays, margins)
+        _score(rows, self.arrays, _room_for(rows), margins)
         return margins
 
     def lead(self, phrases: Array, label: int) -> Array:

@@ -224,10 +224,7 @@ class Predictor:
         return [_Tile(batch.items[a:b], are_files[a:b], labels[a:b]) for a, b in spans(costs)]
 
     def _answer(self, request: Request, tile: _Tile) -> list[Prediction]:
-        are_queries = [
-            is_file or self.model.is_query(item)
-            for item, is_file in zip(tile.items, tile.are_files, strict=True)
-        ]
+        are_queries = self.model.are_queries(tile.items, tile.are_files)
         if all(are_queries):
             return list(self._predictions(request, tile.items, tile.labels))
         queries = list(compress(tile.items, are_queries))

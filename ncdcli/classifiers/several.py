@@ -20,7 +20,7 @@ from scipy.sparse import csr_array
 from ncdcli.classifiers.base import Context, Fitted, Model, Scores
 from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.explanation import shared_words
-from ncdcli.classifiers.knn.phrase import known_shares, restore_budget, store_budget
+from ncdcli.classifiers.knn.phrase import restore_budget, sift_known, store_budget
 from ncdcli.classifiers.margins import Margins, Recipe
 from ncdcli.classifiers.regression import fit_weights, weighted_sum
 from ncdcli.classifiers.training import Training
@@ -158,8 +158,7 @@ class SeveralLabels(Model):
             (phrases @ parts.signs).toarray() ** (1 / _SIGN_POWER),
             parts.log_shares,
         )
-        familiarity = np.empty(len(items))
-        known_shares(queries.phrases, parts.rarities, familiarity)
+        _, familiarity = sift_known(queries.phrases, parts.rarities)
         return np.array(terms), familiarity, found
 
     def weighed(self, terms: Array, familiarity: Array, found: Neighbours) -> Scores:

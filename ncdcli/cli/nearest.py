@@ -9,6 +9,7 @@ import click
 
 from ncdcli.cli import options
 from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.core.errors import UsageError
 
 if TYPE_CHECKING:
     from ncdcli.core.arrays import Array
@@ -53,6 +54,9 @@ def command(
       ncd nearest typed.csv --against customers.csv --columns record,neighbour_record,distance
       ncd nearest titles.txt -f table --plot distances.svg
     """
+    if call.plot and "within" in given:
+        raise UsageError("--plot shows every item, to help you choose --within; leave that out")
+
     from ncdcli.jobs.nearest import stream_nearest
     from ncdcli.writers.neighbours import write_neighbours
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from contextlib import suppress
+from functools import cache
 
 from ncdcli.core import progress
 from ncdcli.core.errors import NcdWarning
@@ -37,6 +38,7 @@ class Run:
             from ncdcli.writers.progress_bars import progress_bar
 
             progress.display.set(progress_bar)
+            progress.waiter.set(cache(say))  # each reason is given once
 
     def _warn(
         self, message: Warning | str, category: type[Warning], *_: object, **__: object

@@ -7,7 +7,7 @@ reference saves. Every metric is a formula over that and the two sizes.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 if TYPE_CHECKING:  # the registry imports this module, and `--help` must stay quick
@@ -29,11 +29,19 @@ class Queries(Protocol):
 Block = TypeVar("Block", bound=Queries)
 
 
+class Bounded(NamedTuple):
+    """For one query and some references."""
+
+    most_shared: Array
+    shared: Callable[[Array], Array]  # exactly, for some positions among those references
+
+
 class References(ABC, Generic[Block]):
     """A prepared collection."""
 
     sizes: Array  # C(y) of each reference, as float64
     releases_gil = False  # whether threads can share the work
+    has_bounds = False  # whether `bounded` costs much less than `shared`
 
     def recognise_copies(self) -> None:
         """From now on, let identical items share all of their size."""
@@ -50,6 +58,10 @@ class References(ABC, Generic[Block]):
     def shared(self, queries: Block, start: int, stop: int, columns: Array | None = None) -> Array:
         """Shared sizes, a row for each query from `start` to `stop` and a column for each
         reference, or for those that `columns` lists."""
+
+    def bounded(self, queries: Block, query: int, columns: Array) -> Bounded:
+        shared = self.shared(queries, query, query + 1, columns)[0]
+        return Bounded(shared, shared.__getitem__)
 
     @abstractmethod
     def estimated_ns(self, nbytes: int) -> int:
@@ -98,6 +110,14 @@ class Compressor(ABC):
         self, x: Item, y: Item, x_first: bool, combiner: Combiner, metric: str
     ) -> PairSizes:
         """The same for a single pair, with no workers to start."""
+
+    def has_bulk_sizes(self) -> bool:
+        """Whether `bulk_sizes` is quicker than single calls. Asking loads its kernels."""
+        return False
+
+    def bulk_sizes(self, texts: Sequence[bytes]) -> list[int]:
+        """C(x) of each, without the GIL."""
+        raise NotImplementedError
 
     def self_distance(self, data: bytes, combiner: Combiner) -> float:
         """NCD(data, data), or 0 where that would say nothing about seeing a copy."""

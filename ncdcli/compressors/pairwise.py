@@ -56,13 +56,18 @@ class Pairwise(References[SizedItems]):
     ) -> Array:
         if columns is None:
             columns = np.arange(len(self.items))
-        items, sizes = queries.items[start:stop], queries.sizes[start:stop]
-        joint = np.array([self._joint_sizes(content(item), columns) for item in items])
-        shared = sizes[:, None] + self.sizes[columns] - joint
-        if self._rows_by_fingerprint:
-            for row, item, size in zip(shared, items, sizes, strict=True):
-                copies = self._rows_by_fingerprint.get(fingerprint(item), [])
-                row[np.isin(columns, copies)] = size
+        rows = [
+            self.shared_from(item, size, columns, self._joint_sizes(content(item), columns))
+            for item, size in zip(queries.items[start:stop], queries.sizes[start:stop], strict=True)
+        ]
+        return np.array(rows)
+
+    def shared_from(self, item: Item, size: float, columns: Array, joint_sizes: Array) -> Array:
+        shared = size + self.sizes[columns] - joint_sizes
+        if self._rows_by_fingerprint and (
+            copies := self._rows_by_fingerprint.get(fingerprint(item))
+        ):
+            shared[np.isin(columns, copies)] = size
         return shared
 
     def estimated_ns(self, nbytes: int) -> int:
@@ -99,7 +104,10 @@ class KernelPairwise(Pairwise):
         starts = range(0, len(columns), _KERNEL_COLUMNS)
         parts = [self.kernel(prefix, columns[at : at + _KERNEL_COLUMNS]) for at in starts]
         sizes = np.concatenate(parts)
+        self.fill_declined(x, columns, sizes)
+        return sizes
+
+    def fill_declined(self, x: bytes, columns: Array, sizes: Array) -> None:
         declined = np.flatnonzero(sizes < 0)
         if len(declined):
             sizes[declined] = super()._joint_sizes(x, columns[declined])
-        return sizes

@@ -27,7 +27,7 @@ from numba.core.compiler import CompileResult
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
 
-from ncdcli.core import limits
+from ncdcli.core import limits, progress
 
 limits.check_address_space()
 
@@ -78,6 +78,11 @@ class _KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._kernel = f"{function.__module__}.{function.__qualname__}"
+        self.wait_for_other_process: Callable[[], object] | None = None
+
+    def is_empty(self) -> bool:
+        pattern = f"{self._kernel}-{_sources_digest()}-*"
+        return not any(any(folder.glob(pattern)) for folder in _cache_folders())
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         tools = sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
@@ -85,12 +90,15 @@ class _KernelCache(NullCache):
         return f"{self._kernel}-{_sources_digest()}-{target}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if self.wait_for_other_process:
+            self.wait_for_other_process()
         for folder in _cache_folders():
             with suppress(OSError):
                 stored = (folder / self._file_name(signature, context.codegen())).read_bytes()
                 checksum, code = stored[:4], stored[4:]
                 if code and zlib.crc32(code).to_bytes(4) == checksum:
                     return CompileResult._rebuild(context, *pickle.loads(code))
+        progress.waiting_for("compiling for this machine, which takes a few seconds, once")
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -118,6 +126,22 @@ def kernel(function: Function) -> Function:
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
+
+
+def compile_aside(slow_kernel: Any, module: str) -> None:
+    """On a first run, let another process run a module that calls a kernel, and so caches it.
+
+    numba compiles on one core. If the process fails, the kernel is compiled here as usual.
+    """
+    kernels = slow_kernel._cache
+    if slow_kernel.overloads or kernels.wait_for_other_process or not kernels.is_empty():
+        return
+    import subprocess
+
+    with suppress(OSError):
+        quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        process = subprocess.Popen([sys.executable, "-P", "-m", module], **quiet)
+        kernels.wait_for_other_process = process.wait
 
 
 def helper(function: Function) -> Function:
@@ -154,6 +178,41 @@ def _prefetch(context: Any, array: Any, position: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.intp), generate
+
+
+def _add_four(context: Any, target: Any, source: Any, position: Any, scale: Any) -> Any:
+    """target[at : at + 4] += scale * source[at : at + 4], for float32 `source` and `scale`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def four_of(number: int) -> Any:
+            data = context.make_array(signature.args[number])(context, builder, args[number]).data
+            vector = ir.VectorType(context.get_value_type(signature.args[number].dtype), 4)
+            return builder.bitcast(builder.gep(data, [args[2]]), vector.as_pointer())
+
+        sums, terms = (builder.load(four_of(number), align=1) for number in (0, 1))
+        scales = terms
+        for lane in range(4):
+            scales = builder.insert_element(scales, args[3], cgutils.int32_t(lane))
+        terms = builder.fmul(scales, terms)
+        terms = terms if terms.type == sums.type else builder.fpext(terms, sums.type)
+        builder.store(builder.fadd(sums, terms), four_of(0), align=1)
+        return context.get_dummy_value()
+
+    return types.void(target, source, types.intp, types.float32), generate
+
+
+_LONG_ROW = 128  # values, from which LLVM's own wider vectors are the quicker
+add_four: Any = intrinsic(_add_four)
+
+
+@helper
+def add_scaled(target: Any, source: Any, scale: Any) -> None:
+    """For contiguous rows of one length. LLVM would use no vectors on fewer than 32 values."""
+    fours = len(target) & ~3 if len(target) < _LONG_ROW else 0
+    for at in range(0, fours, 4):
+        add_four(target, source, at, scale)
+    for at in range(fours, len(target)):
+        target[u64(at)] += scale * source[u64(at)]
 
 
 prefetch: Any = intrinsic(_prefetch)

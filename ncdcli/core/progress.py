@@ -28,3 +28,12 @@ def note(message: str) -> None:
     """Say what was chosen, for `-v`."""
     if listen := listener.get():
         listen(message)
+
+
+waiter: ContextVar[Callable[[str], None] | None] = ContextVar("waiter", default=None)
+
+
+def waiting_for(what: str) -> None:
+    """Say why nothing seems to happen, for a terminal."""
+    if tell := waiter.get():
+        tell(what)

@@ -6,10 +6,10 @@ symmetric, and it is kept within the bounds of its metric.
 
 import re
 from collections.abc import Sequence
+from itertools import compress, repeat
 from typing import NamedTuple
 
 from ncdcli import compressors
-from ncdcli.compressors.base import PairSizes
 from ncdcli.core.items import Item, identical, longest, ranks
 from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.core.records import Records
@@ -34,14 +34,17 @@ class Comparison(NamedTuple):
 
 
 def _comparison(
-    measure: Measure, x: Item, y: Item, sizes: PairSizes, raw: bool, y_id: str = ""
+    measure: Measure, x: Item, y: Item, sizes: Sequence[float], raw: bool, y_id: str = ""
 ) -> Comparison:
     cx, cy, cxy = sizes
-    smaller, larger = sorted((cx or 1, cy or 1))
-    distance = formula(NUMBER_OF[measure.metric], smaller, larger, cx + cy - cxy)
+    smaller, larger = (cx, cy) if cx < cy else (cy, cx)
+    distance = formula(NUMBER_OF[measure.metric], smaller or 1, larger or 1, cx + cy - cxy)
     if not raw:
         floor = floor_of(measure.metric)
-        distance = floor if identical(x, y) else min(max(distance, floor), 1.0)
+        if distance < floor or identical(x, y):
+            distance = floor
+        elif distance > 1:
+            distance = 1.0
         if measure.automatic and edits.is_repetitive(x, cx) and edits.is_repetitive(y, cy):
             distance = edits.bounded(distance, measure.metric, x, y)
     return Comparison(distance, cx, cy, cxy, measure.compressor.name, y_id)
@@ -87,18 +90,41 @@ class PairComparer:
             measure.check_window(len(x), len(y))
             measure.check_sees_copies([x, y])
 
+    def _is_usual(self, x: bytes, y: bytes) -> bool:
+        """Choosing a measure costs more than compressing a short pair, so most pairs skip it."""
+        is_plain = len(x) + len(y) < compressors.DEFLATE_WINDOW and not _MAY_BE_DNA.match(x)
+        return is_plain and not self._depends_on_kind
+
     def _measure(self, x: bytes, y: bytes) -> Measure:
-        """Choosing costs more than compressing a short pair, so most pairs skip it."""
-        is_usual = len(x) + len(y) < compressors.DEFLATE_WINDOW and not _MAY_BE_DNA.match(x)
-        if is_usual and not self._depends_on_kind:
+        if self._is_usual(x, y):
             return self._usual
         return Measure.for_pairs(self._settings, kind_of([x, y]), False, len(x), len(y))
 
+    def _is_x_first(self, x: bytes, y: bytes) -> bool:
+        return self._raw or (len(x) > len(y) if len(x) != len(y) else ranks([x, y])[0] == 0)
+
     def _compare(self, x: bytes, y: bytes) -> Comparison:
-        measure = self._measure(x, y)
-        x_first = self._raw or (len(x) > len(y) if len(x) != len(y) else ranks([x, y])[0] == 0)
+        measure, x_first = self._measure(x, y), self._is_x_first(x, y)
         sizes = measure.compressor.pair_sizes(x, y, x_first, measure.combiner, measure.metric)
         return _comparison(measure, x, y, sizes, self._raw)
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[Comparison | None]:
+    def one_by_one(self, pairs: Sequence[Pair]) -> list[Comparison | None]:
         return [self._compare(*pair) if pair else None for pair in pairs]
+
+    def has_bulk(self) -> bool:
+        return not self._usual.combiner.block and self._usual.compressor.has_bulk_sizes()
+
+    def in_bulk(self, pairs: Sequence[Pair]) -> list[Comparison | None]:
+        """The same answers, with the usual pairs sized by one call of a kernel."""
+        measure, raw, join = self._usual, self._raw, self._usual.combiner.separator.join
+        are_usual = [bool(pair) and self._is_usual(*pair) for pair in pairs]
+        texts: list[bytes] = []
+        for x, y in compress(pairs, are_usual):
+            texts += x, y, join((x, y) if self._is_x_first(x, y) else (y, x))
+        sizes = measure.compressor.bulk_sizes(texts)
+        triples = zip(sizes[::3], sizes[1::3], sizes[2::3], strict=True)
+        usual = map(_comparison, repeat(measure), texts[::3], texts[1::3], triples, repeat(raw))
+        return [
+            next(usual) if is_usual else self._compare(*pair) if pair else None
+            for pair, is_usual in zip(pairs, are_usual, strict=True)
+        ]

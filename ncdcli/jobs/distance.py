@@ -6,7 +6,7 @@ from typing import Unpack
 
 from ncdcli.compressors.codec import CALL_BYTES
 from ncdcli.core.errors import DataError, UsageError
-from ncdcli.core.items import content, total_bytes
+from ncdcli.core.items import content
 from ncdcli.core.kinds import Kind
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
@@ -21,7 +21,8 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.readers import lines, sources, streams
 from ncdcli.readers.values import Value
 
-_TILE_BYTES = 1 << 16  # less than usual, since each pair is compressed three times
+_TILE_BYTES = 1 << 17  # less than usual, since each pair is compressed three times
+_BULK_PAIRS = 15_000  # zlib does so many in about the time that numba takes to load
 
 
 class DistanceOptions(MeasureOptions, GivenOptions, total=False):
@@ -93,11 +94,18 @@ def _texts_of(pair: Iterable[str]) -> list[bytes]:
 def _compared(
     batches: Iterable[list[list[bytes]]], comparer: PairComparer, workers: Workers
 ) -> Iterator[list[Comparison | None]]:
-    with workers.pool(comparer, releases_gil=False) as pool:
+    """Kernels take over once the pairs are enough to repay loading them."""
+    count = 0
+    with (
+        workers.pool(comparer.one_by_one, releases_gil=False) as processes,
+        workers.pool(comparer.in_bulk, releases_gil=True) as threads,
+    ):
         for batch in batches:
             pairs: list[Pair] = list(batch)
             comparer.check(pairs)
-            costs = [total_bytes(pair) + CALL_BYTES for pair in pairs]
+            count += len(pairs)
+            pool = threads if count >= _BULK_PAIRS and comparer.has_bulk() else processes
+            costs = [sum(map(len, pair)) + CALL_BYTES for pair in pairs]
             yield from pool.map(tiles_of(pairs, costs, _TILE_BYTES), "comparing")
 
 

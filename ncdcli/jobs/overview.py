@@ -1,4 +1,4 @@
-"""What a view shows of a matrix that is too large to show whole."""
+"""What a view shows of a matrix that may be too large to show whole."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from ncdcli.clustering.trees import linkage
 from ncdcli.core.arrays import Array
-from ncdcli.jobs.cluster import Clusters
+from ncdcli.distances.metrics import floor_of
+from ncdcli.jobs.cluster import find_clusters
 from ncdcli.jobs.matrix import Matrix
 
 
@@ -16,21 +17,30 @@ class Sample(NamedTuple):
     values: Array
 
 
-def sample_of(matrix: Matrix, most: int, clusters: Clusters | None = None) -> Sample:
-    """Evenly chosen rows and columns. If it is symmetric, alike items lie together."""
-    rows, columns = (np.arange(0, count, count // most + 1) for count in matrix.values.shape)
-    if matrix.is_symmetric:
-        rows = rows[linkage(matrix.values[np.ix_(rows, rows)], "average").order()]
-        if clusters:
-            rows = rows[np.argsort(np.array(clusters.clusters)[rows], kind="stable")]
-        columns = rows
-    return Sample(rows, columns, matrix.values[np.ix_(rows, columns)])
+class Overview:
+    """A symmetric matrix of more than `most_items` is folded into its clusters."""
 
+    def __init__(self, matrix: Matrix, most_items: int) -> None:
+        self._values, self._is_symmetric = matrix.values, matrix.is_symmetric
+        is_folded = matrix.is_symmetric and len(matrix.values) > most_items
+        self.clusters = find_clusters(matrix) if is_folded else None
+        self.floor = floor_of(matrix.metric)  # the distance of identical items
 
-def mean_distances(matrix: Matrix, clusters: Clusters, largest: int) -> Array:
-    """Between the items of each two of the largest clusters. No item is paired with itself."""
-    numbers = np.array(clusters.clusters)
-    members = (numbers[:, None] == np.arange(1, min(numbers.max(), largest) + 1)).astype(float)
-    sizes = members.sum(axis=0)
-    sums = members.T @ matrix.values @ members - np.diag(matrix.values.diagonal() @ members)
-    return sums / (np.outer(sizes, sizes) - np.diag(sizes)).clip(1)
+    def sample(self, most: int) -> Sample:
+        """Evenly chosen rows and columns. If it is symmetric, alike items lie together."""
+        rows, columns = (np.arange(0, count, count // most + 1) for count in self._values.shape)
+        if self._is_symmetric:
+            rows = rows[linkage(self._values[np.ix_(rows, rows)], "average").order()]
+            if self.clusters:
+                rows = rows[np.argsort(np.array(self.clusters.clusters)[rows], kind="stable")]
+            columns = rows
+        return Sample(rows, columns, self._values[np.ix_(rows, columns)])
+
+    def mean_distances(self, largest: int) -> Array:
+        """Between the items of each two of the largest clusters. No item is paired with itself."""
+        assert self.clusters
+        numbers = np.array(self.clusters.clusters)
+        members = (numbers[:, None] == np.arange(1, min(numbers.max(), largest) + 1)).astype(float)
+        sizes = members.sum(axis=0)
+        sums = members.T @ self._values @ members - np.diag(self._values.diagonal() @ members)
+        return sums / (np.outer(sizes, sizes) - np.diag(sizes)).clip(1)

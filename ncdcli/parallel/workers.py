@@ -56,6 +56,10 @@ class Workers:
     scheduler: str | None = None
     checkpoint: str | None = None
 
+    @property
+    def count(self) -> int:
+        return self.jobs or available_cpus()
+
     def pool(self, task: Callable[[Any], Result], *, releases_gil: bool) -> Pool[Result]:
         """Workers that hold one task: threads if it releases the GIL, and otherwise processes."""
         return Pool(self, task, releases_gil)
@@ -119,7 +123,7 @@ class Pool(Generic[Result]):
         self._task = task
         self._releases_gil = releases_gil
         self._scheduler = workers.scheduler
-        self._jobs = workers.jobs or available_cpus()
+        self._jobs = workers.count
         if not releases_gil and not _may_start_processes():
             self._jobs = 1
         self._inline_seconds_left = 0 if releases_gil else _INLINE_SECONDS

@@ -177,9 +177,8 @@ def folders(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
 def listed(path: str, layout: Layout, skip: Skip) -> Iterator[Records]:
     """The files whose paths a file lists. Paths are bytes, in no encoding but the system's."""
     name, end = streams.name_of(path), "\0" if layout.null else "\n"
-    for text in streams.cut_at(
-        end, name, (chunk.decode("latin-1") for chunk in streams.chunks(path))
-    ):
+    texts = (chunk.decode("latin-1") for chunk in streams.chunks(path))
+    for _, text in streams.cut_at(end, name, texts):
         data = text.encode("latin-1")
         if layout.null:
             paths = data.split(b"\0")

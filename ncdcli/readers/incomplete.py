@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from ncdcli.core.errors import DataError, warn
-from ncdcli.core.records import Records
+from ncdcli.core.records import Records, labels_in
 
 _MOST_SHARE = 0.2  # exports have a few gaps; more than this suggests the wrong column
 _ADVICE = {"fasta": "write >id label", "fasttext": "write __label__name and the text"}
@@ -23,7 +23,7 @@ def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterato
             if label and text.strip():
                 kept.append(row)
             elif not first:
-                lack = f"no text after {label[:30]!r}" if label else "no label"
+                lack = f"no text after {','.join(labels_in(label))[:30]!r}" if label else "no label"
                 first = f"{name}:{batch.lines[row]}: {lack}"
         dropped += len(texts) - len(kept)
         yield batch.pick(kept)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ncdcli.core import limits
@@ -31,7 +32,26 @@ def _check_record(where: str, value: Any, may_be_deep: bool) -> None:
         raise DataError(f"{where}: neither a JSON object nor a string; make each record an object")
 
 
+def _plain_objects(data: bytes) -> list[Any] | None:
+    """If each line is one shallow object, as is usual. As one array they parse twice as fast."""
+    array = data[:-1].replace(b"\n", b",\n")
+    count = len(array) - len(data) + 2
+    if data.count(b"}\n{") != count - 1:
+        return None
+    try:
+        values = json.loads(f"[{array.decode()}]")
+    except (ValueError, RecursionError):
+        return None
+    if len(values) != count or set(map(type, values)) != {dict}:
+        return None
+    fields = set(map(type, chain.from_iterable(map(dict.values, values))))
+    is_shallow = fields.isdisjoint((list, dict)) or _depth(values) <= limits.JSON_DEPTH
+    return values if is_shallow else None
+
+
 def _parse_lines(name: str, block: Block, keep_blanks: bool) -> Objects:
+    if objects := _plain_objects(block.data):
+        return Objects(range(block.line, block.line + len(objects)), objects)
     numbers, values = [], []
     for number, line in enumerate(block.data.decode().split("\n")[:-1], block.line):
         if not line.strip():

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from ncdcli.core import limits, progress
+from ncdcli.core import progress
 from ncdcli.core.errors import DataError
 from ncdcli.core.records import Records, joined_labels, plain_name
 from ncdcli.readers.layout import Layout
@@ -112,9 +113,45 @@ def _as_rows(name: str, batches: Iterable[Objects]) -> Iterator[Rows]:
             yield Rows(lines, cells)
 
 
-@lru_cache(limits.CLASSES)
-def _label_of(text: str) -> str:
-    return utf8(text).decode().strip()
+def _cell_texts(values: list[Any]) -> list[str]:
+    return values if set(map(type, values)) <= {str} else list(map(text_of, values))
+
+
+def _labels(name: str, lines: Sequence[int], key: str | None, values: list[Any]) -> list[str]:
+    if not {list, dict}.isdisjoint(map(type, values)):
+        values = list(values)
+        for at, label in enumerate(values):
+            if isinstance(label, list) and not any(isinstance(x, list | dict) for x in label):
+                values[at] = joined_labels(map(text_of, label))
+            elif isinstance(label, list | dict):
+                raise DataError(
+                    f"{name}:{lines[at]}: {key} holds an object; "
+                    "give each record a label, or a list of them"
+                )
+    texts = _cell_texts(values)
+    labels = {text: utf8(text).decode().strip() for text in set(texts)}
+    return list(map(labels.__getitem__, texts))
+
+
+def _add_run(name: str, records: Records, run: Objects, fields: _Fields, layout: Layout) -> None:
+    """Objects that have the same keys are taken a field at a time."""
+
+    def column(key: str | None) -> list[Any]:
+        return [""] * len(run.values) if key is None else list(map(itemgetter(key), run.values))
+
+    texts, *more = [_cell_texts(column(key)) for key in fields.text] or [column(None)]
+    if more:
+        texts = [" ".join(filter(None, parts)) for parts in zip(texts, *more, strict=True)]
+    records.items += map(str.encode if all(map(str.isascii, texts)) else utf8, texts)
+    records.ids += _cell_texts(column(fields.id))
+    if layout.labelled:
+        records.labels += _labels(name, run.lines, fields.label, column(fields.label))
+        if layout.group:
+            records.groups += _cell_texts(column(fields.group))
+
+
+def _keys(value: Any) -> tuple[str, ...] | None:
+    return tuple(value) if isinstance(value, dict) else None
 
 
 def records_of_objects(name: str, batches: Iterable[Objects], layout: Layout) -> Iterator[Records]:
@@ -125,30 +162,15 @@ def records_of_objects(name: str, batches: Iterable[Objects], layout: Layout) ->
     finder = _FieldFinder(name, layout)
     for batch in batches:
         records = Records(lines=batch.lines, originals=batch.values if layout.keep else [])
-        for row, value in enumerate(batch.values):
-            identity, label, text = "", None, value
-            if layout.may_lack_labels and isinstance(value, str):
+        are_objects = set(map(type, batch.values)) == {dict}
+        for keys, some in groupby(batch.values, tuple if are_objects else _keys):
+            start, values = len(records.items), list(some)
+            if keys is not None:
+                fields = finder.of(batch, start)
+            elif layout.may_lack_labels:
                 raise NoLabels
-            if isinstance(value, dict):
-                id_key, label_key, text_keys, group_key = finder.of(batch, row)
-                identity, label = text_of(value.get(id_key)), value.get(label_key)
-                if len(text_keys) == 1:
-                    text = text_of(value[text_keys[0]])
-                else:
-                    text = " ".join(filter(None, (text_of(value[key]) for key in text_keys)))
-            records.ids.append(identity)
-            records.items.append(utf8(text))
-            if layout.labelled:
-                if isinstance(label, list) and not any(isinstance(x, list | dict) for x in label):
-                    label = joined_labels(map(text_of, label))
-                elif isinstance(label, list | dict):
-                    raise DataError(
-                        f"{name}:{batch.lines[row]}: {label_key} holds an object; "
-                        "give each record a label, or a list of them"
-                    )
-                if layout.group:
-                    records.groups.append(
-                        text_of(value.get(group_key)) if isinstance(value, dict) else ""
-                    )
-                records.labels.append(_label_of(text_of(label)))
+            else:
+                fields, values = _Fields(None, None, ["text"]), [{"text": x} for x in values]
+            run = Objects(batch.lines[start : start + len(values)], values)
+            _add_run(name, records, run, fields, layout)
         yield records

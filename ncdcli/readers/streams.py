@@ -12,7 +12,7 @@ import stat
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,6 +25,7 @@ from ncdcli.readers.decompression import COMPRESSIONS, decompressed
 Piece = TypeVar("Piece")
 
 _BLOCK_BYTES = 1 << 20  # enough work for all workers, and little to hold
+_SIGNATURE_BYTES = 8192  # as many as filetype would look at
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
@@ -58,17 +59,23 @@ def peeked(pieces: Iterator[Piece], nothing: Piece) -> tuple[Piece, Iterator[Pie
     return first, pieces if first is nothing else chain([first], pieces)
 
 
-def file_type(head: bytes) -> str | None:
+@cache
+def _matchers(suffixes: tuple[str, ...]) -> list[Any]:
+    import filetype
+
+    return [kind for kind in filetype.types if not suffixes or kind.extension in suffixes]
+
+
+def file_type(head: bytes, among: tuple[str, ...] = ()) -> str | None:
     """The usual suffix of the binary format that begins with these bytes."""
     if head[:1024].isascii() and b"\0" not in head[:1024]:
         return None  # text may begin with any signature that is made of letters
-    import filetype
-
-    return filetype.guess_extension(head)
+    start = head[:_SIGNATURE_BYTES]
+    return next((kind.extension for kind in _matchers(among) if kind.match(start)), None)
 
 
 def compression_of(name: str, head: bytes) -> str | None:
-    if (kind := file_type(head)) in COMPRESSIONS:
+    if kind := file_type(head, among=tuple(COMPRESSIONS)):
         return kind
     suffix = os.path.splitext(name)[1][1:].lower()
     if suffix in (*COMPRESSIONS, "lzma") and is_binary(head):
@@ -139,14 +146,14 @@ def utf8(text: str) -> bytes:
     return unicodedata.normalize("NFC", text).encode(errors="replace")
 
 
-def cut_at(end: str, name: str, texts: Iterable[str]) -> Iterator[str]:
-    """Regroup pieces of text so that each ends with `end`."""
+def cut_at(end: str, name: str, texts: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Regroup pieces of text so that each ends with `end`, and give its first line's number."""
     held: list[str] = []
     line, held_length = 1, 0
     for text in texts:
         complete, found, rest = text.rpartition(end)
         if found:
-            yield "".join([*held, complete, end])
+            yield line, "".join([*held, complete, end])
             line, held, held_length = line + text.count(end), [], 0
         held.append(rest)
         held_length += len(rest)
@@ -155,7 +162,7 @@ def cut_at(end: str, name: str, texts: Iterable[str]) -> Iterator[str]:
                 f"{name}:{line}: longer than the limit of 256 MiB a record; try -i files"
             )
     if held_length:
-        yield "".join([*held, end])
+        yield line, "".join([*held, end])
 
 
 def blocks_of(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterator[Block]:
@@ -166,12 +173,9 @@ def blocks_of(name: str, chunks: Iterable[bytes], encoding: str | None) -> Itera
         yield from map(newlines.decode, decoded(name, chunks, encoding))
         yield newlines.decode("", final=True)
 
-    line = 1
-    for text in cut_at("\n", name, texts()):
+    for line, text in cut_at("\n", name, texts()):
         # Files that were joined with cat have a byte-order mark each.
-        data = utf8(text.removeprefix("\ufeff").replace("\n\ufeff", "\n"))
-        yield Block(line, data)
-        line += data.count(b"\n")
+        yield Block(line, utf8(text.removeprefix("\ufeff").replace("\n\ufeff", "\n")))
 
 
 def blocks(path: str, encoding: str | None) -> Iterator[Block]:

@@ -8,10 +8,16 @@ import numpy as np
 
 from ncdcli.compressors.base import Queries, References
 from ncdcli.compressors.phrase.references import PhraseReferences
+from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
+from ncdcli.distances.metrics import NUMBER_OF, formula
 from ncdcli.search.selection import Neighbours, nearest_of
 
 _CELLS_AT_ONCE = 1 << 17  # of shared sizes, so that they stay in the processor's cache
+_BOUNDED_AT_ONCE = 2048  # references, for the same reason
+_WORTH_BOUNDING = 200  # references for each neighbour; with fewer, bounds rule out too few
+_LIKELIEST = 8  # references for each neighbour
+_ROUNDING = 1e-9  # numpy and a kernel may differ in the last bit
 
 
 class Search(Protocol):
@@ -46,6 +52,32 @@ class ExactSearch:
     def find(self, items: Sequence[Item], k: int, limit: float = np.inf) -> Neighbours:
         return self.find_encoded(self.references.encode(items), k)
 
+    def _shared_if_near(self, queries: Queries, query: int, k: int) -> Array:
+        """A query's shared sizes, with NaN where a bound shows that k others are nearer."""
+        sizes, own = self.references.sizes.clip(1), max(queries.sizes[query], 1)
+        metric = NUMBER_OF[self.metric]
+
+        def distances(columns: Array, shared: Array) -> Array:
+            others = sizes[columns]
+            return formula(metric, np.minimum(own, others), np.maximum(own, others), shared)
+
+        shared, nearest = np.full(len(sizes), np.nan), np.full(k, np.inf)
+        for columns in np.array_split(np.arange(len(sizes)), len(sizes) // _BOUNDED_AT_ONCE + 1):
+            bounded = self.references.bounded(queries, query, columns)
+            least = distances(columns, bounded.most_shared)
+            # The likeliest few go first, and set a limit for the rest.
+            for places in np.split(np.argsort(least), [_LIKELIEST * k]):
+                places = places[least[places] <= nearest[-1] + _ROUNDING]
+                shared[columns[places]] = exact = bounded.shared(places)
+                nearest = np.sort(np.r_[nearest, distances(columns[places], exact)])[:k]
+        return shared
+
+    def _shared(self, queries: Queries, start: int, stop: int, k: int) -> Array:
+        references = self.references
+        if references.has_bounds and len(references.sizes) >= _WORTH_BOUNDING * k:
+            return np.array([self._shared_if_near(queries, at, k) for at in range(start, stop)])
+        return references.shared(queries, start, stop)
+
     def find_encoded(self, queries: Queries, k: int) -> Neighbours:
         sizes = self.references.sizes
         count = len(queries.sizes)
@@ -53,7 +85,7 @@ class ExactSearch:
         step = max(_CELLS_AT_ONCE // len(sizes), 1)
         for start in range(0, count, step):
             stop = min(start + step, count)
-            shared = self.references.shared(queries, start, stop)
+            shared = self._shared(queries, start, stop, k)
             near = nearest_of(self.metric, queries.sizes[start:stop], sizes, shared, k)
             found.rows[start:stop] = near.rows
             found.distances[start:stop] = near.distances

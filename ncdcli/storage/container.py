@@ -62,12 +62,14 @@ def _packed(array: Array, level: int) -> list[bytes]:
 
 @kernel
 def _interleave(planes: Array, out: Array) -> None:
-    """planes: uint8 (bytes of a value, values); out: uint8, as many in all."""
+    """planes: uint8 (bytes of a value, values); out: unsigned values of that width, as zeros."""
     width, count = planes.shape
     for start in range(0, count, _STRIP):
+        strip = out[start : start + _STRIP]
         for byte in range(width):
-            for at in range(start, min(start + _STRIP, count)):
-                out[u64(at * width + byte)] = planes[byte, u64(at)]
+            plane, shift = planes[byte, start : start + _STRIP], u64(8 * byte)
+            for at in range(len(strip)):
+                strip[u64(at)] |= u64(plane[u64(at)]) << shift
 
 
 def _unpacked(data: memoryview, dtype: np.dtype[Any], nbytes: int) -> Array:
@@ -79,9 +81,9 @@ def _unpacked(data: memoryview, dtype: np.dtype[Any], nbytes: int) -> Array:
         planes = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(dtype.itemsize, -1)
     except zstandard.ZstdError:
         raise InvalidField("arrays") from None
-    values = np.empty(planes.shape[1], dtype)
-    _interleave(planes, values.view(np.uint8))
-    return values
+    values = np.zeros(planes.shape[1], f"u{dtype.itemsize}")
+    _interleave(planes, values)
+    return values.view(dtype)
 
 
 def write(stream: BinaryIO, kind: FileKind, description: Fields, level: int = QUICK) -> None:

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ncdcli.core.arrays import Array
-from ncdcli.distances.metrics import floor_of
-from ncdcli.jobs.cluster import Clusters, find_clusters
+from ncdcli.jobs.cluster import Clusters
 from ncdcli.jobs.matrix import Matrix
-from ncdcli.jobs.overview import sample_of
+from ncdcli.jobs.overview import Overview
 from ncdcli.writers import plots
 from ncdcli.writers.cluster_names import items_in_words
 from ncdcli.writers.matrix_table import captions_of
@@ -20,17 +19,18 @@ from ncdcli.writers.records import captions
 _MOST_PIXELS = 1200  # on one side of a heat map
 _MOST_NUMBERED = 16  # rows or columns, whose cells then have room for a number
 _MOST_LEAVES = 120  # named in a dendrogram
-_NAME_CHARACTERS = 28
+_NAME_CHARACTERS = 28  # on both axes of a heat map
+_LEAF_CHARACTERS, _ID_CHARACTERS = 60, 10
 _NEAR_SHARE = 0.02  # of the pairs
 _BINS = 50
 
 
-def _colour_scale(matrix: Matrix, values: Array) -> Any:
+def _colour_scale(metric: str, floor: float, values: Array) -> Any:
     """From identical to unrelated. Most texts are far apart, so those get half the colours."""
     from matplotlib.colors import Normalize, TwoSlopeNorm
 
-    least = min(floor_of(matrix.metric), values.min())
-    most = values.max() or 1 if matrix.metric == "mutation" else max(values.max(), 1)
+    least = min(floor, values.min())
+    most = (values.max() or 1) if metric == "mutation" else max(values.max(), 1)
     others = values[values > least]
     near = np.quantile(others, _NEAR_SHARE) if len(others) else least
     if (least + most) / 2 < near < most:
@@ -40,9 +40,9 @@ def _colour_scale(matrix: Matrix, values: Array) -> Any:
 
 def heat_map(path: str, matrix: Matrix) -> None:
     height, width = matrix.values.shape
-    is_folded = matrix.is_symmetric and height > plots.MOST_NAMES
-    clusters = find_clusters(matrix) if is_folded else None
-    rows, columns, values = sample_of(matrix, _MOST_PIXELS, clusters)
+    overview = Overview(matrix, plots.MOST_NAMES)
+    clusters = overview.clusters
+    rows, columns, values = overview.sample(_MOST_PIXELS)
     names = [
         [] if clusters else [all_names[at] for at in shown]
         for all_names, shown in zip(
@@ -52,7 +52,8 @@ def heat_map(path: str, matrix: Matrix) -> None:
     size = (12, 7.5) if clusters else (plots.grid_inches(width) + 1, plots.grid_inches(height))
     with plots.figure(path, *size) as canvas:
         axes = canvas.subplots()
-        image = plots.grid(axes, values, *names, cmap="magma", norm=_colour_scale(matrix, values))
+        norm = _colour_scale(matrix.metric, overview.floor, values)
+        image = plots.grid(axes, values, *names, cmap="magma", norm=norm)
         if max(height, width) <= _MOST_NUMBERED:
             digits = 2 if values.max() > 0.2 else 3
             cells = {(row, at): f"{x:.{digits}f}" for (row, at), x in np.ndenumerate(values)}
@@ -107,7 +108,7 @@ def dendrogram(path: str, result: Clusters) -> None:
         axes = canvas.subplots()
         thickness = 1.2 if has_names else 0.4
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=thickness))
-        reach = max(xs.max(), 1e-6)
+        reach = xs.max() or 1
         method = "neighbour joining" if is_nj else f"{tree.linkage} linkage"
         axes.set(
             title=f"{result.measure}, {method}, {items_in_words(tree.leaves)}",
@@ -118,9 +119,10 @@ def dendrogram(path: str, result: Clusters) -> None:
         )
         axes.spines["left"].set_visible(False)
         if has_names:
-            names = captions(result.records, _NAME_CHARACTERS)
+            names = captions(result.records, _LEAF_CHARACTERS)
             for row, leaf in enumerate(tree.order()):
-                axes.text(xs[leaf], row, f" {shortened(names[leaf])}", va="center", size=8)
+                name = shortened(names[leaf], _LEAF_CHARACTERS + _ID_CHARACTERS)
+                axes.text(xs[leaf], row, f" {name}", va="center", size=8)
         else:
             plots.name_clusters(axes, result, tree.order())
 

@@ -5,9 +5,8 @@ from typing import BinaryIO
 
 from ncdcli.core.arrays import Array
 from ncdcli.core.records import Records
-from ncdcli.jobs.cluster import find_clusters
 from ncdcli.jobs.matrix import Matrix
-from ncdcli.jobs.overview import mean_distances
+from ncdcli.jobs.overview import Overview
 from ncdcli.writers import terminal
 from ncdcli.writers.cluster_names import cluster_names, unnamed_clusters
 from ncdcli.writers.names import shortened
@@ -47,10 +46,10 @@ def write_matrix_table(stream: BinaryIO, matrix: Matrix) -> None:
     """Columns are headed by numbers. A large matrix is folded into its clusters, or cut."""
     corner = f"{matrix.metric} by {matrix.compressor}"
     height, width = matrix.values.shape
-    if matrix.is_symmetric and height > _MOST_ITEMS:
-        clusters = find_clusters(matrix)
+    overview = Overview(matrix, _MOST_ITEMS)
+    if clusters := overview.clusters:
         names = cluster_names(clusters, _MOST_CLUSTERS, 2 * _NAME_CHARACTERS).values()
-        values = mean_distances(matrix, clusters, _MOST_CLUSTERS)
+        values = overview.mean_distances(_MOST_CLUSTERS)
         rows = [f"[{number}] {name}" for number, name in enumerate(names, 1)]
         _write_grid(stream, f"mean {corner}", rows, [row.split()[0] for row in rows], values)
         write_lines(stream, filter(None, [unnamed_clusters(clusters, _MOST_CLUSTERS)]))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from ncdcli.core.destination import destination
-from ncdcli.core.errors import MissingLibrary, NcdError, UsageError
+from ncdcli.core.errors import MissingLibrary, NcdError, UsageError, warn
 from ncdcli.writers.cluster_names import cluster_names, unnamed_clusters
 from ncdcli.writers.names import shortened
 
@@ -58,8 +59,11 @@ def figure(path: str, width: float, height: float) -> Iterator[Any]:
     with rc_context(_STYLE):
         canvas = Figure((width, height), layout="constrained")
         yield canvas
-        with destination(path) as stream:
+        with destination(path) as stream, warnings.catch_warnings(record=True) as cautions:
+            warnings.filterwarnings("always", "Glyph")
             canvas.savefig(stream, format=kind, dpi=130, metadata=_NO_DATE[kind])
+    if kind != "svg" and any("Glyph" in str(caution.message) for caution in cautions):
+        warn(f"{path}: the font lacks some letters, which are drawn as boxes; use .svg")
 
 
 def grid(

@@ -30,7 +30,11 @@ def record_column(name: str, records: Records, format: str) -> Sequence[Any]:
         return records.ids
     if name == "text":
         whole = texts(records)
-        return [abridged(text, TABLE_CHARACTERS) for text in whole] if format == "table" else whole
+        return (
+            [abridged(" ".join(x.split()), TABLE_CHARACTERS) for x in whole]
+            if format == "table"
+            else whole
+        )
     return records.originals if format == "json" else list(map(_cells, records.originals))
 
 

@@ -1,5 +1,6 @@
 """A tree as Newick, and as a drawing for the terminal."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ncdcli.clustering.trees import Tree
@@ -8,6 +9,7 @@ from ncdcli.jobs.cluster import Clusters
 from ncdcli.writers import names
 
 _BRANCH_COLUMNS = 28  # which leave most of a narrow terminal for a name
+_MOST_COLUMNS = 40  # forks that would lie further right are drawn as one
 
 
 def newick(result: Clusters) -> str:
@@ -37,13 +39,20 @@ def drawing(tree: Tree) -> Iterator[tuple[str, int]]:
     scale = _BRANCH_COLUMNS / max(depths.max(), 1e-9)
     columns = {-1: -1}
     for node, parent in tree.walk():
-        columns[node] = max(round(depths[node] * scale), columns[parent] + 1)
-    line: list[str] = []
+        is_tie = tree.lengths[node] == 0 or columns[parent] >= _MOST_COLUMNS
+        shares_a_fork = node >= tree.leaves and parent >= 0 and is_tie
+        own = max(round(depths[node] * scale), columns[parent] + 1)
+        columns[node] = columns[parent] if shares_a_fork else own
+    line = ""
+    waiting: Counter[int] = Counter()  # the branches that are still to leave each column
     for node, parent in tree.walk():
-        starts_a_line = parent >= 0 and node == tree.children[parent - tree.leaves][1]
-        if starts_a_line:
-            line = ["│" if cell in "┬│" else " " for cell in line[: columns[parent]]] + ["└"]
-        line += "─" * (columns[node] - len(line))
-        line.append("┬" if node >= tree.leaves else "─")
+        column, fork = columns[node], columns[parent]
+        waiting[column] += node >= tree.leaves
+        if parent >= 0 and node == tree.children[parent - tree.leaves][1]:
+            waiting[fork] -= 1
+            line = "".join("│" if waiting[at] else " " for at in range(fork))
+            line += "├" if waiting[fork] else "└"
+        if column > fork:
+            line = line.ljust(column, "─") + ("┬" if node >= tree.leaves else "─")
         if node < tree.leaves:
-            yield "".join(line), node
+            yield line, node

@@ -1,18 +1,11 @@
 """The published claims, on the tables of docs/claims.md."""
 
 import json
-import random
 import re
 import statistics
-import time
-import zlib
 
 from bench_compare import machine_code
-from harness import read_labelled, seconds
-
-from ncdcli import compressors
-from ncdcli.compressors.combiners import Combiner
-from ncdcli.parallel.workers import Workers
+from harness import seconds
 
 
 def objects(run):
@@ -62,8 +55,8 @@ def eight_texts(bench):
 
 
 def few_shots(bench):
-    variants = "-m knn", "-c gzip", "-m bow"
-    yield "5 shots, 10 trials", "default", *(f"`{options}`" for options in variants[1:])
+    variants = "-c gzip", "-m bow"
+    yield "5 shots, 10 trials", *(f"`{options}`" for options in variants)
     table = []
     for name in ("agnews", "20news", "banking77", "masakhanews_run"):
         train, test = bench.split(name)
@@ -98,38 +91,4 @@ def axioms(bench):
         )
 
 
-def pair_loops(bench):
-    """Each compressor's loop over pairs, inside one process and on one core."""
-    sets, table = ("banking77", "agnews", "r8", "ohsumed"), {}
-    yield "µs a pair", *sets
-    bytes(16 << 20)  # as in peers.py
-    for name in sets:
-        texts = [
-            t.encode()
-            for t in random.Random(0).sample(read_labelled(bench.split(name)[0])[1], 1020)
-        ]
-        queries, items, started = texts[:20], texts[20:], time.perf_counter()
-        for x in queries:
-            primed = zlib.compressobj(9, zlib.DEFLATED, 31)
-            primed.compress(x + b" ")
-            for y in items:
-                stream = primed.copy()
-                stream.compress(y), stream.flush()
-        table.setdefault("primed zlib (peer)", []).append(time.perf_counter() - started)
-        for spec in compressors.COMPRESSORS:
-            references = compressors.create(spec).prepare(
-                items, Combiner("space"), "ncd", Workers(1)
-            )
-            encoded = references.encode(queries)
-            references.shared(encoded, 0, 1)
-            started = time.perf_counter()
-            references.shared(encoded, 0, 20)
-            table.setdefault(f"`{spec}`", []).append(time.perf_counter() - started)
-    for spec, times in table.items():
-        yield (
-            spec,
-            *(f"{total * 50:.2g}" if total < 0.2 else f"{total * 50:.0f}" for total in times),
-        )
-
-
-TABLES = [oracle, stages, eight_texts, few_shots, axioms, pair_loops]
+TABLES = [oracle, stages, eight_texts, few_shots, axioms]

@@ -1,10 +1,9 @@
 """The default classifier, and gzip kNN."""
 
 import os
-import statistics
 
 import numpy as np
-from harness import HERE, SETS, TIMED_SETS, VERSUS, read_labelled, seconds, versus
+from harness import HERE, SETS, TIMED_SETS, VERSUS, against, read_labelled, seconds, versus
 
 
 def calibration_error(run, truth):
@@ -15,37 +14,40 @@ def calibration_error(run, truth):
 
 
 def default(bench):
-    yield "Set", "Accuracy", "Calibration error", "Time", "Peak memory"
-    scores = []
+    yield "Set", "Calibration error", "Time", "Peak memory"
     for name in SETS:
-        run = bench.classify(name)
-        scores.append(bench.accuracy(run, name))
+        run = bench.classify(name, budget=1)
         error = calibration_error(run, read_labelled(bench.split(name)[1])[0])
-        cost = seconds(run.seconds), f"{run.megabytes:.0f} MB"
-        yield name, f"{scores[-1]:.3f}", f"{error:.3f}", *cost
-    yield "mean", f"{statistics.mean(scores):.3f}", "", "", ""
+        yield name, f"{error:.3f}", seconds(run.seconds), f"{run.megabytes:.0f} MB"
 
 
 def knn(bench):
     yield VERSUS
-    ours = {name: bench.classify(name) for name in TIMED_SETS}
-    words = sum(bench.peer("svm", *bench.split(name)).seconds for name in TIMED_SETS)
-    total = sum(run.seconds for run in ours.values())
-    yield versus("default, four sets", total, "TF-IDF words + LinearSVC", words)
-    npc = bench.scaled("npc_gzip", "r8", 20)
-    yield versus("default, r8", ours["r8"].seconds, "npc-gzip*", npc)
-    for name, queries in (("r8", 300), ("agnews", 60)):
-        peer = "primed zlib*", bench.scaled("zlib_knn", name, queries)
-        yield versus(f"default, {name}", ours[name].seconds, *peer)
-        for options in ("-c gzip -k 1", "-c gzip -k 1 --shortlist 200"):
-            run = bench.classify(name, *options.split())
-            accuracy = bench.accuracy(run, name)
-            check = f"{accuracy:.4f}, {accuracy * len(run.rows):,.0f} right"
-            yield versus(f"`{options}`, {name}", run.seconds, *peer, check)
+    ours = {name: bench.classify(name, budget=5) for name in TIMED_SETS}
+    for name, run in ours.items():
+        theirs = bench.peer("svm", *bench.split(name), budget=5)
+        check = against(bench.accuracy(run, name), bench.accuracy(theirs, name))
+        yield versus(
+            f"default, {name}", run.seconds, "TF-IDF words, LinearSVC", theirs.seconds, check
+        )
+    primed, answers = bench.scaled("zlib_knn", "r8", 300)
+    exact = bench.classify("r8", "-c", "gzip", "-k", 1, budget=None)
+    check = against(bench.accuracy(ours["r8"], "r8"), bench.accuracy(exact, "r8"))
+    yield versus("default, r8", ours["r8"].seconds, "primed zlib*", primed, check)
+    shortlisted = bench.classify("r8", "-c", "gzip", "-k", 1, "--shortlist", 200)
+    for job, run, peer, (theirs, labels) in (
+        ("`-c gzip -k 1`, r8", exact, "primed zlib*", (primed, answers)),
+        ("the same", exact, "npc-gzip*", bench.scaled("npc_gzip", "r8", 20)),
+        ("with `--shortlist 200`", shortlisted, "primed zlib*", (primed, answers)),
+    ):
+        found = run.column()
+        same = sum(found[row] == label for row, label in labels.items())
+        check = f"{bench.accuracy(run, 'r8'):.4f}; {same} of {len(labels)} labels the same"
+        yield versus(job, run.seconds, peer, theirs, check)
 
 
 def passages(bench):
-    yield "One file for each class", "Method", "Accuracy", "As rows", "Calibration error"
+    yield "One file for each class", "Method", "Accuracy", "Calibration error"
     for name in ("trec", "r8", "20news"):
         train, test = bench.split(name)
         labels, texts = read_labelled(train)
@@ -54,10 +56,8 @@ def passages(bench):
             folder = bench.write(f"{name}/{label}.txt", "".join(own)).parent
         for method in ("knn", "mix"):
             run = bench.ncd("classify", "--train", folder, "-m", method, stdin=test, budget=0)
-            rows = bench.classify(name, "-m", method, budget=0)
-            scores = bench.accuracy(run, name), bench.accuracy(rows, name)
             error = calibration_error(run, read_labelled(test)[0])
-            yield name, method, *(f"{value:.3f}" for value in (*scores, error))
+            yield name, method, f"{bench.accuracy(run, name):.3f}", f"{error:.3f}"
 
 
 def start_up(bench):
@@ -70,7 +70,7 @@ def start_up(bench):
         ("`ncd --help`", bench.ncd("--help")),
         ("`ncd distance` on two small files", bench.ncd("distance", *example[2:])),
         ("the README's example", bench.ncd(*example)),
-        ("the same, first run after install", bench.ncd(*example, env=cold, budget=0)),
+        ("the same, first run after install", bench.ncd(*example, env=cold, budget=None)),
     ):
         yield job, seconds(run.seconds), f"{run.seconds / click:.1f}×"
 

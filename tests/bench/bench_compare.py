@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from Bio import Phylo
-from harness import VERSUS, seconds, versus
+from harness import VERSUS, against, seconds, versus
 from sklearn.metrics import normalized_mutual_info_score
 
 APES = "human chimpanzee pigmyChimpanzee gorilla orangutan gibbon"
@@ -56,10 +56,6 @@ def file_sizes(bench):
 
 def collections(bench):
     yield VERSUS
-    _, texts = bench.sample("agnews", "train", 2000)
-    ours, theirs = bench.ncd("matrix", texts), bench.peer("zlib_matrix", texts)
-    yield versus("`matrix`, 2,000 agnews lines", ours.seconds, "primed zlib", theirs.seconds)
-
     rng = random.Random(0)
     for family in range(40):
         base = machine_code()[family * 2_000_000 :][:2_000_000]
@@ -68,22 +64,26 @@ def collections(bench):
             changed = edited(base[:cut] + rng.randbytes(20_000) + base[cut:], 2000, rng)
             bench.write(f"binaries/{family}-{copy}", changed)
     folder = bench.scratch / "binaries"
-    ours, pairs = bench.ncd("nearest", folder), 1000
-    right = sum(a.rpartition("-")[0] == b.rpartition("-")[0] for a, b, _ in ours.rows)
-    peer = (
-        "pairwise zstd*",
-        bench.peer("zstd_pairs", folder, pairs, budget=0).seconds * 19_900 / pairs,
+    ours, theirs = bench.ncd("nearest", folder), bench.peer("tlsh_nearest", folder, folder)
+    a, b = (
+        sum(x.rpartition("-")[0] == y.rpartition("-")[0] for x, y, *_ in run.rows)
+        for run in (ours, theirs)
     )
-    yield versus("`nearest`, 200 binaries of 2 MB", ours.seconds, *peer, f"{right} in their family")
+    job, check = "`nearest`, 200 edited binaries of 2 MB", f"{a} in their family against {b}"
+    yield versus(job, ours.seconds, "TLSH", theirs.seconds, check)
 
-    _, texts = bench.sample("tweet_sentiment", "train", 47_650)
+    labels, texts = bench.sample("tweet_sentiment", "train", 47_650)
     ours, theirs = bench.ncd("nearest", "-k", 5, texts), bench.peer("tfidf_neighbours", texts)
-    job, memory = "`nearest -k 5`, 47,650 tweets", f"{ours.megabytes:.0f} MB"
-    yield versus(job, ours.seconds, "TF-IDF brute force", theirs.seconds, memory)
+    shares = (
+        statistics.mean(x == labels[int(line) - 1] for x, line in zip(labels, lines, strict=True))
+        for lines in (ours.column(1)[::5], theirs.column())
+    )
+    job, check = "`nearest -k 5`, 47,650 tweets", f"the nearest has its label: {against(*shares)}"
+    yield versus(job, ours.seconds, "TF-IDF, sparse_dot_topn", theirs.seconds, check)
 
 
 def clusters(bench):
-    yield "2,000 test rows", "NMI", "Time", "TF-IDF k-means", "Its time"
+    yield "2,000 test rows", "NMI", "Time", "k-means on LSA", "Its time"
     scores = []
     for name in ("agnews", "banking77", "r8"):
         labels, texts = bench.sample(name, "test", 2000)

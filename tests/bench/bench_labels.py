@@ -59,7 +59,7 @@ def several_labels(bench):
 
 
 def _rare_class(bench):
-    """Each class in turn is cut until the rest outnumber it 100 to 1, and so weighted in the test."""
+    """Each class in turn is cut to a hundredth of the rest, and so weighted in the test."""
     rng, scores, kept = random.Random(0), [], 0.03
     train, test = bench.split("agnews")
     truth = read_labelled(test)[0]

@@ -69,11 +69,14 @@ def log_speed(bench):
         yield versus(job, ours.seconds, "Drain3", theirs.seconds, f"{a:.3f} against {b:.3f}")
     longer = bench.write("longer.log", path.read_bytes() * 50)
     stream = bench.ncd("uniq", "-c", "template", longer, "--against", path, budget=0)
-    for job, run in (("cluster", bench.once("cluster", longer)), ("uniq --against", stream)):
-        memory = f"{run.megabytes:,.0f} MB"
-        yield versus(
-            f"`{job}`, 10,000,000 lines", run.seconds, "Drain3*", 50 * theirs.seconds, memory
-        )
+    grouped = bench.once("cluster", longer)
+    accuracy = grouping_accuracy(truth, grouped.column()[: len(truth)])
+    for job, run, check in (
+        ("cluster", grouped, f"{accuracy:.3f}"),
+        ("uniq --against", stream, f"{len(stream.rows)} new kinds, of none"),
+    ):
+        job, check = f"`{job}`, 10,000,000 lines", f"{check}; {run.megabytes:,.0f} MB"
+        yield versus(job, run.seconds, "Drain3*", 50 * theirs.seconds, check)
 
 
 TABLES = [log_templates, log_speed]

@@ -2,10 +2,10 @@
 
 import statistics
 
-from harness import SETS, TIMED_SETS, VERSUS, read_labelled, seconds, versus
+from harness import SETS, TIMED_SETS, VERSUS, against, read_labelled, seconds, versus
 
 METHODS = ("mix", "knn", "bow", "ppm", "forest", "dict", "tree")
-FEATURES = ("words", "bigrams", "characters")
+FEATURES = ("words", "bigrams", "characters", "short-characters")
 NOT_IN_LANGID = b"mi", b"tn", b"ts"
 
 
@@ -13,15 +13,16 @@ def methods(bench):
     def cell(run, name):
         return bench.accuracy(run, name), run.seconds
 
-    yield "Set", *METHODS, "best SVM", "character SVM"
+    yield "Set", *METHODS, "best SVM", "fastText"
     for method in METHODS:  # compiles its kernels
         bench.classify("trec", "-m", method, budget=0)
     table = {}
     for name in SETS:
-        ours = [cell(bench.classify(name, "-m", method, budget=0), name) for method in METHODS]
-        svms = [cell(bench.peer("svm", *bench.split(name), f, budget=0), name) for f in FEATURES]
-        table[name] = [*ours, max(svms), svms[-1]]
-        yield name, *(f"{accuracy:.3f} ({time:.1f} s)" for accuracy, time in table[name])
+        ours = [cell(bench.classify(name, "-m", method, budget=None), name) for method in METHODS]
+        svms = [cell(bench.peer("svm", *bench.split(name), f, budget=None), name) for f in FEATURES]
+        fasttext = cell(bench.peer("fasttext_labels", *bench.split(name), budget=None), name)
+        table[name] = [*ours, max(svms), fasttext]
+        yield name, *(f"{accuracy:.3f}" for accuracy, _ in table[name])
     columns = zip(*table.values(), strict=True)
     yield "mean", *(f"{statistics.mean(a for a, _ in column):.3f}" for column in columns)
     columns = zip(*(table[name] for name in TIMED_SETS), strict=True)
@@ -30,10 +31,10 @@ def methods(bench):
 
 def dictionaries(bench):
     yield VERSUS
-    for name in SETS[:3]:
+    for name in SETS[:2]:
         ours = bench.classify(name, "-m", "dict")
         theirs = bench.peer("zstd_dictionaries", *bench.split(name))
-        check = " against ".join(f"{bench.accuracy(run, name):.3f}" for run in (ours, theirs))
+        check = against(bench.accuracy(ours, name), bench.accuracy(theirs, name))
         yield versus(f"`-m dict`, {name}", ours.seconds, "5 dictionaries", theirs.seconds, check)
 
 

@@ -53,7 +53,7 @@ def scale(bench):
     yield growth("`cluster` of 30,000 and 300,000", *runs[1:])
     job = "classify", "--metric", "heom", large_table(bench, 10_000)
     runs = (bench.ncd(*job, "--train", large_table(bench, n), budget=1) for n in counts)
-    yield growth("the same for a table, by HEOM", *runs)
+    yield growth("100,000 and 1,000,000 rows of a table, by HEOM", *runs)
     texts = bench.sample("tweet_sentiment", "train", 10_000)[1].read_bytes()
     pipe = 'cat "$1" | "$2" classify --train "$3"'
     sample = Path(sys.executable).with_name("ncd"), HERE.parent.parent / "docs/examples/train.tsv"

@@ -65,7 +65,7 @@ def installed_files(bench, count):
 
 def indexes(bench):
     yield (
-        "`--bytes-per-phrase`",
+        "Index",
         "Time",
         "Share of the files' size",
         "One query",
@@ -85,7 +85,18 @@ def indexes(bench):
         rows = bench.ncd(*search, "--metric", "containment", budget=0).rows
         placed = sum(Path(a).read_bytes() in Path(b).read_bytes() for a, b, _ in rows)
         share = f"{saved.stat().st_size / total:.1%} of {total / 1e6:.0f} MB"
-        yield density, seconds(made.seconds), share, seconds(query.seconds), f"{placed} of 100"
+        name = f"`--bytes-per-phrase {density}`"
+        yield name, seconds(made.seconds), share, seconds(query.seconds), f"{placed} of 100"
+    on_all_cores = 'find "$0" -type f | xargs -n 500 -P "$(nproc)" ssdeep'
+    made = bench.time("sh", "-c", on_all_cores, files[0].parent)
+    saved.write_bytes(bench.time("ssdeep", "-r", files[0].parent, budget=None).output.read_bytes())
+    query = bench.time("ssdeep", "-m", saved, files[7])
+    rows = bench.peer(
+        "ssdeep_nearest", bench.scratch / "fragments", files[0].parent, budget=None
+    ).rows
+    placed = sum(Path(a).read_bytes() in Path(b).read_bytes() for a, b in rows)
+    share = f"{saved.stat().st_size / total:.1%}"
+    yield "ssdeep", seconds(made.seconds), share, seconds(query.seconds), f"{placed} of 100"
 
 
 TABLES = [near_duplicates, fuzzy_join, indexes]

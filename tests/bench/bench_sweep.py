@@ -1,65 +1,53 @@
-"""What the other tables leave out, beside its best peer: commands, readers, writers, the API."""
+"""What the other tables leave out, beside its best peer: commands, readers and the API."""
 
 import csv
 import gzip
 import io
 import json
 import time
+import unicodedata
 
 import numpy as np
-from harness import VERSUS, read_labelled, versus
+from harness import VERSUS, against, read_labelled, versus
 
 import ncdcli
-from ncdcli.writers.matrices import write_matrix
-from ncdcli.writers.rows import Output, RowWriter
 
-LIBRARIES = {
-    "zstd": "zstandard",
-    "lz4": "lz4.block",
-    "bz2": "bz2",
-    "lzma": "lzma",
-    "ppmd": "pyppmd",
-}
+# The lines of mr in a matrix, for each compressor.
+MATRIX_LINES = {"deflate": 2000, "zstd": 2000, "lz4": 3000, "bz2": 600, "lzma": 600, "ppmd": 600}
+
+
+def matrices(bench):
+    yield VERSUS
+    for name, count in MATRIX_LINES.items():
+        texts = bench.sample("mr", "train", count)[1]
+        ours = bench.ncd("matrix", "-c", name, texts, budget=1)
+        theirs = bench.peer("library_matrix", name, texts, budget=1)
+        pairs = np.triu_indices(count, 1)
+        values = np.loadtxt(ours.output, skiprows=1)[:, 1:][pairs], np.loadtxt(theirs.output)[pairs]
+        check = f"correlation {np.corrcoef(*values)[0, 1]:.3f}"
+        job = f"`matrix -c {name}`, {count:,} mr lines"
+        yield versus(job, ours.seconds, "library loop", theirs.seconds, check)
+    texts = read_labelled(bench.split("tweet_sentiment")[0])[1]
+    lines = "".join(f"{x}\t{y}\n" for x, y in zip(texts, texts[::-1], strict=True))
+    for copies in (1, 20):
+        pairs = bench.write("pairs", lines * copies)
+        ours, theirs = bench.ncd("distance", "--pairs", pairs), bench.peer("zlib_pairs", pairs)
+        same = np.mean(np.equal(ours.column(), theirs.column()))
+        job = f"`distance --pairs`, {copies * len(texts):,} pairs of tweets"
+        yield versus(job, ours.seconds, "zlib loop", theirs.seconds, f"{same:.1%} the same")
 
 
 def commands(bench):
-    def row(job, ours, peer, *arguments):
-        return versus(
-            job, bench.ncd(*ours, budget=1).seconds, peer, bench.peer(*arguments, budget=1).seconds
-        )
-
     yield VERSUS
-    for name, module in LIBRARIES.items():
-        texts = bench.sample("mr", "train", 1000 if name in ("zstd", "lz4") else 400)[1]
-        job = f"`matrix -c {name}`, mr lines"
-        yield row(
-            job, ["matrix", "-c", name, texts], "library loop", "library_matrix", module, texts
-        )
-    texts = read_labelled(bench.split("tweet_sentiment")[0])[1]
-    pairs = bench.write(
-        "pairs", "".join(f"{x}\t{y}\n" for x, y in zip(texts, texts[::-1], strict=True))
-    )
-    yield row(
-        "`distance --pairs`, 47,650",
-        ["distance", "--pairs", pairs],
-        "zlib loop",
-        "zlib_pairs",
-        pairs,
-    )
-    train, test = bench.split("banking77")
-    yield row(
-        "`evaluate`, banking77, 5 folds",
-        ["evaluate", "--train", train],
-        "scikit-learn",
-        "cross_validation",
-        train,
-    )
-    train, test = bench.split("mr")
+    train = bench.split("banking77")[0]
+    ours, theirs = bench.ncd("evaluate", "--train", train), bench.peer("cross_validation", train)
+    check = against(float(ours.rows[0][1]), np.array(theirs.column(), float).mean())
+    yield versus("`evaluate`, banking77", ours.seconds, "scikit-learn", theirs.seconds, check)
     for method in ("tree", "forest"):
-        ours = ["classify", "--train", train, test, "-m", method]
-        yield row(
-            f"`-m {method}`, mr", ours, "the same on words", "word_trees", train, test, method
-        )
+        ours = bench.classify("mr", "-m", method)
+        theirs = bench.peer("word_trees", *bench.split("mr"), method)
+        check = against(bench.accuracy(ours, "mr"), bench.accuracy(theirs, "mr"))
+        yield versus(f"`-m {method}`, mr", ours.seconds, "scikit-learn's", theirs.seconds, check)
 
 
 def best(function):
@@ -77,8 +65,13 @@ def in_process(bench):
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
-    def row(job, ours, peer, theirs):
-        return versus(job, best(ours), peer, best(theirs))
+    def row(job, ours, peer, theirs, check):
+        return versus(job, best(ours), peer, best(theirs), check(ours(), theirs()))
+
+    def same_texts(records, rows):
+        texts = (row["text"] if isinstance(row, dict) else row[1] for row in rows)
+        composed = (unicodedata.normalize("NFC", text).encode() for text in texts)
+        return "the same texts" if records.items == list(composed) else "other texts"
 
     def reading(job, name, content, peer, parse, opener=open):
         path = bench.write(name, content)
@@ -87,7 +80,7 @@ def in_process(bench):
             with opener(path, "rt", encoding="utf-8", newline="") as stream:
                 return list(parse(stream))
 
-        return row(f"read {job}", lambda: ncdcli.read(path), peer, theirs)
+        return row(f"read {job}", lambda: ncdcli.read(path), peer, theirs, same_texts)
 
     def tabs(stream):
         return csv.reader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
@@ -108,53 +101,35 @@ def in_process(bench):
         "26 MB of JSON Lines", "a.jsonl", objects, "`json.loads`", lambda s: map(json.loads, s)
     )
 
-    values, ids = np.random.default_rng(0).random((1500, 1500)), list(map(str, range(1500)))
-    matrix = ncdcli.Matrix(values, ids, ids, True, "zstd", "ncd")
-    yield row(
-        "write a matrix of 1,500",
-        lambda: write_matrix(Output(io.BytesIO()), matrix),
-        "`numpy.savetxt`",
-        lambda: np.savetxt(io.BytesIO(), values, "%.6f", "\t"),
-    )
-    names, columns = (
-        ["label", "confidence", "id"],
-        [labels * 6, values.ravel()[: 6 * len(labels)].tolist(), labels * 6],
-    )
-    yield row(
-        "write 196,000 rows of TSV",
-        lambda: RowWriter(Output(io.BytesIO()), names).write_columns(columns),
-        "`csv.writer`",
-        lambda: csv.writer(io.StringIO()).writerows(zip(*columns, strict=True)),
-    )
-    yield row(
-        "write them as JSON",
-        lambda: RowWriter(Output(io.BytesIO(), "json"), names).write_columns(columns),
-        "`json.dumps`",
-        lambda: [
-            json.dumps(dict(zip(names, row, strict=True))) for row in zip(*columns, strict=True)
-        ],
-    )
+    truth, queries = read_labelled(bench.split("agnews")[1])
+    pipeline = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC()).fit(texts, labels)
+    classifier = ncdcli.train(texts, labels)
 
-    pipeline = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC())
+    def accuracies(answers, their_labels):
+        both = [answer.label for answer in answers], their_labels
+        return against(*(np.mean(np.equal(found, truth[: len(found)])) for found in both))
+
     yield row(
-        "`ncdcli.train`, agnews",
-        lambda: ncdcli.train(texts, labels),
+        "`train` and `predict`, agnews",
+        lambda: ncdcli.train(texts, labels).predict(queries),
         "scikit-learn",
-        lambda: pipeline.fit(texts, labels),
+        lambda: pipeline.fit(texts, labels).predict(queries),
+        accuracies,
     )
-    classifier, queries = ncdcli.train(texts, labels), read_labelled(bench.split("agnews")[1])[1]
     yield row(
         "`predict`, 7,600 at once",
         lambda: classifier.predict(queries),
         "scikit-learn",
         lambda: pipeline.predict(queries),
+        accuracies,
     )
     yield row(
         "`predict`, 500 one at a time",
-        lambda: [classifier.predict([query]) for query in queries[:500]],
+        lambda: [classifier.predict([query])[0] for query in queries[:500]],
         "scikit-learn",
-        lambda: [pipeline.predict([query]) for query in queries[:500]],
+        lambda: [pipeline.predict([query])[0] for query in queries[:500]],
+        accuracies,
     )
 
 
-TABLES = [commands, in_process]
+TABLES = [matrices, commands, in_process]

@@ -84,7 +84,7 @@ class Bench:
         return self.ncd(*arguments, budget=None)
 
     def peer(self, name, *arguments, **options):
-        return self.time(sys.executable, HERE / "peers.py", name, *arguments, **options)
+        return self.time(sys.executable, HERE / "peers", name, *arguments, **options)
 
     def python(self, script, **options):
         return self.time(sys.executable, "-c", script, **options)
@@ -116,17 +116,19 @@ class Bench:
         return labels, self.write_lines(f"{name}.txt", texts)
 
     def scaled(self, peer, name, queries):
-        """A slow peer's time on a whole test set, from runs on no query and on an even sample."""
+        """A slow peer's time on a whole test set, from runs on no query and on an even sample.
+
+        Also gives its answers, by row.
+        """
         train, test = self.split(name)
-        rows = test.read_bytes().split(b"\n")[:-1]
-        some = [rows[i * len(rows) // queries] for i in range(queries)]
+        lines = test.read_bytes().splitlines(keepends=True)
+        rows = [i * len(lines) // queries for i in range(queries)]
         fixed, part = (
-            self.peer(
-                peer, train, self.write("some.tsv", b"\n".join([*kept, b""])), budget=0
-            ).seconds
-            for kept in ([], some)
+            self.peer(peer, train, self.write("some.tsv", b"".join(kept)), budget=None)
+            for kept in ([], map(lines.__getitem__, rows))
         )
-        return fixed + (part - fixed) * len(rows) / queries
+        whole = fixed.seconds + (part.seconds - fixed.seconds) * len(lines) / queries
+        return whole, dict(zip(rows, part.column(), strict=True))
 
 
 def read_labelled(path):
@@ -138,7 +140,11 @@ def seconds(value):
     return f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"
 
 
-def versus(job, ours, peer, theirs, check=""):
+def against(ours, theirs):
+    return f"{ours:.3f} against {theirs:.3f}"
+
+
+def versus(job, ours, peer, theirs, check):
     """A row of the speed table."""
     ratio = theirs / ours
     lead = f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.2g}×"

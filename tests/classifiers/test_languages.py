@@ -64,6 +64,10 @@ def test_only_the_prose_decides(languages, label, text):
 def test_gibberish_has_little_confidence_and_words_explain(languages):
     noise, german = languages.predict(["xqzv kjwq zzxk qwpf", SENTENCES["de"]], explain=True)
     assert noise.confidence < 0.2
+    bases, kana, binary = languages.predict(
+        ["GATTACA" * 9, "ありがとう", random.Random(0).randbytes(999)]
+    )
+    assert bases.confidence == 0 and kana.confidence > 0.9 and binary.label == ""
     assert german.phrases and all(word in SENTENCES["de"] for word in german.phrases)
 
 

@@ -26,16 +26,19 @@ def test_bow_is_scikit_learns_pipeline():
     )
 
 
-def test_margins_converge_to_the_linear_svm():
-    texts, names = corpus(80)
-    labels = np.array([int(name[1]) for name in names], np.int32)
+@pytest.mark.parametrize("classes", [4, 19])
+def test_margins_converge_to_the_linear_svm(classes):
+    texts, names = corpus(80, classes=classes)
+    labels = np.array([int(name[1:]) for name in names], np.int32)
     index = Index.build([text.encode() for text in texts], Scheme(ngrams=[3, 5], words=3), INLINE)
     vectors = np.zeros((80, index.vocabulary.size))
     for row in range(80):
         vectors[row, index.rows.row(row)] = index.rarities()[index.rows.row(row)]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     svm = LinearSVC(intercept_scaling=0.1**0.5, tol=1e-7).fit(vectors, labels)
-    recipe = margins.Recipe.usual(80, 4, passes=60)._replace(least_rows=1)
-    model = margins.Margins.train(index, index.rarities(), 4, recipe, margins.one_each(labels))
+    recipe = margins.Recipe.usual(80, classes, passes=60)._replace(least_rows=1)
+    model = margins.Margins.train(
+        index, index.rarities(), classes, recipe, margins.one_each(labels)
+    )
     ours = model.score(index.rows)
     assert ours == pytest.approx(svm.decision_function(vectors), abs=1e-3)

@@ -12,6 +12,7 @@ from support import ROOT
 
 from ncdcli.compressors.phrase.index_kernels import total_costs
 from ncdcli.core.arrays import Ragged
+from ncdcli.parallel.workers import available_cpus
 
 SCRIPT = """
 import numpy as np
@@ -29,7 +30,8 @@ def package(tmp_path):
 
 def run(package, before=""):
     command = [sys.executable, "-c", before + SCRIPT]
-    return subprocess.check_output(command, cwd=package.parent, env={"HOME": os.devnull}).split()
+    environment = {"HOME": os.devnull, "PYTHONPATH": package.parent}
+    return subprocess.check_output(command, cwd=package.parent, env=environment).split()
 
 
 def test_a_change_in_another_file_compiles_a_kernel_again(package):
@@ -69,3 +71,16 @@ def test_bounds_checks_reach_the_kernels():
     rows = Ragged(np.array([0, 1]), np.array([9], np.int32))
     with pytest.raises(IndexError):
         total_costs(rows, np.ones(2, np.int32), np.empty(1))
+
+
+@pytest.mark.skipif(available_cpus() < 2, reason="one core compiles everything itself")
+def test_a_first_run_compiles_its_search_in_another_process(package):
+    script = """
+import ncdcli
+from ncdcli.core import progress
+from ncdcli.search.phrases.budgeted import search_within_budget
+progress.waiter.set(print)
+ncdcli.train(["a b", "c d"], "xy").predict(["a"])
+assert search_within_budget.stats.cache_hits and not search_within_budget.stats.cache_misses
+"""
+    assert b"compiling" in run(package, script)

@@ -62,6 +62,7 @@ def test_a_group_stays_in_one_fold(ncd, write):
     job = "evaluate", "--train", write("t.csv", table)
     leaky, grouped = (float(ncd(*job, *more).rows[0][1]) for more in ([], ["--group", "author"]))
     assert leaky > 0.9 and grouped < 0.45
+    assert "names the labels" in ncd.fails(*job, "--group", "label", status=2)
     authors, labels, texts = zip(*rows, strict=True)
     result = ncdcli.cross_validate(texts, labels, group=authors)
     assert result.accuracy == pytest.approx(grouped, abs=1e-4)

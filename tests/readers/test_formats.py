@@ -75,6 +75,7 @@ def test_columns_by_name_or_number_and_joined(read):
         ("t.csv", sheet(ROWS) + "bug,one, two\n", "t.csv:17: 3 cells"),
         ("t.jsonl", FORMS["objects.jsonl"] + "{oops\n", "t.jsonl:17: not JSON"),
         ("t.jsonl", '{"label": "a", "text": ' + "[" * 5000 + "]" * 5000 + "}", "deeper than"),
+        ("t.jsonl", '{"text": [1\n2]}\n{"text": "a"},{"text": "b"}\n', "t.jsonl:1: not JSON"),
         ("t.jsonl", '{"label": {"a": 1}, "text": "b"}\n', "t.jsonl:1: label holds an object"),
     ],
 )

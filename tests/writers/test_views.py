@@ -10,7 +10,7 @@ from support import QUERIES, TRAIN, corpus, lines, tsv
 import ncdcli
 from ncdcli.clustering import trees
 from ncdcli.compressors.phrase.quoting import quote_bytes
-from ncdcli.jobs.overview import mean_distances
+from ncdcli.jobs.overview import Overview
 from ncdcli.writers.distance_plots import _colour_scale
 from ncdcli.writers.explanations import shared_spans
 
@@ -62,13 +62,13 @@ def test_a_large_table_has_the_mean_distances_of_clusters(ncd, write):
     first, second = (np.equal(clusters.clusters, number) for number in (1, 2))
     inside = matrix.values[first][:, first][np.triu_indices(first.sum(), 1)].mean()
     expected = [inside, matrix.values[first][:, second].mean()]
-    assert mean_distances(matrix, clusters, 2)[0] == pytest.approx(expected)
+    assert Overview(matrix, 40).mean_distances(2)[0] == pytest.approx(expected)
     assert f"{inside:.2f}" in ncd("matrix", write("t.txt", lines(MANY)), "-f", "table").out
 
 
 def test_only_identical_items_have_the_colour_of_zero():
     matrix = ncdcli.labelled_matrix(MANY[:20])
-    scale = _colour_scale(matrix, matrix.values)
+    scale = _colour_scale("ncd", 0, matrix.values)
     assert scale(0) == 0 and scale(matrix.values[matrix.values > 0].min()) > 0.3
 
 
@@ -113,11 +113,20 @@ def test_the_bars_of_ablate_are_sorted_with_baselines_last(ncd):
     ("data", "piece_bytes", "expected"),
     [
         ("well, — “yes” a ！".encode(), None, ["well", "yes"]),
-        (b"x" * 40, None, ["x" * 23 + "…"]),
+        (b"x" * 40, None, ["x" * 24 + "…", "…" + "x" * 16]),
         (bytes(64) + b"GetProcAddress\0" + random.Random(0).randbytes(32), 8, ["GetProcAddress"]),
         (bytes(64) + bytes(range(1, 9)), 8, ["01 02 03 04 05 06 07 08"]),
-        (b"ACGTACGGTT", 5, ["ACGTA", "CGGTT"]),
+        (b"acgtacggtt ", 5, ["acgta", "cggtt"]),
     ],
 )
 def test_evidence_is_readable(data, piece_bytes, expected):
     assert quote_bytes(data, np.ones(len(data)), piece_bytes) == expected
+
+
+def test_identical_items_leave_one_fork_of_a_tree(ncd):
+    drawn = ncd("cluster", "-f", "tree", input="the same line\n" * 60).out.splitlines()
+    assert [line[:2] for line in drawn] == ["┬─", *["├─"] * 58, "└─"]
+
+
+def test_a_picture_warns_of_letters_that_its_font_lacks(ncd):
+    assert "use .svg" in ncd.run("cluster", "--plot", "p.png", input="北京\n上海\n").err

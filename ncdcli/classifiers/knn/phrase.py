@@ -33,13 +33,13 @@ from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import Item
-from ncdcli.core.jit import kernel
+from ncdcli.core.items import Item, total_bytes
+from ncdcli.core.jit import compile_aside, kernel, u64
 from ncdcli.core.settings import METRICS
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.workers import Workers
-from ncdcli.search.phrases.budgeted import MOST_K, Budget
+from ncdcli.search.phrases.budgeted import MOST_K, Budget, search_within_budget
 from ncdcli.search.phrases.search import PhraseSearch
 
 # Tuned: see `scripts/tune.py`.
@@ -54,7 +54,7 @@ POSTINGS = 600  # that one query reads,
 POSTINGS_PER_PHRASE = 4  # or for a long one, this many for each phrase
 LEADERS = 26  # references whose exact distances are computed
 LONGEST_POSTINGS = 250  # of one phrase; a sample stands for more
-_EFFORT_WITHOUT_MARGINS = 2  # times k and the budget, since the vote then has all the say
+_GREATER_EFFORT = 2  # times k and the budget: for `mix`, and without margins
 
 # In the order of the terms. Held-out rows move each weight, as far as its regularisation allows.
 USUAL_WEIGHTS = np.array([0.7, -0.3, 0.3, 0.1, -0.1, 1.5])
@@ -104,19 +104,29 @@ class Vote(NamedTuple):
 
 
 @kernel
-def known_shares(queries: Ragged, rarities: Array, shares: Array) -> None:
-    """The share of each query's rarity that lies in phrases which some training row holds.
-
-    rarities: float32 (phrases + 1), negative for any other phrase
-    shares: float64 (queries)
-    """
+def _sift(queries: Ragged, rarities: Array, known: Ragged, shares: Array) -> None:
+    count = 0
     for query in range(len(shares)):
-        known = 0.0
-        everything = 1e-9
+        known_bits = 0.0
+        all_bits = 1e-9
         for phrase in queries.values[queries.offsets[query] : queries.offsets[query + 1]]:
-            known += max(rarities[phrase], 0.0)
-            everything += abs(rarities[phrase])
-        shares[query] = known / everything
+            known_bits += max(rarities[phrase], 0.0)
+            all_bits += abs(rarities[phrase])
+            known.values[u64(count)] = phrase  # and kept only if known, which spares a branch
+            count += phrase >= 0
+        shares[query] = known_bits / all_bits
+        known.offsets[query + 1] = count
+
+
+def sift_known(queries: Ragged, rarities: Array) -> tuple[Ragged, Array]:
+    """Each query's phrases that the index has, and the share of its rarity that training holds.
+
+    rarities: float32 (phrases + 1), negative for a phrase that no training row holds
+    """
+    known = Ragged(np.zeros_like(queries.offsets), np.empty_like(queries.values))
+    shares = np.empty(queries.row_count)
+    _sift(queries, rarities, known, shares)
+    return known, shares
 
 
 def store_budget(budget: Budget) -> Fields:
@@ -206,30 +216,34 @@ class PhraseKnn(LinearModel):
 
     def evidence_of_encoded(self, queries: PhraseQueries) -> Evidence:
         vote, classes = self.vote, len(self.priors)
-        found = self.search.find_encoded(queries, vote.k)
+        lengths = queries.phrases.row_lengths()
+        known, familiarity = sift_known(queries.phrases, self.costs.rarities)
+        further_terms = self._terms_without_neighbours(known, lengths) if vote.is_weighted else []
+        found = self.search.find_encoded(queries._replace(phrases=known), vote.k)
         labels = self.labels[found.rows]
-        familiarity = np.empty(len(labels))
-        known_shares(queries.phrases, self.costs.rarities, familiarity)
-        features = np.column_stack([1 - found.distances[:, 0], familiarity])
+        features = [1 - found.distances[:, 0], familiarity]
         if not vote.is_weighted:
             majority = votes.log_shares(labels, np.ones(labels.shape), classes, vote.smoothing)
-            return Evidence(np.array([majority]), features, familiarity, found)
+            return Evidence(np.array([majority]), np.column_stack(features), familiarity, found)
 
         is_exact = found.distances <= floor_of(self.metric)
         closeness = votes.closeness(found.distances, is_exact, vote.closeness_power)
-        earned = credit_of(self.search, queries.phrases, found.rows, closeness)
+        earned = credit_of(self.search, known, found.rows, closeness)
         credit = votes.shares(labels, earned, classes)
         plain_vote = votes.shares(labels[:, : vote.plain_k], closeness[:, : vote.plain_k], classes)
-        # Phrases are far from independent, so their evidence grows as the root of their number.
-        roots = np.sqrt(queries.phrases.row_lengths()[:, None])
-        savings = self.costs.savings.add_up(queries.phrases) / (vote.savings_scale * roots)
-        log_priors = np.broadcast_to(np.log(self.priors), credit.shape)
-        terms = [np.log(credit + vote.credit_floor), credit, plain_vote, savings, log_priors]
-        if margins := self.parts().margins:
-            terms.append(margins.score(queries.phrases))
-            features = np.column_stack([features, terms[-1].max(axis=1).clip(-1, 1)])
+        terms = [np.log(credit + vote.credit_floor), credit, plain_vote, *further_terms]
+        if self.recipe:
+            features.append(terms[-1].max(axis=1).clip(-1, 1))
         eligible = Eligible(credit > 0, vote.ineligible_gap)
-        return Evidence(np.stack(terms), features, familiarity, found, eligible)
+        return Evidence(np.stack(terms), np.column_stack(features), familiarity, found, eligible)
+
+    def _terms_without_neighbours(self, phrases: Ragged, lengths: Array) -> list[Array]:
+        # Phrases are far from independent, so their evidence grows as the root of their number.
+        roots = np.sqrt(lengths[:, None])
+        savings = self.costs.savings.add_up(phrases) / (self.vote.savings_scale * roots)
+        terms = [savings, np.broadcast_to(np.log(self.priors), savings.shape)]
+        margins = self.parts().margins
+        return [*terms, margins.score(phrases)] if margins else terms
 
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
         return shared_words(self.references, item, neighbours, self.labels[neighbours] == label)
@@ -274,7 +288,9 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
     )
 
 
-def build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
+def build(
+    training: Training, index: Index, labelling: Array, is_thorough: bool = False
+) -> PhraseKnn:
     settings = training.settings
     rows = int((labelling >= 0).sum())
     counted = training.labelling_for_sizes(labelling)
@@ -288,7 +304,7 @@ def build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
         )
         scarcity = min(SCARCE_ROWS * training.classes / len(labelling), 1)
         weights = scarcity * np.append(weights, 0) + (1 - scarcity) * USUAL_WEIGHTS
-    effort = 1 if recipe else _EFFORT_WITHOUT_MARGINS
+    effort = 1 if recipe and not is_thorough else _GREATER_EFFORT
     k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
     budget = Budget(
         *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, LONGEST_POSTINGS))
@@ -308,13 +324,17 @@ def build(training: Training, index: Index, labelling: Array) -> PhraseKnn:
     )
 
 
-def build_each(training: Training, labellings: list[Array]) -> list[PhraseKnn]:
+def build_each(
+    training: Training, labellings: list[Array], *, is_thorough: bool = False
+) -> list[PhraseKnn]:
     """A model of each labelling. They share an index, but not its costs, which leak labels."""
     scheme = Scheme.choose(training.items, training.records.kind, training.uncut_bytes)
+    if is_thorough:
+        scheme = scheme.richer(total_bytes(training.items))
     index = Index.build(training.items, scheme, training.workers)
     if training.records.stretches:  # a query may be a whole book or genome, unlike any row
         index.scheme = replace(scheme, cap=LARGEST_CAP)
-    return [build(training, index, labelling) for labelling in labellings]
+    return [build(training, index, labelling, is_thorough) for labelling in labellings]
 
 
 def _prepare(models: list[PhraseKnn], workers: Workers) -> None:
@@ -334,6 +354,8 @@ def prepare_each(training: Training, models: list[PhraseKnn]) -> None:
 
 
 def fit(training: Training) -> Fitted:
+    if training.workers.count > 1:
+        compile_aside(search_within_budget, "ncdcli.search.phrases.first_run")
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
     training.forget_items_but(folds)

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +28,15 @@ from ncdcli.classifiers.ppm import model as ppm
 from ncdcli.compressors.phrase.quoting import MOST_QUOTED
 from ncdcli.compressors.phrase.vocabulary import Vocabulary
 from ncdcli.core.arrays import Array
-from ncdcli.core.items import Item
+from ncdcli.core.items import Item, content
 from ncdcli.core.jit import kernel, u64
+from ncdcli.core.kinds import is_binary
 from ncdcli.core.stored import ANY, Fields, Stored
+from ncdcli.parallel.workers import Workers
 
 _UNWRITTEN = 30.0  # nats behind the rest, for a language in whose scripts a text has no word
+_HEAD_BYTES = 4096  # of a file, which show whether it is text
+_LONGEST_WORD = 40  # letters; a longer run is a sequence or a code
 _USUAL_NATS = 3.0  # for each letter; real words cost less, and random letters more
 
 
@@ -70,13 +75,13 @@ class Script:
     limits: Limits
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.common_words)
 
     def add_savings(self, words: Words, rows: Array, texts: Array, savings: Array) -> Array:
         """Of the words in these rows. Returns how familiar each is."""
         nats, lengths, _ = self.spelling.code_lengths_of(words.spellings.pick(rows))
-        ids = self._vocabulary.ids(words.keys[rows])
+        ids = self.vocabulary.ids(words.keys[rows])
         nats -= self.discounts.rows(ids)
         least, letters, limits = nats.min(axis=1), lengths - 1, self.limits
         is_name = (words.entries[rows] & IS_CAPITAL > 0) & (texts[rows] == texts[rows - 1])
@@ -84,7 +89,10 @@ class Script:
         strays = least + np.minimum(limits.stray, limits.stray_letter * letters)
         strays = np.maximum(strays, limits.least_stray * (letters > 1))
         _add_savings(nats, ceilings, strays, texts[rows], self.languages, savings)
-        return np.where(ids >= 0, 1, np.exp(_USUAL_NATS - least / lengths).clip(max=1))
+        if len(self.languages) == 1:  # the script alone names it
+            return np.ones(len(rows))
+        likeness = np.exp(_USUAL_NATS - least / lengths).clip(max=1) * (letters <= _LONGEST_WORD)
+        return np.where(ids >= 0, 1, likeness)
 
     def store(self) -> Fields:
         return {
@@ -119,11 +127,20 @@ class Languages(Model):
     def confidence_feature_count(self) -> int:
         return 1
 
-    def is_query(self, text: Item) -> bool:
-        return has_letters(text)
+    def are_queries(self, texts: Sequence[Item], are_files: Sequence[bool]) -> Sequence[object]:
+        return [
+            has_letters(text) and not (is_file and is_binary(content(text, _HEAD_BYTES)))
+            for text, is_file in zip(texts, are_files, strict=True)
+        ]
+
+    def prepare(self, workers: Workers) -> None:
+        """Of the largest script, which nearly every text has some words in."""
+        script = max(self.scripts, key=lambda script: len(script.common_words))
+        tables = [script, script.spelling]
+        list(workers.map(attrgetter("vocabulary"), tables, "loading", releases_gil=True))
 
     def estimated_ns(self, nbytes: int) -> int:
-        return 8000 + 300 * nbytes
+        return 4000 + 100 * nbytes
 
     def _score(self, words: Words, texts: Array, count: int) -> Scores:
         savings = np.tile(self.priors, (count, 1))
@@ -166,6 +183,7 @@ class Languages(Model):
 
 
 def restore(stored: Stored, context: Context) -> Languages:
+    stored.require("scripts", stored.parts("scripts"))
     return Languages(
         alphabet=Alphabet.restore(stored.part("alphabet")),
         scripts=[Script.restore(part, context) for part in stored.parts("scripts")],

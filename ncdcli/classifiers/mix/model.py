@@ -90,7 +90,7 @@ def fit(training: Training) -> Fitted:
     folds = training.folds()
     labellings = training.labellings(folds)
     codes = [ppm.build(training, labelling) for labelling in labellings]
-    votes = knn.build_each(training, labellings)
+    votes = knn.build_each(training, labellings, is_thorough=True)
     knn.prepare_each(training, votes)
     index = votes[0].index
     recipe = Recipe.usual(len(training.items), training.classes)

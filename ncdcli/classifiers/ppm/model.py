@@ -66,7 +66,7 @@ class Ppm(LinearModel):
         )
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.keys)
 
     def estimated_ns(self, nbytes: int) -> int:
@@ -83,7 +83,7 @@ class Ppm(LinearModel):
         keys = np.empty((len(windows.values), self.order + 1), np.uint64)
         for length in range(1, self.order + 2):
             keys[:, length - 1] = keys_of(windows.values, length)
-        ids = self._vocabulary.ids(keys.ravel())
+        ids = self.vocabulary.ids(keys.ravel())
         nats = -(lengths[:, None] * self.per_byte + self.per_text)
         nats -= self.table.add_up(Ragged(windows.offsets * keys.shape[1], ids))
         is_known = ids.reshape(keys.shape)[:, self.familiar_ngram - 1] >= 0
@@ -100,7 +100,7 @@ class Ppm(LinearModel):
         windows = windows_of(texts).values[:-1]  # without the end marker
         saved = np.full(len(text), self.per_byte[label] - self.per_byte.mean())
         for length in range(1, self.order + 2):
-            saved += self.table.lead(self._vocabulary.ids(keys_of(windows, length)), label)
+            saved += self.table.lead(self.vocabulary.ids(keys_of(windows, length)), label)
         return quote_bytes(text, saved, BINARY_PIECE_BYTES if self.alphabet == "bytes" else None)
 
     def store(self) -> Fields:

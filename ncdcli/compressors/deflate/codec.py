@@ -1,8 +1,8 @@
 """zlib as a compressor, and the choice between it and the kernels."""
 
 import zlib
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from ncdcli.compressors import DEFLATE_WINDOW
@@ -18,8 +18,35 @@ _PRIMED_BYTES = 256  # for a shorter x, copying zlib's state costs more than com
 _KERNEL_BYTES = 2_000_000  # in all pairs together; zlib does fewer in less time than numba loads
 
 
-def _is_zlib_ng() -> bool:
-    return "ng" in zlib.ZLIB_RUNTIME_VERSION or hasattr(zlib, "ZLIBNG_VERSION")
+def _probes() -> list[bytes]:
+    """Texts of many short matches, which any other parse or code would size differently."""
+    digits = str(3**4000).encode()
+    return [
+        digits[start : start + 20 + start // 4].replace(b"0", b" the ")
+        for start in range(0, 1500, 60)
+    ]
+
+
+@cache
+def _library_agrees(kernel_sizes: Callable[[bytes, list[bytes]], Iterable[int]]) -> bool:
+    """Python may be linked to zlib-ng or another fork, whose sizes are not zlib's."""
+    prefix, *texts = _probes()
+    sizes = [len(zlib.compress(prefix + text, _KERNEL_LEVEL, _RAW)) for text in texts]
+    return list(kernel_sizes(prefix, texts)) == sizes
+
+
+def _sized_as_pairs(prefix: bytes, texts: list[bytes]) -> Iterable[int]:
+    import numpy as np
+
+    from ncdcli.compressors.deflate.matches import Matches
+
+    return Matches.within(texts, Workers(1)).count(prefix, np.arange(len(texts))).deflated()
+
+
+def _sized_singly(prefix: bytes, texts: list[bytes]) -> Iterable[int]:
+    from ncdcli.compressors.deflate.matches import count_each
+
+    return count_each([prefix + text for text in texts]).deflated()
 
 
 class Deflate(Codec):
@@ -44,20 +71,21 @@ class Deflate(Codec):
     ) -> References[Any]:
         costs = [len(item) + CALL_BYTES for item in items if len(item) < DEFLATE_WINDOW]
         is_worthwhile = len(costs) * sum(costs) > _KERNEL_BYTES
-        is_exact = self.level == _KERNEL_LEVEL and not combiner.block and not _is_zlib_ng()
-        if is_exact and is_worthwhile:
-            return self.prepare_kernel(items, combiner, workers)
+        is_plain = self.level == _KERNEL_LEVEL and not combiner.block
+        if is_worthwhile and is_plain and _library_agrees(_sized_as_pairs):
+            from ncdcli.compressors.deflate.references import DeflateReferences
+
+            return DeflateReferences(self, items, combiner, workers)
         return super().prepare(items, combiner, metric, workers)
 
-    def prepare_kernel(
-        self, items: Sequence[Item], combiner: Combiner, workers: Workers
-    ) -> References[Any]:
-        from ncdcli.compressors.deflate.matches import Matches
-        from ncdcli.compressors.pairwise import KernelPairwise
+    def has_bulk_sizes(self) -> bool:
+        return self.level == _KERNEL_LEVEL and _library_agrees(_sized_singly)
 
-        matches = Matches.within(items, workers)
-        kernel = partial(matches.deflated_sizes, wrapper_bytes=self.wrapper_bytes)
-        return KernelPairwise(self, items, combiner, workers, kernel)
+    def bulk_sizes(self, texts: Sequence[bytes]) -> list[int]:
+        from ncdcli.compressors.deflate.matches import count_each
+
+        sizes = count_each(texts).deflated(self.wrapper_bytes).tolist()
+        return [size if size >= 0 else self.size(x) for size, x in zip(sizes, texts, strict=True)]
 
 
 class Gzip(Deflate):

@@ -32,6 +32,12 @@ _COUNTS_BITS = 14  # that say how many code lengths of each kind follow
 
 _BLOCK_TOKENS = 16_383  # after which zlib ends a block
 
+# n log2 n for each count, in fixed point so that sums vectorise. All rounding is under one bit.
+_ENTROPY_SCALE = 1024
+_COUNTS = np.arange(_BLOCK_TOKENS)
+ENTROPIES = (_ENTROPY_SCALE * _COUNTS * np.log2(_COUNTS.clip(1))).astype(np.int32)
+_LEAST_HEADER_BITS = _COUNTS_BITS + 3 * 4 - 1  # it sends four code lengths; less one for rounding
+
 # An entry of the heap is weight << 16 | depth << 10 | node. The node breaks no tie.
 _WEIGHT_SHIFT, _DEPTH_SHIFT = 16, 10
 _NODE_MASK, _DEPTH_MASK = 0x3FF, 0xFC00
@@ -199,3 +205,32 @@ def deflate_sizes(tokens: Array, sizes: Array, work: Workspace) -> None:
     for row in range(len(sizes)):
         if sizes[row] >= 0:
             sizes[row] = _block_bytes(tokens[row], sizes[row], work)
+
+
+@kernel
+def least_sizes(tokens: Array, sizes: Array, entropies: Array) -> None:
+    """Replace each input length by a bound that its deflated length cannot be below, or by 0.
+
+    No Huffman code beats the entropy, and a header spends at least half a bit on each symbol.
+
+    entropies: int32, `ENTROPIES`
+    """
+    for row in range(len(sizes)):
+        counts = tokens[row]
+        counts[END_OF_BLOCK] = 1
+        lengths = distances = used = extra_bits = fixed_bits = 0
+        for symbol in range(SYMBOLS):
+            lengths += counts[symbol] if symbol < FIRST_DISTANCE else 0
+            distances += counts[symbol] if symbol >= FIRST_DISTANCE else 0
+            used += counts[symbol] != 0
+            extra_bits += counts[symbol] * EXTRA_BITS[symbol]
+            fixed_bits += counts[symbol] * _FIXED_BITS[symbol]
+        if sizes[row] < 0 or lengths >= _BLOCK_TOKENS:
+            sizes[row] = 0
+            continue
+        scaled_bits = entropies[lengths] + entropies[distances]
+        for symbol in range(SYMBOLS):
+            scaled_bits -= entropies[counts[symbol]]
+        dynamic_bits = scaled_bits // _ENTROPY_SCALE + _LEAST_HEADER_BITS + used // 2
+        coded_bytes = (min(dynamic_bits, fixed_bits) + extra_bits + _BLOCK_TYPE_BITS) >> 3
+        sizes[row] = min(coded_bytes, sizes[row])

@@ -26,7 +26,7 @@ from ncdcli.compressors.deflate.huffman_kernels import (
     FIRST_LENGTH,
     SYMBOLS,
 )
-from ncdcli.core.arrays import Array
+from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import boolean, helper, i64, kernel, load8, trailing_zeros, u64
 
 # zlib's own constants.
@@ -196,8 +196,8 @@ def _parse(
     return _State(position, held_length, held_distance)
 
 
-@kernel
-def count_alone(window: Window, end: int, counts: Array) -> None:
+@helper
+def _count_alone(window: Window, end: int, counts: Array) -> None:
     """Add the tokens of `window.data[:end]` into `counts`, uint32 (SYMBOLS).
 
     The window's chains start empty, and are followed however long they grow.
@@ -206,6 +206,31 @@ def count_alone(window: Window, end: int, counts: Array) -> None:
         _link(window, position)
     start = _State(i64(0), i64(0), i64(0))
     _parse(window, end, end, counts[:0], start, counts, boolean(False))
+
+
+count_alone = kernel(_count_alone)
+
+
+@kernel
+def count_each(window: Window, texts: Ragged, tokens: Array, lengths: Array) -> None:
+    """Count the tokens of each text by itself, unless it is declined.
+
+    window: has empty chains
+    tokens: uint32 (texts, SYMBOLS), which starts as zeros
+    lengths: int64 (texts), filled for each that is not declined
+    """
+    for item in range(len(lengths)):
+        text = texts.values[texts.offsets[item] : texts.offsets[item + 1]]
+        end = len(text)
+        if end > DEFLATE_WINDOW:
+            continue
+        for position in range(end):
+            window.data[u64(position)] = text[u64(position)]
+        if end < CHAIN_LIMIT or _longest_chain(window, i64(0), end) < CHAIN_LIMIT:
+            _count_alone(window, end, tokens[item])
+            lengths[item] = end
+            for position in range(end - 2):
+                window.heads[_bucket(window.data, position)] = 0
 
 
 @kernel

@@ -16,10 +16,24 @@ from ncdcli.parallel.workers import Workers
 
 
 class Counts(NamedTuple):
-    """What a prefix makes with each of some references."""
+    """The tokens of some inputs, such as a prefix with each of some references."""
 
     symbols: Array  # uint32 (references, symbols)
     lengths: Array  # int64: of each pair, in bytes, or -1 where a kernel declined it
+
+    def pick(self, rows: Array) -> "Counts":
+        return Counts(self.symbols[rows], self.lengths[rows])
+
+    def deflated(self, wrapper_bytes: int = 0) -> Array:
+        """The deflated length of each at level 9, or -1 where zlib must say."""
+        sizes = self.lengths.copy()
+        huffman_kernels.deflate_sizes(self.symbols, sizes, huffman_kernels.workspace())
+        return np.where(sizes < 0, sizes, sizes + wrapper_bytes)
+
+    def least_deflated(self, wrapper_bytes: int) -> Array:
+        sizes = self.lengths.copy()
+        huffman_kernels.least_sizes(self.symbols, sizes, huffman_kernels.ENTROPIES)
+        return sizes + wrapper_bytes
 
 
 def _window(start: bytes = b"") -> Window:
@@ -38,6 +52,12 @@ def count_tokens(block: bytes) -> Array:
     """The counts of the tokens of at most one window of data."""
     counts = np.zeros(SYMBOLS, np.uint32)
     lz77_kernels.count_alone(_window(block), len(block), counts)
+    return counts
+
+
+def count_each(texts: Sequence[bytes]) -> Counts:
+    counts = Counts(np.zeros((len(texts), SYMBOLS), np.uint32), np.full(len(texts), -1, np.int64))
+    lz77_kernels.count_each(_window(), pack(texts), *counts)
     return counts
 
 
@@ -95,9 +115,3 @@ class Matches:
                 lengths=lengths,
             )
         return Counts(tokens, lengths)
-
-    def deflated_sizes(self, prefix: bytes, columns: Array, wrapper_bytes: int = 0) -> Array:
-        """The deflated length of each pair at level 9, or -1 where zlib must say."""
-        tokens, sizes = self.count(prefix, columns)
-        huffman_kernels.deflate_sizes(tokens, sizes, huffman_kernels.workspace())
-        return np.where(sizes < 0, sizes, sizes + wrapper_bytes)

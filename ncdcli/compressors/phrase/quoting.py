@@ -14,16 +14,17 @@ MOST_QUOTED = 5  # what fits on a line beside a label
 BINARY_PIECE_BYTES = 8  # where no scheme gives a length
 _LEAST_WEIGHT = 1e-5  # less is what rounding leaves
 
-_MOST_CHARACTERS = 24  # of a word or string
+_ELLIPSIS = "…".encode()
+_MOST_STRING_BYTES = 40  # about half a line
 _FEWEST_BYTE_VALUES = 3  # in a piece of binary data; with fewer it is padding
 
-# A word, or up to two characters of a script that has no spaces, or a symbol.
+# A word or 24 letters of one, or up to two characters of a script that has no spaces, or a symbol.
 _WORD = re.compile(
-    rb"(?:[a-z0-9]|\b'\b|[\xc3-\xe1][\x80-\xbf]+)+"
+    rb"(?:[a-z0-9]|\b'\b|[\xc3-\xe1][\x80-\xbf]+){1,24}"
     rb"|(?:[\xe4-\xed][\x80-\xbf]+|\xe3[\x81-\xbf][\x80-\xbf]){1,2}|[\xc2-\xf4][\x80-\xbf]+"
 )
-_STRING = re.compile(rb"[A-Za-z_][ -~]{3,}[A-Za-z0-9]")  # in binary data, as `strings` finds them
-_SEQUENCE = re.compile(rb"[A-Za-z*\n]*")
+_STRING = re.compile(rb"[A-Za-z_][\w .:/%-]{4,}[A-Za-z0-9]")  # in binary data; seldom by chance
+_SEQUENCE = re.compile(rb"[A-Za-z* \n]*")
 
 
 def _spans(text: bytes, piece_bytes: int | None) -> list[tuple[int, int]]:
@@ -38,6 +39,13 @@ def _spans(text: bytes, piece_bytes: int | None) -> list[tuple[int, int]]:
     return spans
 
 
+def _with_ellipses(text: bytes, start: int, end: int) -> bytes:
+    """Where a word goes on."""
+    before, after = (text[max(at - 1, 0) : at + 1] for at in (start, end))
+    marks = (_ELLIPSIS * (len(two) == 2 and two.isalnum()) for two in (before, after))
+    return text[start:end].join(marks)
+
+
 def _as_text(piece: bytes, is_binary: bool) -> str:
     """Empty for punctuation, a lone letter, and bytes that are not text."""
     if len(piece) < 2 or (is_binary and not (piece.isalnum() or _STRING.fullmatch(piece))):
@@ -45,7 +53,8 @@ def _as_text(piece: bytes, is_binary: bool) -> str:
     text = piece.decode(errors="ignore")
     if not any(letter.isalnum() or unicodedata.category(letter) == "So" for letter in text):
         return ""
-    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"
+    is_cut = is_binary and len(text) > _MOST_STRING_BYTES
+    return text[:_MOST_STRING_BYTES] + "…" if is_cut else text
 
 
 def quote_bytes(text: bytes, weights: Array, piece_bytes: int | None) -> list[str]:
@@ -56,7 +65,8 @@ def quote_bytes(text: bytes, weights: Array, piece_bytes: int | None) -> list[st
     cumulative = np.r_[0, np.cumsum(weights)].round(6).tolist()
     totals: Counter[bytes] = Counter()
     for start, end in _spans(text, piece_bytes):
-        totals[text[start:end]] += cumulative[end] - cumulative[start]
+        piece = text[start:end] if piece_bytes else _with_ellipses(text, start, end)
+        totals[piece] += cumulative[end] - cumulative[start]
     pieces = [piece for piece, weight in totals.most_common() if weight > _LEAST_WEIGHT]
     words = filter(None, (_as_text(piece, bool(piece_bytes)) for piece in pieces))
     quoted = list(dict.fromkeys(islice(words, MOST_QUOTED)))

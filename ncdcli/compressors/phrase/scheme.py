@@ -28,6 +28,8 @@ SHORT_TEXT_NGRAMS = (3, 5)  # parts of words, which survive inflection and missp
 SHORT_TEXT_WORDS = 3
 LONG_TEXT_STEM = 5  # does nearly as well as n-grams in a long text, with a sixth of the phrases
 LONG_TEXT_WORDS = 2
+RICH_NGRAMS = (3, 4, 6)
+RICH_COLLECTION_BYTES = 5_000_000  # more text has words enough
 
 # By the mean length of texts. A typo spoils n phrases, and shorter ones recur more by chance.
 _DUPLICATE_NGRAMS = ((40, 3), (400, 6), (math.inf, 8))
@@ -184,6 +186,12 @@ class Scheme:
         if mean_bytes < SHORT_TEXT_BYTES or nbytes < SMALL_COLLECTION_BYTES:
             return cls(ngrams=SHORT_TEXT_NGRAMS, words=SHORT_TEXT_WORDS, cap=cap)
         return cls(stem=LONG_TEXT_STEM, words=LONG_TEXT_WORDS, cap=cap)
+
+    def richer(self, nbytes: int) -> "Scheme":
+        """With more parts of words, for a collection that is small enough to afford them."""
+        if not self.words or (self.stem and nbytes > RICH_COLLECTION_BYTES):
+            return self
+        return replace(self, ngrams=RICH_NGRAMS, stem=0, words=SHORT_TEXT_WORDS)
 
     @classmethod
     def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":

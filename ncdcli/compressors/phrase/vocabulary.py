@@ -10,7 +10,7 @@ from ncdcli.core.errors import DataError
 from ncdcli.core.stored import ANY, Fields, Stored
 
 _MOST_IDS = 1 << 30  # an id is an int32
-_LEAST_ROOM = 4  # so that the slots fill a byte of `filled`
+_LEAST_ROOM = 20_000  # a sparse table answers sooner, and this one still fits the cache
 _NO_KEYS = np.empty(0, np.uint64)
 
 

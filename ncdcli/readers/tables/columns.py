@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ncdcli.core.errors import DataError
+from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.records import find_column, plain_name
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.tables.rows import Row
@@ -156,7 +156,12 @@ class Columns:
         return find_column(wanted if wanted and self.width > 2 else "id", self.names, self.width)
 
     def group(self) -> int | None:
-        return self.require("--group", self.layout.group) if self.layout.group else None
+        if not self.layout.group:
+            return None
+        at = self.require("--group", self.layout.group)
+        if self.names[at : at + 1] == ["label"] and not self.layout.label:
+            raise UsageError("--group names the labels; give a column such as the author")
+        return at
 
     def _label(self, free: list[int]) -> int | None:
         """Only labelled data must have one. In other data it is found to be left out."""

@@ -1,10 +1,12 @@
 """From blocks of text to rows of cells: TSV, and CSV with commas, semicolons or bars."""
 
 import csv
+import io
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from ncdcli.core import limits
@@ -44,6 +46,17 @@ class Rows:
         rows = cls(lines, [])
         rows.width = width
         rows._flat = block.data.replace(b"\n", b"\t").split(b"\t")[:-1]
+        return rows
+
+    @classmethod
+    def of_texts(cls, lines: Sequence[int], widths: list[int], texts: list[str]) -> "Rows":
+        """From the cells of all the rows, end to end."""
+        flat = list(map(str.encode, texts))
+        if len(set(widths)) > 1 or not flat:
+            ends = accumulate(widths, initial=0)
+            return cls(lines, [flat[start:end] or [b""] for start, end in pairwise(ends)])
+        rows = cls(lines, [])
+        rows.width, rows._flat = widths[0], flat
         return rows
 
     @property
@@ -130,36 +143,37 @@ def _long_fields() -> Iterator[None]:
 
 
 def _quoted_rows(name: str, blocks: Iterator[Block], dialect: Dialect) -> Iterator[Rows]:
-    waiting: deque[str] = deque()
+    arrived = 0  # lines
 
-    def lines() -> Iterator[str]:
-        for block in blocks:
-            waiting.extend([line + "\n" for line in block.data.decode().split("\n")[:-1]])
-            while waiting:
-                yield waiting.popleft()
+    def lines_of(block: Block) -> list[str]:
+        nonlocal arrived
+        lines = list(map(bytes.decode, io.BytesIO(block.data)))
+        arrived += len(lines)
+        return lines
 
+    lines = chain.from_iterable(map(lines_of, blocks))
     reader = csv.reader(
-        lines(), delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True
+        lines, delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True
     )
     while True:
-        starts, cells = [], []
-        start = reader.line_num + 1
+        starts, widths = [reader.line_num + 1], []
+        texts: list[str] = []
         try:
             with _long_fields():
                 for row in reader:
-                    starts.append(start)
-                    cells.append([cell.encode() for cell in row] or [b""])
-                    start = reader.line_num + 1
-                    if not waiting:
+                    texts += row
+                    widths.append(len(row))
+                    starts.append(start := reader.line_num + 1)
+                    if start > arrived:
                         break
         except csv.Error as error:
             raise DataError(
-                f"{name}:{start}: a quoted cell is not closed properly ({error}); "
+                f"{name}:{starts[-1]}: a quoted cell is not closed properly ({error}); "
                 "double each quote inside it"
             ) from None
-        if not cells:
+        if not widths:
             return
-        yield Rows(starts, cells)
+        yield Rows.of_texts(starts[:-1], widths, texts)
 
 
 def split(name: str, blocks: Iterator[Block], dialect: Dialect) -> Iterator[Rows]:

@@ -1,0 +1,47 @@
+"""References whose pairs the kernels size, and can bound for less."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ncdcli.compressors.base import Bounded
+from ncdcli.compressors.combiners import Combiner
+from ncdcli.compressors.deflate.matches import Matches
+from ncdcli.compressors.pairwise import KernelPairwise, SizedItems
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item, Strand, content
+from ncdcli.parallel.workers import Workers
+
+if TYPE_CHECKING:
+    from ncdcli.compressors.deflate.codec import Deflate
+
+
+class DeflateReferences(KernelPairwise):
+    has_bounds = True
+
+    def __init__(
+        self, codec: "Deflate", items: Sequence[Item], combiner: Combiner, workers: Workers
+    ) -> None:
+        super().__init__(codec, items, combiner, workers, self._deflated)
+        self._matches = Matches.within(items, workers)
+        self._wrapper_bytes = codec.wrapper_bytes
+
+    def _deflated(self, prefix: bytes, columns: Array) -> Array:
+        return self._matches.count(prefix, columns).deflated(self._wrapper_bytes)
+
+    def bounded(self, queries: SizedItems, query: int, columns: Array) -> Bounded:
+        """A pair is parsed at once, but its Huffman codes are built only on demand."""
+        item, size = queries.items[query], queries.sizes[query]
+        if isinstance(item, Strand):
+            return super().bounded(queries, query, columns)
+        x = content(item)
+        counts = self._matches.count(x + self.combiner.separator, columns)
+
+        def exact(places: Array) -> Array:
+            joint = counts.pick(places).deflated(self._wrapper_bytes)
+            self.fill_declined(x, columns[places], joint)
+            return self.shared_from(item, size, columns[places], joint)
+
+        least = np.maximum(counts.least_deflated(self._wrapper_bytes), 1)
+        return Bounded(self.shared_from(item, size, columns, least), exact)
