@@ -215,7 +215,8 @@ class Margins:
         """For each of some phrases, what it adds to a label's margin beyond the mean."""
         features = self.arrays.features[phrases]
         weights = self.arrays.weights[features]
-        values = np.append(self.arrays.values, 0)[features]
+        values = np.zeros(len(features))
+        values[features >= 0] = self.arrays.values[features[features >= 0]]
         return (weights[:, label] - weights.mean(axis=1)) * values
 
     def store(self) -> Fields:

@@ -1,6 +1,5 @@
 """What the jobs that compare items do alike, between reading them and measuring."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.jobs.inputs import Input, Source, collection
+from ncdcli.jobs.inputs import Input, Source, as_input, collection
 from ncdcli.jobs.options import Path
 
 if TYPE_CHECKING:  # it loads numba, which one distance has no use for
@@ -37,14 +36,20 @@ def for_kind(settings: Settings, records: Records) -> Settings:
     return settings
 
 
+def kind_under(compressor: str, kind: Kind) -> Kind:
+    """`code` takes anything for code, and any other named compressor takes code for text."""
+    if compressor == "code":
+        return Kind.CODE
+    return Kind.TEXT if kind is Kind.CODE and compressor != "auto" else kind
+
+
 def read_given(options: GivenOptions, kind: Kind) -> "Given | None":
     given = options.get("given")
     if given is None:
         return None
     from ncdcli.distances.given import Given
 
-    source = Source(given) if isinstance(given, str | os.PathLike) else given
-    return Given(collection(source, whole=True), kind)
+    return Given(collection(as_input(given), whole=True), kind)
 
 
 class Discount:
@@ -53,12 +58,7 @@ class Discount:
     def __init__(self, options: GivenOptions, references: Records, settings: Settings) -> None:
         self._given = None
         if "given" in options:
-            kind = references.kind
-            if settings.compressor == "code" or (
-                kind is Kind.CODE and settings.compressor != "auto"
-            ):
-                kind = Kind.CODE if settings.compressor == "code" else Kind.TEXT
-            self._given = read_given(options, kind)
+            self._given = read_given(options, kind_under(settings.compressor, references.kind))
         self.references = self.of(references)
 
     def of(self, records: Records) -> Records:

@@ -143,6 +143,11 @@ class Source:
 Input = Source | Records | Iterable[Value]
 
 
+def as_input(value: Input | Path) -> Input:
+    """An option that names an input may be just its path."""
+    return Source(value) if isinstance(value, str | os.PathLike) else value
+
+
 def takes_stdin(items: Input | None) -> bool:
     return isinstance(items, Source) and items.takes_stdin
 
@@ -241,7 +246,7 @@ def unlabelled_records(items: Input | Path | None, training: Records) -> Records
         return None
     if training.shape:
         raise UsageError("--unlabelled does not apply to a table of attributes")
-    source = Source(items) if isinstance(items, str | os.PathLike) else items
+    source = as_input(items)
     paths = source.paths if isinstance(source, Source) else []
     are_files = any(map(os.path.isdir, paths)) or (training.whole_files and len(paths) > 1)
     known = KnownLabels(training.classes(), several=training.has_several_labels)

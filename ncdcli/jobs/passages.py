@@ -4,12 +4,11 @@ import os
 from typing import Unpack
 
 from ncdcli.core.errors import UsageError
-from ncdcli.core.kinds import Kind
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
 from ncdcli.distances.passages import SharedPassages, shared_passages
 from ncdcli.distances.symbols import documents_of
-from ncdcli.jobs.comparing import GivenOptions, read_given
+from ncdcli.jobs.comparing import GivenOptions, kind_under, read_given
 from ncdcli.jobs.distance import first_and_rest
 from ncdcli.jobs.inputs import Input, Source, collection
 from ncdcli.jobs.keywords import job
@@ -41,9 +40,7 @@ def passages(items: Input, **options: Unpack[PassageOptions]) -> SharedPassages:
     records = _two(items)
     if len(records.items) != 2:
         raise UsageError("--passages takes two inputs, as in: ncd distance --passages A B")
-    kind = records.kind
-    if compressor == "code" or (compressor == "phrase" and kind is Kind.CODE):
-        kind = Kind.CODE if compressor == "code" else Kind.TEXT
+    kind = kind_under(compressor, records.kind)
     note(f"passages of {kind.value}")
     a, b = (documents_of(*pair, kind) for pair in zip(records.ids, records.items, strict=True))
     return shared_passages(a, b, kind, shortest, read_given(options, kind))

@@ -10,12 +10,11 @@ from ncdcli.evaluation.baselines import BASELINES
 from ncdcli.evaluation.scores import Evaluation
 from ncdcli.jobs.ablate import AblationTable, AxiomTable
 from ncdcli.writers.names import shortened
-from ncdcli.writers.plots import figure, grid, grid_inches, write_in_cells
+from ncdcli.writers.plots import BAR_COLOUR, figure, grid, grid_inches, write_in_cells
 
 Rows = Sequence[Mapping[str, Any]]
 
 _BASELINES = [*BASELINES, "bow"]
-_BLUE = "#7fa9d4"
 _MARKERS = "os^Dv"
 _MOST_IN_MATRIX = 40  # labels; with more, the most confused pairs say more
 _MOST_COUNTED = 25  # labels; with more, the cells of a confusion matrix are too small for numbers
@@ -41,7 +40,7 @@ def _bars(path: str, rows: Rows) -> None:
     errors = np.abs([accuracy - _column(rows, "low"), _column(rows, "high") - accuracy])
     with figure(path, 7.5, 1.2 + 0.28 * len(rows)) as canvas:
         axes = canvas.subplots()
-        colours = np.where(is_baseline, "#c4c4c4", _BLUE)
+        colours = np.where(is_baseline, "#c4c4c4", BAR_COLOUR)
         axes.barh(places, accuracy, 0.7, xerr=errors, color=colours, capsize=2)
         for place, row in zip(places, rows, strict=True):
             axes.text(row["high"] + 0.01, place, f"{row['accuracy']:.3f}", va="center", size=8)
@@ -72,7 +71,9 @@ def _curves(path: str, rows: Rows) -> None:
 def _confused_pairs(path: str, rows: Rows) -> None:
     with figure(path, 9, 1.2 + 0.25 * len(rows)) as canvas:
         axes = canvas.subplots()
-        axes.bar_label(axes.barh(range(len(rows)), _column(rows, "rows"), color=_BLUE), padding=3)
+        axes.bar_label(
+            axes.barh(range(len(rows)), _column(rows, "rows"), color=BAR_COLOUR), padding=3
+        )
         names = [f"{shortened(row['true'])} → {shortened(row['predicted'])}" for row in rows]
         axes.set_yticks(range(len(rows)), names)
         axes.xaxis.get_major_locator().set_params(integer=True)

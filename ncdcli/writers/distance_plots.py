@@ -43,12 +43,10 @@ def heat_map(path: str, matrix: Matrix) -> None:
     overview = Overview(matrix, plots.MOST_NAMES)
     clusters = overview.clusters
     rows, columns, values = overview.sample(_MOST_PIXELS)
-    names = [
-        [] if clusters else [all_names[at] for at in shown]
-        for all_names, shown in zip(
-            captions_of(matrix, _NAME_CHARACTERS), (rows, columns), strict=True
-        )
-    ]
+    names: list[list[str]] = [[], []]
+    if not clusters:
+        row_names, column_names = captions_of(matrix, _NAME_CHARACTERS)
+        names = [[row_names[at] for at in rows], [column_names[at] for at in columns]]
     size = (12, 7.5) if clusters else (plots.grid_inches(width) + 1, plots.grid_inches(height))
     with plots.figure(path, *size) as canvas:
         axes = canvas.subplots()
@@ -133,7 +131,9 @@ def nearest_distances(path: str, parts: Sequence[Array], measure: str = "") -> N
     most = max(distances.max(initial=0), 1)
     with plots.figure(path, 7.5, 4.5) as canvas:
         axes = canvas.subplots()
-        counts, edges, _ = axes.hist(distances, _BINS, (0, most), color="#7fa9d4", ec="white")
+        counts, edges, _ = axes.hist(
+            distances, _BINS, (0, most), color=plots.BAR_COLOUR, ec="white"
+        )
         axes.set(xlabel="distance to the nearest other item", ylabel="items", xlim=(0, most))
         axes.yaxis.get_major_locator().set_params(integer=True)
         axes.set_title(", ".join(filter(None, [measure, items_in_words(len(distances))])))

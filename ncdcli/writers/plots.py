@@ -28,6 +28,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+BAR_COLOUR = "#7fa9d4"
 MOST_NAMES = 80  # of items on one axis; more would need a page that no screen shows
 _SOME_NAMES = 25
 _MOST_CLUSTERS = 25  # that are named

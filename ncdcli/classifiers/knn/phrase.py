@@ -196,7 +196,7 @@ class PhraseKnn(LinearModel):
         return 3 if self.recipe else 2
 
     def prepare(self, workers: Workers) -> None:
-        _prepare([self], workers)
+        prepare_each([self], workers)
 
     @cached_property
     def search(self) -> PhraseSearch:
@@ -337,7 +337,7 @@ def build_each(
     return [build(training, index, labelling, is_thorough) for labelling in labellings]
 
 
-def _prepare(models: list[PhraseKnn], workers: Workers) -> None:
+def prepare_each(models: list[PhraseKnn], workers: Workers) -> None:
     """Do side by side what each of some models of one index would do at its first query."""
     waiting = [model for model in models if model._parts is None]
     if waiting:
@@ -349,15 +349,11 @@ def _prepare(models: list[PhraseKnn], workers: Workers) -> None:
         list(workers.map(call, tasks, "fitting", releases_gil=True))
 
 
-def prepare_each(training: Training, models: list[PhraseKnn]) -> None:
-    _prepare(models, training.workers)
-
-
 def fit(training: Training) -> Fitted:
     if training.workers.count > 1:
         compile_aside(search_within_budget, "ncdcli.search.phrases.first_run")
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
     training.forget_items_but(folds)
-    prepare_each(training, [*without_each_fold, *[model] * training.will_answer])
+    prepare_each([*without_each_fold, *[model] * training.will_answer], training.workers)
     return model.fitted(training, folds, without_each_fold)

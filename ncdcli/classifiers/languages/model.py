@@ -136,8 +136,9 @@ class Languages(Model):
     def prepare(self, workers: Workers) -> None:
         """Of the largest script, which nearly every text has some words in."""
         script = max(self.scripts, key=lambda script: len(script.common_words))
-        tables = [script, script.spelling]
-        list(workers.map(attrgetter("vocabulary"), tables, "loading", releases_gil=True))
+        if "vocabulary" not in vars(script):  # so that later calls start no threads
+            tables = [script, script.spelling]
+            list(workers.map(attrgetter("vocabulary"), tables, "loading", releases_gil=True))
 
     def estimated_ns(self, nbytes: int) -> int:
         return 4000 + 100 * nbytes

@@ -91,7 +91,7 @@ def fit(training: Training) -> Fitted:
     labellings = training.labellings(folds)
     codes = [ppm.build(training, labelling) for labelling in labellings]
     votes = knn.build_each(training, labellings, is_thorough=True)
-    knn.prepare_each(training, votes)
+    knn.prepare_each(votes, training.workers)
     index = votes[0].index
     recipe = Recipe.usual(len(training.items), training.classes)
     train = partial(Margins.train, index, index.rarities(), training.classes, recipe)
