@@ -4,7 +4,6 @@ A record's lines run from its first to the first of the next. What comes before 
 such as a header, is always kept.
 """
 
-import csv
 import io
 import json
 import re
@@ -16,6 +15,7 @@ from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.stored_text import StoredText
 from ncdcli.jobs.uniq import Sifted
 from ncdcli.writers.rows import encoded, escaped
+from ncdcli.writers.sheets import as_csv
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _ARRAY_OF_RECORDS = re.compile(r'"(?:[^"\\]|\\.)*+"|\[\s*\{|[\[\]{}]')
@@ -98,12 +98,7 @@ def _kept_parquet(stored: StoredText, is_kept: list[bool]) -> bytes:
 def _kept_sheet(stored: StoredText, batches: list[Sifted]) -> bytes:
     """As CSV, since we write no workbooks."""
     dropped = {batch.records.lines[row] for batch in batches for row in batch.duplicates}
-    out = io.StringIO()
-    rows = (
-        [cell.decode() for cell in row] for line, row in stored.sheet.items() if line not in dropped
-    )
-    csv.writer(out, lineterminator="\n").writerows(rows)
-    return encoded(out.getvalue())
+    return as_csv(row for line, row in stored.sheet.items() if line not in dropped)
 
 
 def _kept_of_file(

@@ -1,0 +1,266 @@
+"""The cells of one sheet of an Excel or OpenDocument workbook, through calamine.
+
+calamine ignores number formats and formulas, holds each number as a float, and fills in the whole
+rectangle around a sheet's cells. So an .xlsx is edited first, in memory: cells that would lose
+something become text, and the empty rows and columns before a far cell are closed up.
+"""
+
+import html
+import io
+import re
+import zipfile
+import zlib
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from functools import lru_cache, reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+from ncdcli.core.errors import DataError, MissingLibrary, warn
+from ncdcli.core.records import find_column, plain_name
+from ncdcli.readers.streams import utf8
+
+_MAX_NOTE_ROWS = 50  # about a page; a longer column is a list of texts
+_MAX_GAP = 5  # empty columns that may be spacing in a table, and so keep their numbers
+_MIN_XML_PER_CELL = 8  # bytes; a filled cell takes about 30, so below this most cells are empty
+_EXACT_BELOW = 2**53  # a float holds every whole number up to here
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}  # the others neither pad nor scale a number
+_FORMAT_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*]?.')
+_POSITION = re.compile(rb"""(<(?:\w+:)?(?:c|row)\s[^>]*?\br=["'])([A-Z]*)(\d+)""")
+_LOSSY_CELL = rb"""(?x) <~c\b  # each ~ stands for the sheet's namespace prefix
+    (?= [^>]*\ss=["'](?:%s)["']  # a style with a mask
+      | [^>]*+>\s*+<~v>-?\d{16,}<  # more digits than a float is sure to hold
+      | [^>]*+>\s*+<~f\b[^<]*+ (?:</~f>\s*+)?+ (?!<~v>[^<]) )  # a formula with no result
+    (?P<attributes>[^>/]*+)> \s*+
+    (?: <~f\b[^>]*+> (?P<formula>[^<]*+) (?:</~f>)? \s*+ )?
+    (?: <~v\b[^>]*+> \s*+ (?P<value>[^<]++)? (?:</~v>)? \s*+ )?
+    </~c>"""
+_DAMAGE = zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError, ValueError
+
+
+class Sheet(NamedTuple):
+    title: str
+    lines: list[int]  # the numbers, from 1, of the rows that are not empty
+    cells: list[list[bytes]]  # every row is as wide as the others
+
+
+@dataclass
+class _Edits:
+    """What was done to a sheet's XML."""
+
+    rows: Sequence[int] = range(1 << 32)  # where each row was, from 0
+    columns: Sequence[int] = range(1 << 32)
+    formulas: int = 0  # that had no stored result
+
+
+def _mask(code: str) -> tuple[str, ...]:
+    """The tokens of a number format, if it shows a percentage or leading zeros."""
+    tokens = [*_FORMAT_TOKEN.findall(code), ";"]
+    tokens = [token for token in tokens[: tokens.index(";")] if token[0] not in "[_*,"]
+    is_padded = tokens[: [*tokens, "."].index(".")].count("0") > 1
+    is_other_kind = any(token.lower() in "ymdhse?" for token in tokens)  # date, exponent, fraction
+    return tuple(tokens) if (is_padded or "%" in tokens) and not is_other_kind else ()
+
+
+@lru_cache(1 << 12)  # a column of percentages has few values
+def _shown(stored: bytes, mask: tuple[str, ...]) -> str:
+    """A number in its format, but never rounded."""
+    number = Decimal(int(stored) if stored.isdigit() else repr(float(stored)))
+    number = number.scaleb(2 * mask.count("%")).normalize()
+    whole, _, fraction = f"{abs(number):f}".partition(".")
+    places = [at for at, token in enumerate(mask) if token in ("0", "#")] or [0]
+    point = mask.index(".") if "." in mask else places[-1] + 1
+    digits = list(whole.zfill(mask[:point].count("0")))
+    fraction = fraction.ljust(mask[point:].count("0"), "0")
+    pieces = ["" if token in "0#." else token.removeprefix("\\").strip('"') for token in mask]
+    for at in reversed([at for at in places if at < point]):
+        pieces[at] = digits.pop() if digits else ""
+    pieces.insert(point, fraction and "." + fraction)
+    pieces.insert(min(places[0], point), "".join(digits))
+    return "-" * (number < 0) + "".join(pieces)
+
+
+def _masks(book: zipfile.ZipFile) -> dict[bytes, tuple[str, ...]]:
+    """By the number of each style that has one."""
+    if "xl/styles.xml" not in book.namelist():
+        return {}
+    styles = ElementTree.fromstring(book.read("xl/styles.xml"))
+    codes = _BUILT_IN_FORMATS | {
+        own.attrib["numFmtId"]: own.attrib["formatCode"] for own in styles.iterfind("{*}numFmts/*")
+    }
+    formats = (style.get("numFmtId", "") for style in styles.iterfind("{*}cellXfs/*"))
+    masks = (_mask(codes.get(number, "")) for number in formats)
+    return {b"%d" % style: mask for style, mask in enumerate(masks) if mask}
+
+
+def _spelled_out(xml: bytes, masks: dict[bytes, tuple[str, ...]], edits: _Edits) -> bytes:
+    """With text for numbers that have a mask or too many digits, and formulas with no result."""
+
+    def as_text(cell: re.Match[bytes]) -> bytes:
+        attributes = dict(re.findall(rb"""(\w+)=["']([^"']*)""", cell["attributes"]))
+        kind, mask = attributes.get(b"t", b"n"), masks.get(attributes.get(b"s", b"0"))
+        if cell["value"] and kind == b"n":
+            text = html.escape(_shown(cell["value"], mask)).encode() if mask else cell["value"]
+        elif cell["formula"] is not None and cell["value"] is None and kind != b"str":
+            text = b"=" + cell["formula"]
+            edits.formulas += 1
+        else:
+            return cell[0]
+        position = b' r="%s"' % attributes[b"r"] if b"r" in attributes else b""
+        return b'<c%s t="str"><v>%s</v></c>' % (position, text)
+
+    root = re.search(rb"<(\w+:)?sheetData", xml)
+    pattern = _LOSSY_CELL % (b"|".join(masks) or b"none")
+    return re.sub(pattern.replace(b"~", (root and root[1]) or b""), as_text, xml)
+
+
+def _column(letters: bytes) -> int:
+    return reduce(lambda total, letter: total * 26 + letter - ord("@"), letters, 0) - 1
+
+
+def _letters(column: int) -> bytes:
+    return _letters(column // 26 - 1) + b"%c" % (ord("A") + column % 26) if column >= 0 else b""
+
+
+def _closed_up(xml: bytes, edits: _Edits) -> bytes:
+    """Without its empty rows and columns, if most of its rectangle is empty."""
+    columns = sorted(map(_column, set(re.findall(rb""" r=["']([A-Z]{1,3})\d""", xml))))
+    last = _POSITION.match(xml, max(xml.rfind(b"<", 0, xml.rfind(b' r="')), 0))
+    if not columns or (last and int(last[3]) * (columns[-1] + 1) * _MIN_XML_PER_CELL < len(xml)):
+        return xml
+    rows = sorted({int(found[3]) - 1 for found in _POSITION.finditer(xml)})
+    edits.rows, edits.columns = rows, columns
+    letters = {_letters(column): _letters(rank) for rank, column in enumerate(columns)}
+
+    def moved(found: re.Match[bytes]) -> bytes:
+        rank = bisect_left(rows, int(found[3]) - 1)
+        return b"%s%s%d" % (found[1], letters.get(found[2], b""), rank + 1)
+
+    return _POSITION.sub(moved, xml)
+
+
+def _edited(data: bytes, edits: dict[str, _Edits]) -> bytes:
+    """The workbook with the sheets of these titles edited, or `data` itself if none need be."""
+    book = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    if book is None or "xl/workbook.xml" not in book.namelist():
+        return data
+    links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.attrib["Target"].lower() for link in links}
+    parts = {part.lower().replace("\\", "/"): part for part in book.namelist()}
+    masks, changed = _masks(book), {}
+    for sheet in ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/*"):
+        if own := edits.get(sheet.attrib["name"]):
+            link = {key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]
+            part = parts["xl/" + targets[link].lstrip("/").removeprefix("xl/")]
+            xml = book.read(part)
+            if (new := _closed_up(_spelled_out(xml, masks, own), own)) != xml:
+                changed[part] = new
+    if not changed:
+        return data
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as copy:
+        for part in parts.values():
+            copy.writestr(part, changed.get(part) or book.read(part))
+    return out.getvalue()
+
+
+def _cell(value: Any) -> bytes:
+    kind = type(value)
+    if kind is str:
+        return utf8(value)
+    if kind is float and value.is_integer():
+        return b"%d" % (value if abs(value) < _EXACT_BELOW else int(Decimal(repr(value))))
+    if kind is bool:
+        return b"TRUE" if value else b"FALSE"
+    if kind is timedelta:
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}".encode()
+    return str(getattr(value, "value", value)).encode()  # an error's value is its text
+
+
+def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
+    """Without empty rows, or the empty columns before the first cell or before a far one."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        page = book.get_sheet_by_name(title, load_merged_cells=True)
+        merged = page.merged_cell_ranges
+    except MergedCellsNotSupported:  # in an .ods
+        page, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
+    lines, cells = [], []
+    for row, values in enumerate(page.iter_rows(preserve_errors=True) if page.height else ()):
+        if values.count("") < len(values):
+            lines.append(edits.rows[row] + 1)
+            cells.append(list(map(_cell, values)))
+    filled = {
+        edits.columns[page.start[1] + at]: at
+        for at in range(page.width)
+        if any(row[at] for row in cells)
+    }
+    for (top, left), (bottom, _) in merged:
+        spanned = range(bisect_left(lines, top + 1), bisect_left(lines, bottom + 2))
+        if left in filled and spanned and lines[spanned[0]] == top + 1:
+            for below in spanned:
+                cells[below][filled[left]] = cells[spanned[0]][filled[left]]
+    places: list[int | None] = []  # None is an empty column
+    for before, column in pairwise([min(filled, default=0), *filled]):
+        gap = column - before - 1
+        places += [None] * (gap if gap <= _MAX_GAP else 0) + [filled[column]]
+    if places != list(range(page.width)):
+        cells = [[b"" if at is None else row[at] for at in places] for row in cells]
+    return Sheet(title, lines, cells)
+
+
+def _is_notes(sheet: Sheet) -> bool:
+    is_narrow = len(sheet.cells[0]) == 1
+    return len(sheet.cells) <= (_MAX_NOTE_ROWS if is_narrow else 2)
+
+
+def _titles(name: str, book: Any, wanted: str | None, may_lack_wanted: bool) -> list[str]:
+    """Of the sheets that may be meant."""
+    titles = book.sheet_names
+    visible = [
+        sheet.name for sheet in book.sheets_metadata if sheet.visible == type(sheet.visible).Visible
+    ]
+    if wanted:
+        at = find_column(wanted, list(map(plain_name, titles)), len(titles))
+        if at is not None:
+            return [titles[at]]
+        if len(visible) > 1 or not may_lack_wanted:
+            raise DataError(f"{name}: no sheet {wanted!r}; there are {', '.join(titles)}")
+    return visible
+
+
+def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) -> Sheet:
+    """The sheet that is `wanted`, by title or by number from 1, or else the only visible table."""
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+    except ModuleNotFoundError:
+        raise MissingLibrary(f"{name}: a workbook", "python-calamine", "xlsx") from None
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        edits = {title: _Edits() for title in _titles(name, book, wanted, may_lack_wanted)}
+        if (edited := _edited(data, edits)) is not data:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(edited))
+        sheets = [_sheet(book, title, own) for title, own in edits.items()]
+    except PasswordError:
+        raise DataError(f"{name}: has a password; save a copy without one") from None
+    except (CalamineError, *_DAMAGE) as error:
+        raise DataError(f"{name}: not a whole workbook ({error}); save it again") from None
+    filled = [sheet for sheet in sheets if sheet.cells]
+    if not filled and not wanted and len(sheets) < len(book.sheet_names):
+        hidden = ", ".join(title for title in book.sheet_names if title not in edits)
+        raise DataError(f"{name}: no visible sheet is filled; name one of {hidden} with --sheet")
+    tables = [sheet for sheet in filled if not _is_notes(sheet)] or filled
+    if len(tables) > 1:
+        there = ", ".join(sheet.title for sheet in tables)
+        raise DataError(f"{name}: has the sheets {there}; name one with --sheet")
+    if tables and (count := edits[tables[0].title].formulas):
+        warn(
+            f"{name}: formulas with no stored result ({count}) are read as their text; "
+            "save the workbook from a spreadsheet program to get their results"
+        )
+    return tables[0] if tables else Sheet(next(iter(edits), ""), [], [])
