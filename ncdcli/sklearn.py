@@ -5,19 +5,29 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    assert_all_finite,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
 
 from ncdcli.core.arrays import Array
 from ncdcli.jobs.classify import train
+from ncdcli.readers.values import is_table
 
 
-def _items(column: Any) -> list[Any]:
-    """A data frame or an array of one column gives its cells, and a wider one its rows."""
+def _items(column: Any) -> Any:
+    """One column gives its cells, a wider array its rows, and a wider data frame its table."""
     if isinstance(column, str | bytes):
         raise ValueError("X must be a list of texts, and not one text")
-    if getattr(column, "ndim", 1) == 2:
+    shape: Any = getattr(column, "shape", ())
+    if len(shape) == 2:
+        if shape[1] > 1 and is_table(column):
+            return column
         rows = np.asarray(column, object)
-        column = rows[:, 0] if rows.shape[1] == 1 else rows
+        column = rows[:, 0] if shape[1] == 1 else rows
     return [str(item) if isinstance(item, str) else item for item in column]
 
 
@@ -55,8 +65,16 @@ class NcdClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> "NcdClassifier":
-        self.classes_, numbers = np.unique(column_or_1d(y), return_inverse=True)
-        self.classifier_ = train(_items(X), map(_name, numbers), **self.get_params())
+        items, y = _items(X), column_or_1d(y, warn=True)
+        check_consistent_length(items, y)
+        assert_all_finite(y, input_name="y")
+        if y.dtype == object and None in y:
+            raise ValueError("Input y contains None.")
+        check_classification_targets(y)
+        self.classes_, numbers = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has {len(self.classes_)} class, and training needs at least 2")
+        self.classifier_ = train(items, list(map(_name, numbers)), **self.get_params())
         return self
 
     def _ranked(self, X: Any, top: int) -> tuple[Array, Array]:

@@ -26,6 +26,7 @@ from ncdcli.classifiers.ppm.model import Ppm
 from ncdcli.classifiers.predictor import Predictor
 from ncdcli.core.arrays import Array
 from ncdcli.core.destination import destination
+from ncdcli.core.schema import Schema
 from ncdcli.storage import container, models
 
 ORDER = 4  # letters of context; 5 gains little for half as much again in size
@@ -195,7 +196,7 @@ def save(sources: Sources) -> None:
         neighbours_shown=5,
         whole_files=False,
         lone_files=False,
-        shape=None,
+        schema=Schema(),
     )
     with destination(str(models.BUILT_IN["languages"])) as stream:
         models.save(predictor, stream, container.THOROUGH)

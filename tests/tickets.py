@@ -5,6 +5,9 @@ import io
 import json
 import unicodedata
 
+import openpyxl
+import pyarrow
+import pyarrow.parquet
 from support import TRAIN
 
 ROWS = [line.split("\t") for line in TRAIN.read_text().splitlines()[:16]]
@@ -17,6 +20,22 @@ SWAPPED = [row[::-1] for row in ROWS]
 def sheet(rows, delimiter=",", **options):
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter, **options).writerows(rows)
+    return out.getvalue()
+
+
+def workbook(**sheets):
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+def parquet(objects):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(objects), out)
     return out.getvalue()
 
 
@@ -33,7 +52,7 @@ FORMS = {
     "quoted.tsv": sheet(ROWS, "\t", quoting=csv.QUOTE_ALL),
     "commas.txt": sheet(ROWS),
     "more-columns.csv": sheet(
-        [["n", "Ticket Text", "date", "class"], *([n, t, n, c] for n, (c, t) in enumerate(ROWS))]
+        [["n", "Message", "date", "class"], *([n, t, n, c] for n, (c, t) in enumerate(ROWS))]
     ),
     "empty-columns.csv": sheet([*row, "", ""] for row in ROWS),
     "crlf.tsv": PLAIN.replace("\n", "\r\n"),
@@ -52,12 +71,8 @@ FORMS = {
     "spaced.csv": "".join(f"{label}, {sheet([[text]])}" for label, text in ROWS),
     "numbered.csv": sheet([["v1", "v2", "", ""], *([*row, "", ""] for row in ROWS)]),
     "pandas.csv": sheet([["", "0", "1"], *([n, *row] for n, row in enumerate(ROWS))]),
-    "odd-names.csv": sheet(
-        [
-            ["UserNo", "SentOn", "Said", "TheClass"],
-            *([n, f"1/{n}/20 9:00", t, c] for n, (c, t) in enumerate(ROWS)),
-        ]
-    ),
+    "odd-names.csv": sheet([["Said", "TheClass"], *SWAPPED]),
+    "german.tsv": "Kategorie\tBeschreibung\n" + PLAIN,
     "joined.csv": "".join(
         "\ufeff" + sheet([["Label", "text"], *ROWS[n : n + 4]]) for n in (0, 4, 8, 12)
     ),

@@ -142,7 +142,7 @@ def _cut_rows(records: Records, rows: Sequence[int], cutter: Cutter) -> Records:
     for label, item in zip(records.labels, records.items, strict=True):
         class_bytes[label] += len(item)
     chosen = set(rows)
-    cut = Records(source=records.source, whole_files=records.whole_files, shape=records.shape)
+    cut = Records(source=records.source, whole_files=records.whole_files, schema=records.schema)
     for row, item in enumerate(records.items):
         name, label = records.ids[row], records.labels[row]
         passages: Sequence[tuple[str, Item]] = cutter(name, item) if row in chosen else []

@@ -16,7 +16,8 @@ from ncdcli.classifiers.training import Training
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, total_bytes
-from ncdcli.core.records import Records, TableShape, labels_in
+from ncdcli.core.records import Records, labels_in
+from ncdcli.core.schema import Schema
 from ncdcli.core.settings import Settings
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.tiles import spans
@@ -98,7 +99,7 @@ class Predictor:
     neighbours_shown: int
     whole_files: bool  # whether it learnt from whole files
     lone_files: bool  # whether most classes had just one or two
-    shape: TableShape | None  # of the training table, whose columns queries must have
+    schema: Schema  # how the training data was read
     texts: Sequence[Item] = ()  # of the references, if their owner keeps them anyway; never saved
 
     @classmethod
@@ -117,6 +118,7 @@ class Predictor:
         records.check_classes()
         check_method_takes(records, settings, unlabelled is not None)
         uncut_bytes = total_bytes(records.items) / len(records.items)
+        schema = records.schema
         lone_files = passages.are_lone(records)
         # A named compressor keeps the textbook's distances, unless a class is one file, whose
         # distance from a query would say only how long the file is.
@@ -143,7 +145,7 @@ class Predictor:
             neighbours_shown=settings.k or _NEIGHBOURS_SHOWN,
             whole_files=records.whole_files,
             lone_files=lone_files,
-            shape=records.shape,
+            schema=schema,
             texts=records.items if records.kind.is_text and not owns_items else (),
         )
 
@@ -160,7 +162,7 @@ class Predictor:
             "neighbours_shown": self.neighbours_shown,
             "whole_files": self.whole_files,
             "lone_files": self.lone_files,
-            "table": self.shape.store() if self.shape else None,
+            "schema": self.schema.store(),
         }
 
     @classmethod
@@ -186,7 +188,7 @@ class Predictor:
             neighbours_shown=stored.integer("neighbours_shown", 1),
             whole_files=stored.flag("whole_files"),
             lone_files=stored.flag("lone_files"),
-            shape=TableShape.restore(stored.part("table")) if stored.has("table") else None,
+            schema=Schema.restore(stored.part("schema")),
         )
 
     @property

@@ -92,8 +92,6 @@ def command(
     """
     if bool(train) == bool(model):
         raise UsageError("give either --train FILE or --model FILE")
-    if model and "ignore" in call.layout:
-        raise UsageError("--ignore does not apply to --model, which is already trained")
     queries = call.source(inputs)
     if "-" in (*train, model) and queries.takes_stdin and not rules:
         raise UsageError(

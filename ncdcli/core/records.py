@@ -4,17 +4,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import Folder, Item
 from ncdcli.core.kinds import Kind, are_code, kind_of
-
-if TYPE_CHECKING:  # it loads numpy
-    from ncdcli.core.stored import Fields, Stored
-    from ncdcli.core.stored_text import StoredText
-
+from ncdcli.core.schema import Schema
+from ncdcli.core.stored_text import StoredText
 
 BETWEEN_LABELS = "\x1f"  # of a row that has several; the ASCII unit separator, which no name holds
 
@@ -28,78 +25,29 @@ def joined_labels(labels: Iterable[str]) -> str:
     return BETWEEN_LABELS.join(dict.fromkeys(filter(None, map(str.strip, labels))))
 
 
-def plain_name(name: str) -> str:
-    """A column's name, without the differences that people do not mean."""
-    return " ".join(name.replace("_", " ").casefold().split())
-
-
-def find_column(wanted: str, plain_names: Sequence[str], width: int) -> int | None:
-    """The position, from 0, of a column given by name or by number from 1."""
-    if plain_name(wanted) in plain_names:
-        return plain_names.index(plain_name(wanted))
-    if wanted.isdecimal() and 1 <= int(wanted) <= width:
-        return int(wanted) - 1
-    return None
-
-
-@dataclass
-class TableShape:
-    """The columns of a table of attributes, by their positions from 0."""
-
-    header: list[str]  # empty if it has none
-    width: int
-    id: int | None
-    label: int | None
-    attributes: list[int]  # those that are compared
-
-    def attribute_names(self) -> list[str]:
-        return [self.header[at] if self.header else str(at + 1) for at in self.attributes]
-
-    def store(self) -> "Fields":
-        return {
-            "header": self.header,
-            "width": self.width,
-            "id": self.id,
-            "label": self.label,
-            "attributes": self.attributes,
-        }
-
-    @classmethod
-    def restore(cls, stored: "Stored") -> "TableShape":
-        header = stored.list_of("header", str)
-        width = stored.integer("width", 1)
-        stored.require("header", len(header) in (0, width))
-        return cls(
-            header=header,
-            width=width,
-            id=stored.optional_integer("id", 0, width - 1),
-            label=stored.optional_integer("label", 0, width - 1),
-            attributes=stored.integers("attributes", 0, width - 1),
-        )
-
-
 @dataclass
 class Records:
     """Records as columns. Only `ids` and `items` are always filled."""
 
     ids: list[str] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  # for each, or none; "" if one has none
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
     groups: list[str] = field(default_factory=list)  # of rows that `evaluate` keeps in one fold
     as_read: list[Item] = field(default_factory=list)  # the items, if `given` has cut them down
     whole_files: bool = False
     source: str = "input"  # for messages
-    shape: TableShape | None = None
+    schema: Schema = field(default_factory=Schema)  # how they were read
+    origin: Any = field(default=None, repr=False, compare=False)  # the `Source` of `ncdcli.read`
     lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
     are_files: list[bool] = field(default_factory=list)  # of each, if some are and some are not
     stretches: list[int] = field(default_factory=list)  # see `classifiers/passages.py`
-    stored: "StoredText | None" = None  # the file of a batch that is read verbatim,
+    stored: StoredText | None = None  # the file of a batch that is read verbatim,
     is_last: bool = False  # and whether that has ended
 
     @cached_property
     def kind(self) -> Kind:
-        if self.shape:
+        if self.schema.attributes:
             return Kind.TABLE
         kind = kind_of(self.items)
         # A folder may hold what was compiled beside its code.
@@ -116,14 +64,18 @@ class Records:
         joined = cls(source=source)
         are_files: list[bool] = []
         for batch in batches:
+            if batch.labels:
+                joined.labels += [""] * (len(joined.items) - len(joined.labels))
             joined.ids += batch.ids
             joined.items += batch.items
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
             joined.originals += batch.originals
             joined.groups += batch.groups
             joined.as_read += batch.as_read
-            joined.shape = joined.shape or batch.shape
+            joined.schema = batch.schema if joined.schema == Schema() else joined.schema
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)
+        if joined.labels:
+            joined.labels += [""] * (len(joined.items) - len(joined.labels))
         joined.whole_files = bool(are_files) and all(are_files)
         if any(are_files) and not joined.whole_files:
             joined.are_files = are_files
@@ -147,6 +99,7 @@ class Records:
             lines=picked(self.lines),
             are_files=picked(self.are_files),
             stretches=picked(self.stretches),
+            origin=None,
         )
         some.kind = self.kind
         return some

@@ -26,6 +26,7 @@ class StoredText:
         self.header = b""  # what comes before the first record, once a writer has taken it
         self.next_line = 1
         self.sheet: dict[int, list[bytes]] = {}  # of a workbook: the cells on each line
+        self.partition: dict[str, str | None] = {}  # of Parquet: the columns that its path holds
         self._wide = encoding if encoding and encoding.startswith(("utf-16", "utf-32")) else None
         self._decoder: codecs.IncrementalDecoder | None = None
         self._chunks: list[bytes] = []

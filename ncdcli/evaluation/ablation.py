@@ -173,7 +173,7 @@ class Ablation:
             return {"note": f"cannot run: {variant.problem}"}
         dataset, records = self._dataset, self._dataset.records
         design = len(dataset.train_rows), dataset.seed, self._trials, self._per_item
-        data = records.whole_files, records.shape, records.ids, records.labels, records.items
+        data = records.whole_files, records.schema, records.ids, records.labels, records.items
         try:
             work = partial(self._row, variant)
             return self._workers.call_with_checkpoint(work, [variant, design, *data])

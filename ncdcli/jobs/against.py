@@ -1,14 +1,15 @@
 """What `against` names: a collection, or a saved index of one."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ncdcli.core.errors import UsageError
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.jobs.comparing import Discount, GivenOptions
-from ncdcli.jobs.inputs import Input, Source, arrivals, collection, is_whole, takes_stdin
+from ncdcli.jobs.inputs import Input, Like, Source, arrivals, collection, is_whole, takes_stdin
 from ncdcli.jobs.options import refuse
-from ncdcli.readers import INDEX_MAGIC, streams
+from ncdcli.readers import INDEX_MAGIC, formats, sources, streams
 
 if TYPE_CHECKING:  # it loads numba, which a matrix of a few files has no use for
     from ncdcli.search.collection import Collection
@@ -17,7 +18,35 @@ if TYPE_CHECKING:  # it loads numba, which a matrix of a few files has no use fo
 class Against(NamedTuple):
     records: Records
     saved: "Collection | None"  # if they are those of a saved one
-    has_whole_queries: bool
+    items: Input  # that are to be compared with them
+    are_items_whole: bool
+    on_table: bool = False
+
+    def _checked(self, queries: Records) -> Records:
+        """Rows never meet whole files, unless --text has asked for the rows."""
+        rows, whole = (self.records, queries) if queries.whole_files else (queries, self.records)
+        columns = rows.schema.columns
+        is_unasked = isinstance(self.items, Source) and not (
+            self.saved and self.items.layout.format
+        )
+        if columns and whole.whole_files and is_unasked and not columns.is_chosen:
+            raise UsageError(
+                f"{rows.source} gives rows, but the other input gives whole files; add -i files to "
+                "compare files, or --text COLUMN to compare its rows with them"
+            )
+        return queries
+
+    def queries(self, *, verbatim: bool = False) -> Iterator[Records]:
+        """The items as they arrive, read as the references were."""
+        like, table = Like.of(self.records), self.on_table
+        batches = arrivals(
+            self.items, whole=self.are_items_whole, table=table, like=like, verbatim=verbatim
+        )
+        return map(self._checked, batches)
+
+    def all_queries(self) -> Records:
+        like = Like.of(self.records)
+        return self._checked(collection(self.items, whole=self.are_items_whole, like=like))
 
     def searchable(self) -> "Collection":
         from ncdcli.search.collection import Collection
@@ -31,30 +60,36 @@ class Against(NamedTuple):
         return self._replace(records=discount.references), discount
 
 
+def is_whole_beside(own: Input, other_is_whole: bool) -> bool:
+    """Beside whole files, a lone file that is no record file is whole too."""
+    paths = own.paths if isinstance(own, Source) else []
+    is_plain = bool(paths) and sources.is_lone(paths) and not formats.named_format(paths[0])
+    return is_whole(own) or (other_is_whole and is_plain)
+
+
+def _is_whole_beside_index(own: Input, saved: Records) -> bool:
+    """An index reads files as it read its own: whole, or for their rows."""
+    if not isinstance(own, Source) or saved.schema.columns or saved.schema.unit == "lines":
+        return False
+    is_unasked_rows = sources.are_rows(own.paths) and not own.layout.text
+    return is_whole_beside(own, saved.whole_files) or (saved.whole_files and is_unasked_rows)
+
+
 def read_against(
-    items: Input,
-    against: Input,
-    *,
-    table: bool = False,
-    as_filter: bool = False,
-    may_be_empty: bool = False,
+    items: Input, against: Input, *, table: bool = False, may_be_empty: bool = False
 ) -> Against:
     if takes_stdin(items) and takes_stdin(against):
         raise UsageError("standard input cannot be both the input and --against")
-    if (
-        isinstance(against, Source)
-        and len(against.paths) == 1
-        and streams.begins_with(against.paths[0], INDEX_MAGIC)
-    ):
+    paths = against.paths if isinstance(against, Source) else []
+    if len(paths) == 1 and streams.begins_with(paths[0], INDEX_MAGIC):
         from ncdcli.storage import indexes
 
         if table:
             raise UsageError("an index holds no table of attributes; name the table itself")
-        index = indexes.load(against.paths[0], with_originals=against.keeps_originals)
-        return Against(index.records, index, is_whole(items, against, index.records.whole_files))
-    if may_be_empty:
-        return Against(
-            Records.join("the history", arrivals(against, whole=False, streamed=False)), None, False
-        )
-    records = collection(against, table=table, whole=is_whole(against, items), as_filter=as_filter)
-    return Against(records, None, is_whole(items, against))
+        keeps_originals = isinstance(against, Source) and against.keeps_originals
+        index = indexes.load(paths[0], with_originals=keeps_originals)
+        return Against(index.records, index, items, _is_whole_beside_index(items, index.records))
+    against = against.beside(items) if isinstance(against, Source) else against
+    whole = not table and is_whole_beside(against, is_whole(items))
+    records = collection(against, table=table, whole=whole, may_be_empty=may_be_empty)
+    return Against(records, None, items, is_whole_beside(items, whole), table)

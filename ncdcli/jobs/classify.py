@@ -1,6 +1,7 @@
 """`ncd train` and `ncd classify`"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import BinaryIO, TypedDict, Unpack
 
 from ncdcli.classifiers.predictor import Prediction, Predictor, Request
@@ -10,7 +11,7 @@ from ncdcli.core.items import Item
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
-from ncdcli.jobs.inputs import Input, Source, labelled_records, queries, unlabelled_records
+from ncdcli.jobs.inputs import Input, Like, Source, labelled_records, queries, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     Path,
@@ -94,15 +95,20 @@ class Classifier:
             only=only,
         )
 
+    @cached_property
+    def like(self) -> Like:
+        """How its training data was read."""
+        known = KnownLabels(self.labels, several=self.predictor.has_several_labels)
+        return Like(self.predictor.schema, known)
+
     def _batches(self, items: Input) -> Iterable[Records]:
         predictor = self.predictor
         return queries(
             items,
-            KnownLabels(self.labels, several=predictor.has_several_labels),
+            self.like,
             table=predictor.model.takes_table,
-            shape=predictor.shape,
-            learnt_from_files=predictor.whole_files,
-            learnt_passages=predictor.learnt_passages,
+            whole_files=predictor.whole_files,
+            passages=predictor.learnt_passages,
         )
 
     @job

@@ -139,7 +139,7 @@ def _saved_matrix(
     if not isinstance(items, Source) or len(items.paths) != 1:
         raise UsageError("from_matrix takes a Source of one file")
     items.refuse_layout("to --from-matrix", but_encoding=True)
-    ids, values = matrices.read(items.paths[0], items.layout().encoding)
+    ids, values = matrices.read(items.paths[0], items.layout.encoding)
     return Records(ids), MatrixSpace(values, workers)
 
 

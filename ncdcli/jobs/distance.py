@@ -18,7 +18,7 @@ from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import MeasureOptions, settings_of, workers_of
 from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
-from ncdcli.readers import lines, sources, streams
+from ncdcli.readers import lines, streams
 from ncdcli.readers.values import Value
 
 _TILE_BYTES = 1 << 17  # less than usual, since each pair is compressed three times
@@ -34,7 +34,7 @@ def _settings(options: MeasureOptions) -> Settings:
 
 
 def first_and_rest(source: Source) -> Records:
-    paths, layout = source.paths, source.layout()
+    paths, layout = source.paths, source.layout
     if len(paths) < 2 and not (layout.format or layout.null):
         raise UsageError("give two inputs, as in: ncd distance A B")
     if paths.count("-") > 1:
@@ -44,10 +44,9 @@ def first_and_rest(source: Source) -> Records:
             f"{paths[0]}: A must be one file; put the folder after it, or add -i folders"
         )
     # Without A, or the only B, there is nothing to go on with.
-    parts = [sources.collection(paths[:1], layout, sources.refuse, whole=True)]
+    parts = [collection(source.part(paths[:1]), whole=True)]
     if paths[1:]:
-        skip = source.on_unreadable if paths[2:] else sources.refuse
-        parts.append(sources.collection(paths[1:], layout, skip, whole=True))
+        parts.append(collection(source.part(paths[1:]), whole=True))
     records = Records.join(parts[0].source, parts)
     if layout.as_bytes:
         records.kind = Kind.SEQUENCE if records.kind.has_residues else records.kind
@@ -80,7 +79,7 @@ def distance(a: Value, b: Value, *, raw: bool = False, **options: Unpack[Distanc
 
 def _pairs_in(source: Source) -> Iterator[list[list[bytes]]]:
     for path in source.paths or ["-"]:
-        blocks = streams.blocks(path, source.layout().encoding)
+        blocks = streams.blocks(path, source.layout.encoding)
         yield from lines.read_pairs(streams.name_of(path), blocks)
 
 

@@ -14,7 +14,7 @@ from ncdcli.evaluation.scores import Evaluation
 from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.jobs import FOLDS, PROTOCOL_FOLDS, PROTOCOL_KS, TRIALS
 from ncdcli.jobs.classify import Classifier
-from ncdcli.jobs.inputs import Input, Source, labelled_records, train_and_test, unlabelled_records
+from ncdcli.jobs.inputs import Input, labelled_records, train_and_test, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     Columns,
@@ -33,7 +33,7 @@ class ValidationOptions(MethodOptions, total=False):
     trials: int | None  # of the shots
     oracle_ties: bool
     unlabelled: Input | Path | None
-    group: Columns | None  # a column of a `Source`, or a value for each row
+    group: Columns | None  # a column of a `Source` or a data frame, or a value for each row
 
 
 @job
@@ -44,7 +44,7 @@ def evaluate(
     if not isinstance(classifier, Classifier):
         raise UsageError("evaluate() takes what train() or load() returns")
     predictor = classifier.predictor
-    test = labelled_records(items, labels, table=predictor.model.takes_table, shape=predictor.shape)
+    test = labelled_records(items, labels, table=predictor.model.takes_table, like=classifier.like)
     if predictor.lone_files and predictor.learnt_passages and passages.are_lone(test):
         test = passages.cut(test)
     test = with_known_labels(test, classifier.labels, predictor.exact_labels)
@@ -86,11 +86,8 @@ def _grouped(
     group: Columns | None,
     settings: Settings,
 ) -> tuple[Records, Records | None]:
-    if isinstance(group, str | int):
-        if not isinstance(items, Source):
-            raise UsageError("only a Source has columns; give group a value for each row")
-        items = items.grouped_by(str(group))
-    train, tests = train_and_test(items, labels, test, table=settings.on_table)
+    column = str(group) if isinstance(group, str | int) else None
+    train, tests = train_and_test(items, labels, test, table=settings.on_table, group=column)
     if group is not None and not isinstance(group, str | int):
         if len(group) != len(train.items):
             raise UsageError(f"{len(train.items)} items but {len(group)} values of group")

@@ -13,7 +13,8 @@ from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
 from ncdcli.jobs import BYTES_PER_PHRASE
-from ncdcli.jobs.inputs import Input, Source, collection, is_whole
+from ncdcli.jobs.against import is_whole_beside
+from ncdcli.jobs.inputs import Input, Like, Source, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, workers_of
 from ncdcli.parallel.workers import Workers
@@ -34,10 +35,15 @@ def _locked(path: str) -> Iterator[None]:
         os.close(folder)
 
 
-def _records(items: Input, whole: bool, is_log: bool, workers: Workers) -> Records:
+def _records(items: Input, old: Records | None, is_log: bool, workers: Workers) -> Records:
+    """More items are read as the `old` ones were."""
     if isinstance(items, Source):
         items = (items.as_log() if is_log else items.with_raw_fasta()).keeping_originals()
-    records = collection(items, whole=whole)
+    if old is None:
+        records = collection(items)
+    else:
+        whole = is_whole_beside(items, old.whole_files) and not old.schema.columns
+        records = collection(items, whole=whole, like=Like.of(old))
     if is_log:
         records = records.pick(Templates(records.items, workers).examples)
     return with_originals(records)
@@ -69,15 +75,10 @@ def index(
             refuse("to --add, since the index has its own", bytes_per_phrase=bytes_per_phrase)
             with own_files.unchecked():
                 old = indexes.load(path, with_originals=True)
-            records = _records(
-                items,
-                whole=is_whole(items, [], old.records.whole_files),
-                is_log=is_log,
-                workers=workers,
-            )
+            records = _records(items, old.records, is_log, workers)
             saved = indexes.extended(old, records, workers)
         else:
-            records = _records(items, whole=False, is_log=is_log, workers=workers)
+            records = _records(items, None, is_log, workers)
             if indexes.keeps_texts(records):
                 refuse("to short records, which are kept whole", bytes_per_phrase=bytes_per_phrase)
             saved = indexes.create(records, bytes_per_phrase or BYTES_PER_PHRASE, workers)

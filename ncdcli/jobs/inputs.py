@@ -5,17 +5,22 @@ import copy
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, Unpack
 
-from ncdcli.core.errors import UsageError
-from ncdcli.core.records import Records, TableShape
+from ncdcli.core.errors import DataError, UsageError, warn
+from ncdcli.core.items import Residues, content
+from ncdcli.core.kinds import LIST_HEAD_BYTES, Kind, are_lists
+from ncdcli.core.records import Records
+from ncdcli.core.schema import Schema
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Columns, Path, check_choice, column_names, refuse
-from ncdcli.readers import FORMATS_WITH_COLUMNS, INPUTS, formats, sources, values
+from ncdcli.readers import FORMATS_WITH_COLUMNS, INPUTS, files, formats, sources, values
 from ncdcli.readers.files import Skip
-from ncdcli.readers.layout import Layout
+from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import KnownLabels
 from ncdcli.readers.values import Value
+
+_MANY_RECORDS = 100  # in one query; with fewer it may well be one text or one genome
 
 
 class LayoutOptions(TypedDict, total=False):
@@ -67,7 +72,7 @@ class Source:
     def __init__(
         self,
         *paths: Path,
-        on_unreadable: Skip = sources.refuse,
+        on_unreadable: Skip = files.refuse,
         keep_originals: bool = False,
         **layout: Unpack[LayoutOptions],
     ) -> None:
@@ -76,19 +81,11 @@ class Source:
         self.paths = [os.fspath(path) for path in paths]
         self.on_unreadable = on_unreadable
         self._options = layout
-        self._layout = replace(_layout_of(layout), keep=keep_originals)
+        self.layout = replace(_layout_of(layout), keep=keep_originals)
 
     @property
     def takes_stdin(self) -> bool:
         return not self.paths or "-" in self.paths
-
-    def layout(self, table: bool = False, shape: TableShape | None = None) -> Layout:
-        """For text, or for a table of attributes that may have to match another."""
-        if table:
-            refuse("to a table; use --ignore", text=self._layout.text or None)
-        else:
-            refuse("to text", ignore=self._layout.ignore or None)
-        return replace(self._layout, table=table, shape=shape)
 
     def refuse_layout(self, where: str, *, but_encoding: bool = False) -> None:
         options: dict[str, Any] = dict(self._options)
@@ -96,12 +93,18 @@ class Source:
 
     def _with(self, **changes: Any) -> "Source":
         other = copy.copy(self)
-        other._layout = replace(self._layout, **changes)
+        other.layout = replace(self.layout, **changes)
         return other
+
+    def part(self, paths: list[str]) -> "Source":
+        """Some of its paths. If that is one, it must be readable."""
+        part = copy.copy(self)
+        part.paths, part.on_unreadable = paths, self.on_unreadable if paths[1:] else files.refuse
+        return part
 
     @property
     def keeps_originals(self) -> bool:
-        return self._layout.keep
+        return self.layout.keep
 
     def keeping_originals(self) -> "Source":
         return self._with(keep=True)
@@ -109,11 +112,12 @@ class Source:
     def for_unlabelled(self) -> "Source":
         """Options that describe the other inputs count only where these have the same columns."""
         named = all(map(formats.named_format, self.paths))
-        plain = {} if named else {"text": (), "label": None, "header": None, "sheet": None}
-        return self._with(format=None, id=None, null=False, keep=False, shared=True, **plain)
-
-    def grouped_by(self, column: str) -> "Source":
-        return self._with(group=column)
+        plain = (
+            {}
+            if named
+            else {"text": (), "ignore": (), "label": None, "header": None, "sheet": None}
+        )
+        return self._with(format=None, id=None, null=False, keep=False, is_shared=True, **plain)
 
     def with_raw_fasta(self) -> "Source":
         return self._with(raw_fasta=True)
@@ -124,20 +128,28 @@ class Source:
 
     def as_log(self) -> "Source":
         """Each line is an item, even of several files or of JSON, unless it is told otherwise."""
-        layout = self._layout
+        layout = self.layout
         named = {formats.named_format(path) for path in self.paths}
         is_told = layout.format or layout.text or layout.id or layout.null or layout.as_bytes
         return self if is_told or named - {None, "jsonl", "json"} else self._with(format="lines")
 
+    @property
+    def has_columns(self) -> bool:
+        """As far as its options and its names show."""
+        formats_named = [self.layout.format, *map(formats.named_format, self.paths)]
+        return not set(formats_named).isdisjoint(FORMATS_WITH_COLUMNS)
+
+    def beside(self, queries: "Input") -> "Source":
+        """These references, when one set of options describes them and their queries."""
+        return self._with(is_shared=isinstance(queries, Source) and queries.has_columns)
+
     def for_training(self, *paths: Path) -> "Source":
-        """The training data for these queries, when one set of options describes both."""
-        has_columns = self._layout.format in FORMATS_WITH_COLUMNS
-        has_columns |= any(map(formats.named_format, self.paths))
+        """The training data for these queries. Of -i it takes only `files`, for its folders."""
+        takes_files = self.layout.format == "files" and all(map(os.path.isdir, paths))
         training = Source(*paths, on_unreadable=self.on_unreadable)
-        training._layout = replace(
-            self._layout, format=None, null=False, keep=False, shared=has_columns
-        )
-        return training
+        format = "files" if takes_files else None
+        training.layout = replace(self.layout, format=format, null=False, keep=False)
+        return training.beside(self)
 
 
 Input = Source | Records | Iterable[Value]
@@ -152,112 +164,197 @@ def takes_stdin(items: Input | None) -> bool:
     return isinstance(items, Source) and items.takes_stdin
 
 
+class Like(NamedTuple):
+    """The references that an input will meet: how they were read, and their labels."""
+
+    schema: Schema = Schema()
+    known: KnownLabels = KnownLabels()
+
+    @classmethod
+    def of(cls, references: Records) -> "Like":
+        known = KnownLabels(references.classes(), several=references.has_several_labels)
+        return cls(references.schema, known)
+
+
+_ALONE = Like()
+
+
+def _has_other_columns(records: Records, like: Schema) -> bool:
+    own, theirs = records.schema.columns, like.columns
+    if not (own and theirs) or own.is_chosen or own.has_text_of(theirs):
+        return False
+    return len(own.text) > 1 or theirs.is_chosen
+
+
+def _prepared(items: Input, like: Like, labels: Labels, table: bool) -> tuple[Input, Layout]:
+    """An input and its layout. What `read` gave by other columns than theirs is read again."""
+    layout = items.layout if isinstance(items, Source) else Layout()
+    if isinstance(items, Records) and items.origin and _has_other_columns(items, like.schema):
+        items, layout = items.origin
+    if table:
+        refuse("to a table; use --ignore", text=layout.text or None)
+    if isinstance(items, Source) and not (layout.format or layout.null or layout.column_options):
+        unit = like.schema.unit if like.schema.unit != "lines" else None
+        layout = replace(layout, format=unit, as_bytes=layout.as_bytes or like.schema.as_bytes)
+    return items, replace(
+        layout, attributes=table, labels=labels, like=like.schema, known=like.known
+    )
+
+
 def labelled_records(
     items: Input,
     labels: Iterable[object] | None = None,
     *,
     table: bool = False,
-    shape: TableShape | None = None,
+    like: Like = _ALONE,
+    group: str | None = None,
 ) -> Records:
-    if not isinstance(items, Source):
-        records = values.records_of(items, Layout(decode_files=True, table=table, shape=shape))
-        return values.with_labels(records, labels)
-    if labels is not None:
-        raise UsageError("a Source has its own labels; name their column with label=")
-    return sources.labelled(items.paths or ["-"], items.layout(table, shape), items.on_unreadable)
+    """Beside a data frame, `labels` may be the name of one of its columns."""
+    if labels is not None and isinstance(items, Records):
+        items = replace(items, origin=None)
+    items, layout = _prepared(items, like, Labels.NEEDED, table)
+    layout = replace(layout, group=group)
+    if isinstance(items, Source):
+        if labels is not None:
+            raise UsageError("a Source has its own labels; name their column with label=")
+        return sources.labelled(items.paths or ["-"], layout, items.on_unreadable)
+    return values.labelled(items, labels, layout)
 
 
 def train_and_test(
-    items: Input, labels: Iterable[object] | None, test: Input | None, *, table: bool
+    items: Input,
+    labels: Iterable[object] | None,
+    test: Input | None,
+    *,
+    table: bool,
+    group: str | None = None,
 ) -> tuple[Records, Records | None]:
     if takes_stdin(items) and takes_stdin(test):
         raise UsageError("standard input cannot be both --train and --test")
-    train = labelled_records(items, labels, table=table)
-    return train, None if test is None else labelled_records(test, table=table, shape=train.shape)
+    train = labelled_records(items, labels, table=table, group=group)
+    return train, None if test is None else labelled_records(test, table=table, like=Like.of(train))
 
 
-def collection(
-    items: Input,
-    *,
-    table: bool = False,
-    shape: TableShape | None = None,
-    whole: bool = False,
-    as_filter: bool = False,
-) -> Records:
-    if isinstance(items, Source):
-        layout = replace(items.layout(table, shape), filtered=as_filter)
-        return sources.collection(items.paths, layout, items.on_unreadable, whole)
-    return values.records_of(items, Layout(table=table, shape=shape))
+def _batches(items: Input, layout: Layout, whole: bool, held: bool) -> Iterator[Records]:
+    """`whole` asks for whole files, unless an option says otherwise. A lone file is not, else."""
+    if not isinstance(items, Source):
+        return values.batches_of(items, layout)
+    is_told = bool(layout.format or layout.null or layout.attributes)
+    whole = sources.are_whole(items.paths, layout) if is_told else whole or layout.as_bytes
+    return sources.batches(items.paths, layout, items.on_unreadable, whole=whole, held=held)
 
 
-def is_whole(own: Input, other: Input, other_has_files: bool = False) -> bool:
-    """Beside whole files, a lone file that is no record file is whole too."""
-    if not (isinstance(own, Source) and own.paths):
-        return False
-    other_has_files |= isinstance(other, Source) and not sources.is_lone(other.paths)
-    return other_has_files and formats.named_format(own.paths[0]) is None
+def is_whole(items: Input) -> bool:
+    """Whether each of its files is one item, where no other input has a say."""
+    return isinstance(items, Source) and sources.are_whole(items.paths, items.layout)
 
 
 def arrivals(
     items: Input,
     *,
-    whole: bool,
+    whole: bool | None = None,
     table: bool = False,
-    shape: TableShape | None = None,
-    as_filter: bool = False,
+    like: Like = _ALONE,
     verbatim: bool = False,
-    streamed: bool = True,
+    held: bool = False,
 ) -> Iterator[Records]:
-    """The batches of a collection, each as it arrives."""
+    """The batches of a collection. Unless it is to be `held`, each is read as it arrives."""
+    items, layout = _prepared(items, like, Labels.OPTIONAL, table)
+    whole = is_whole(items) if whole is None else whole
+    return _batches(items, replace(layout, verbatim=verbatim), whole, held)
+
+
+def collection(
+    items: Input,
+    *,
+    whole: bool | None = None,
+    table: bool = False,
+    like: Like = _ALONE,
+    may_be_empty: bool = False,
+) -> Records:
+    """All of those at once."""
+    items, layout = _prepared(items, like, Labels.OPTIONAL, table)
     if not isinstance(items, Source):
-        return values.batches_of(items, Layout(table=table, shape=shape))
-    layout = replace(
-        items.layout(table, shape), streamed=streamed, verbatim=verbatim, filtered=as_filter
-    )
-    return sources.batches(items.paths, layout, items.on_unreadable, whole)
+        records = values.records_of(items, layout)
+        if not (records.items or may_be_empty):
+            raise UsageError("no items were given")
+        return records
+    batches = _batches(items, layout, is_whole(items) if whole is None else whole, held=True)
+    records = sources.joined(sources.name_of_all(items.paths), batches, layout)
+    if not (records.items or may_be_empty):
+        raise DataError(f"{records.source}: no items to compare")
+    if layout.as_bytes and records.kind.has_residues:
+        records.kind = Kind.SEQUENCE
+    return records
+
+
+def _warn_of_many_records(batches: Iterator[Records]) -> Iterator[Records]:
+    """One file may be a long query, or many. It is taken whole, as any other file would be."""
+    for batch in batches:
+        for name, item in zip(batch.ids, batch.items, strict=True):
+            head = content(item, LIST_HEAD_BYTES)
+            if isinstance(item, Residues) and len(item.contigs) >= _MANY_RECORDS:
+                warn(f"{name}: is one query; for a query in each of its sequences, add -i fasta")
+            elif head.count(b"\n") >= _MANY_RECORDS and are_lists([head]):
+                warn(f"{name}: is one query; for a query on each of its lines, add -i lines")
+        yield batch
 
 
 def queries(
     items: Input,
-    known: KnownLabels,
+    like: Like,
     *,
     table: bool = False,
-    shape: TableShape | None = None,
-    learnt_from_files: bool = False,
-    learnt_passages: bool = False,
+    whole_files: bool = False,
+    passages: bool = False,
 ) -> Iterator[Records]:
-    """Items to classify, as they arrive, without any label that they hold."""
-    if not isinstance(items, Source):
-        layout = Layout(known=known, table=table, shape=shape, decode_files=True)
-        return values.batches_of(items, layout)
-    return sources.queries(
-        items.paths,
-        items.layout(table, shape),
-        known,
-        learnt_from_files=learnt_from_files,
-        learnt_passages=learnt_passages,
-        skip=items.on_unreadable,
-    )
+    """Items to classify, as they arrive, without any label that they hold.
+
+    They are `whole_files` if the references were. Where those were cut into `passages`, a file of
+    rows gives its rows.
+    """
+    items, layout = _prepared(items, like, Labels.HIDDEN, table)
+    paths = items.paths if isinstance(items, Source) else []
+    has_rows = bool(layout.text or layout.id or layout.sheet or layout.header)
+    has_rows |= passages and sources.are_rows(paths)
+    are_reads = all(formats.named_format(path) == "fastq" for path in paths)
+    whole = whole_files and not (has_rows or are_reads)
+    batches = _batches(items, layout, whole, held=False)
+    in_doubt = whole and passages and sources.is_lone(paths) and layout.format is None
+    return _warn_of_many_records(batches) if in_doubt else batches
 
 
 def unlabelled_records(items: Input | Path | None, training: Records) -> Records | None:
     """They are read as queries are, so no label in them is ever seen."""
     if items is None:
         return None
-    if training.shape:
+    if training.schema.attributes:
         raise UsageError("--unlabelled does not apply to a table of attributes")
     source = as_input(items)
     paths = source.paths if isinstance(source, Source) else []
-    are_files = any(map(os.path.isdir, paths)) or (training.whole_files and len(paths) > 1)
-    known = KnownLabels(training.classes(), several=training.has_several_labels)
+    are_files = is_whole(source) and (training.whole_files or any(map(os.path.isdir, paths)))
     name = sources.name_of_all(paths) if paths else "unlabelled"
-    return Records.join(name, queries(source, known, learnt_from_files=are_files))
+    return Records.join(name, queries(source, Like.of(training), whole_files=are_files))
 
 
 @job
 def read(
-    path: Path, *, labelled: bool = True, table: bool = False, **layout: Unpack[LayoutOptions]
+    path: Any, *, labelled: bool = True, table: bool = False, **layout: Unpack[LayoutOptions]
 ) -> Records:
-    """The records of a file or folder, as the commands read it. `table` is for attributes."""
-    source = Source(path, **layout)
-    return labelled_records(source, table=table) if labelled else collection(source, table=table)
+    """The records of a file, a folder or a data frame, as the commands read it.
+
+    `table` is for attributes.
+    """
+    if values.is_table(path):
+        items, plain = path, _layout_of(layout)
+        labels = Labels.NEEDED if labelled else Labels.OPTIONAL
+        told = replace(plain, attributes=table, labels=labels)
+        records = values.labelled(items, None, told) if labelled else values.records_of(items, told)
+    else:
+        items = Source(path, **layout)
+        plain = items.layout
+        records = (
+            labelled_records(items, table=table) if labelled else collection(items, table=table)
+        )
+    records.origin = None if takes_stdin(items) else (items, plain)
+    return records

@@ -49,7 +49,7 @@ def labelled_matrix(
     else:
         others = read_against(items, as_measured(against, settings, options))
         others, discount = others.discounted(options, settings)
-        rows = discount.of(collection(items, whole=others.has_whole_queries))
+        rows = discount.of(others.all_queries())
         columns = others.records
         if others.saved and others.saved.sketches:
             values = others.saved.distances_from(rows.items, settings, workers)

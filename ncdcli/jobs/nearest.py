@@ -10,7 +10,7 @@ from ncdcli.core.settings import Settings
 from ncdcli.distances.metrics import warn_of_too_distant
 from ncdcli.jobs.against import read_against
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured, for_kind
-from ncdcli.jobs.inputs import Input, arrivals, collection
+from ncdcli.jobs.inputs import Input, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     CheckpointOptions,
@@ -87,10 +87,7 @@ def stream_nearest(
     others = read_against(items, as_measured(against, settings, options), table=table)
     others, discount = others.discounted(options, settings)
     finder, compressor = _finder(others.searchable(), within, settings, workers, of_itself=False)
-    queries = arrivals(
-        items, whole=others.has_whole_queries, table=table, shape=others.records.shape
-    )
-    answers = finder.edges(discount.of_each(queries), workers)
+    answers = finder.edges(discount.of_each(others.queries()), workers)
     batches = ((batch, _checked(edges, settings)) for batch, edges in answers)
     return NeighbourStream(others.records, compressor, batches)
 

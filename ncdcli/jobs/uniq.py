@@ -57,7 +57,7 @@ class Sifted(NamedTuple):
 
 def _lack_text(batch: Records) -> list[int]:
     """Rows and objects with no text. They may differ in all else, so they are never duplicates."""
-    if not batch.stored or batch.stored.format == "lines":
+    if not batch.schema.columns and (not batch.stored or batch.stored.format == "lines"):
         return []
     return [
         row for row, item in enumerate(batch.as_read or batch.items) if not content(item).strip()
@@ -143,13 +143,11 @@ def stream_uniq(
         return find_duplicates(own, within, discounts_forms, settings, workers)
 
     if against is None:
-        batches = arrivals(items, whole=False, as_filter=True, verbatim=True, streamed=False)
+        batches = arrivals(items, verbatim=True, held=True)
         return _among_themselves(list(batches), find)
-    others = read_against(
-        items, as_measured(against, settings, options), as_filter=True, may_be_empty=is_log
-    )
+    others = read_against(items, as_measured(against, settings, options), may_be_empty=is_log)
     others, discount = others.discounted(options, settings)
-    queries = arrivals(items, whole=others.has_whole_queries, as_filter=True, verbatim=True)
+    queries = others.queries(verbatim=True)
     references = others.searchable()
     references.check(settings)
     if is_log:

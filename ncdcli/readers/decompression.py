@@ -7,11 +7,12 @@ end silently at damage or padding between two streams, and all of them wait for 
 import sys
 from collections.abc import Iterable, Iterator
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from ncdcli.core.errors import DataError
 
 _MOST_BYTES = 1 << 20  # of output at a time, however small the input
+_ZSTD_LIBRARY = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
 def _gzip(igzip: Any) -> Any:
@@ -23,19 +24,26 @@ def _zstd(zstd: Any) -> Any:
     return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 
 
-# By suffix: the library, and how it makes a decompressor for one stream.
-COMPRESSIONS: dict[str, tuple[str, Any]] = {
-    "gz": ("isal.igzip_lib", _gzip),
-    "bz2": ("bz2", lambda bz2: bz2.BZ2Decompressor()),
-    "xz": ("lzma", lambda lzma: lzma.LZMADecompressor(lzma.FORMAT_XZ)),
-    "zst": ("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd", _zstd),
-    "lz4": ("lz4.frame", lambda frame: frame.LZ4FrameDecompressor()),
+class Compression(NamedTuple):
+    start: bytes  # a pattern for how it begins
+    library: str
+    new_stream: Any  # makes a decompressor of one stream, given the library
+
+
+# By suffix. Text may begin with BZh, so the mark of bzip2's first block, or of its end, counts too.
+COMPRESSIONS = {
+    "gz": Compression(rb"\x1f\x8b\x08", "isal.igzip_lib", _gzip),
+    "bz2": Compression(rb"BZh\d(1AY&SY|\x17rE8P)", "bz2", lambda bz2: bz2.BZ2Decompressor()),
+    "xz": Compression(rb"\xfd7zXZ\0", "lzma", lambda lzma: lzma.LZMADecompressor(lzma.FORMAT_XZ)),
+    "zst": Compression(rb"\(\xb5/\xfd|[P-_]\*M\x18", _ZSTD_LIBRARY, _zstd),
+    "lz4": Compression(rb'\x04"M\x18', "lz4.frame", lambda frame: frame.LZ4FrameDecompressor()),
 }
+SIGNATURE_BYTES = 10  # of the longest of those
 
 
 def decompressed(name: str, compression: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """The contents of every stream in turn. Zeros may pad the end of each."""
-    library, new_stream = COMPRESSIONS[compression]
+    _, library, new_stream = COMPRESSIONS[compression]
     stream = None
     for chunk in chunks:
         while stream or (chunk := chunk.lstrip(b"\0")):

@@ -9,10 +9,11 @@ from ncdcli.core import limits
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import Contig, Residues, Strand
 from ncdcli.core.kinds import FASTA_START, is_dna
-from ncdcli.core.records import Records, find_column
+from ncdcli.core.records import Records
+from ncdcli.core.schema import find_column
 from ncdcli.readers import FORMATS
-from ncdcli.readers.layout import Layout
-from ncdcli.readers.streams import Block
+from ncdcli.readers.layout import Labels, Layout
+from ncdcli.readers.streams import Block, Text
 
 _BATCH_BYTES = 1 << 20  # of sequences, which is enough work for all workers
 _COMMENT = re.compile(rb"(?m)^;.*\n")
@@ -107,7 +108,7 @@ def _records(entries: Iterator[_Entry], layout: Layout) -> Iterator[Records]:
         lines.append(line)
         batch.ids.append(next(iter(title.split()), str(number)))
         batch.items.append(sequence(batch.ids[-1], letters))
-        if layout.labelled:
+        if layout.labels is Labels.NEEDED:
             batch.labels.append(_label(title, layout))
         if layout.keep:
             batch.originals.append([title, letters.decode()])
@@ -120,9 +121,9 @@ def _records(entries: Iterator[_Entry], layout: Layout) -> Iterator[Records]:
     yield batch
 
 
-def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    return _records(_entries(name, blocks), layout)
+def parse(text: Text, layout: Layout) -> Iterator[Records]:
+    return _records(_entries(text.name, iter(text)), layout)
 
 
-def read_fastq(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    return _records(_reads(name, blocks), layout)
+def parse_fastq(text: Text, layout: Layout) -> Iterator[Records]:
+    return _records(_reads(text.name, iter(text)), layout)

@@ -11,16 +11,24 @@ from typing import cast
 from ncdcli.core import limits, own_files
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import File, Folder, Item, Residues, content, contents, total_bytes
-from ncdcli.core.kinds import is_binary
+from ncdcli.core.kinds import is_binary, is_code
 from ncdcli.core.records import Records
 from ncdcli.readers import fasta, formats, streams, unread
-from ncdcli.readers.layout import Layout
+from ncdcli.readers.layout import Labels, Layout
 
 Skip = Callable[[OSError], None]  # hears of each unreadable file; it may raise to end the job
 
 _CHECKPOINT = {own_files.CHECKPOINT_FILE, f"{own_files.CHECKPOINT_FILE}-journal"}
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", *_CHECKPOINT}
 _HEAD_BYTES = 8192  # enough to tell a format, or text from binary data
+# Besides those of the formats of records, and of source code.
+_SUFFIXES = """txt text md rst tex html htm xml yaml yml toml ini css log out dat data bin exe dll
+    so o seq gb eml mbox pdf doc docx odt rtf ipynb zip tar png jpg jpeg gif wav mp3 mid"""
+
+
+def refuse(error: OSError) -> None:
+    """The `Skip` that skips nothing."""
+    raise error
 
 
 def entries(folder: str) -> list[str]:
@@ -108,9 +116,9 @@ def item_of_bytes(name: str, data: bytes, layout: Layout) -> Item:
 def _sequence_reader(path: str, head: bytes) -> Callable[..., Iterator[Records]] | None:
     start = head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
     if formats.named_format(path) == "fasta" or fasta.is_fasta(start):
-        return fasta.read
+        return fasta.parse
     is_fastq = formats.named_format(path) == "fastq" or fasta.is_fastq(start)
-    return fasta.read_fastq if is_fastq else None
+    return fasta.parse_fastq if is_fastq else None
 
 
 def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
@@ -122,10 +130,11 @@ def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
         return item
     if layout.format != "files" and (reader := _sequence_reader(path, head)):
         chunks = streams.chunks(path) if isinstance(item, File) else [item]
-        blocks = streams.blocks_of(name, chunks, layout.encoding)
-        parts = chain.from_iterable(batch.items for batch in reader(name, blocks, Layout()))
+        text = streams.Text(name, streams.blocks_of(name, chunks, layout.encoding), is_held=False)
+        parts = chain.from_iterable(batch.items for batch in reader(text, Layout()))
         return fasta.concatenated(cast(list[Residues], list(parts)))
-    return _as_text(name, item, head, layout) if layout.decode_files or layout.encoding else item
+    is_classified = layout.labels is not Labels.OPTIONAL
+    return _as_text(name, item, head, layout) if is_classified or layout.encoding else item
 
 
 class _Collector:
@@ -195,25 +204,32 @@ def _is_checkpoint(path: str) -> bool:
 
 
 def label_of(path: str) -> str:
-    """The class that a folder or a file is named for."""
+    """The class that a folder or a file is named for: `sci.med`, for `sci.med` or `sci.med.txt`."""
     name = os.path.basename(path)
     if not os.path.isdir(path):
-        name = os.path.splitext(formats.without_compression(name))[0]
+        name = formats.without_compression(name)
+        stem, suffix = os.path.splitext(name)
+        is_known = suffix[1:].lower() in _SUFFIXES.split() or is_code(name)
+        name = stem if is_known or formats.named_format(name) else name
     return unicodedata.normalize("NFC", name)
 
 
-def classes(folder: str, layout: Layout, skip: Skip) -> Records:
-    """Labelled files: each subfolder is a class, or else each file is one."""
+def class_entries(folder: str) -> list[str]:
+    """Each subfolder is a class, or else each file is one."""
     paths = [path for path in entries(folder) if not _is_checkpoint(path)]
-    subfolders = [path for path in paths if os.path.isdir(path)]
-    if 0 < len(subfolders) < len(paths):
-        loose = next(path for path in paths if path not in subfolders)
-        raise DataError(f"{loose}: lies beside the class folders; move it into one, or away")
-    collector, batches = _Collector(layout, skip), []
+    loose = [path for path in paths if not os.path.isdir(path)]
+    if 0 < len(loose) < len(paths):
+        raise DataError(f"{loose[0]}: lies beside the class folders; move it into one, or away")
     for path in paths:
-        batch = collector.read([path])
-        if subfolders and not batch.items:
+        if next(walk(path, lambda error: None), None) is None and os.access(path, os.R_OK):
             raise DataError(f"{path}: this class has no files; add some, or remove the folder")
+    return paths
+
+
+def classes(folder: str, layout: Layout, skip: Skip) -> Records:
+    """Whole files, each with the label of its class."""
+    collector, batches = _Collector(layout, skip), []
+    for path in class_entries(folder):
+        batches.append(batch := collector.read([path]))
         batch.labels = [label_of(path)] * len(batch.items)
-        batches.append(batch)
     return Records.join(folder, batches)

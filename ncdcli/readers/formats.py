@@ -1,28 +1,36 @@
-"""Tells the format of a record file, and hands it to its reader."""
+"""Finds the format of a file of records, and hands the file to that format's parser.
+
+An option names the format, or else the file's suffix does, or else its first bytes.
+"""
 
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from pkgutil import resolve_name
+from typing import NamedTuple
 
 from ncdcli.core import limits, progress
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import is_binary
-from ncdcli.core.records import Records, plain_name
+from ncdcli.core.records import Records
 from ncdcli.core.stored_text import StoredText
 from ncdcli.readers import FORMATS, streams, unread
 from ncdcli.readers.decompression import COMPRESSIONS
 from ncdcli.readers.fasta import is_fasta, is_fastq
-from ncdcli.readers.incomplete import complete_rows
-from ncdcli.readers.labels import with_split_labels
-from ncdcli.readers.layout import Layout
-from ncdcli.readers.streams import Block
-from ncdcli.readers.tables.columns import LABEL_NAMES
-from ncdcli.readers.tables.headers import names_columns
+from ncdcli.readers.layout import Labels, Layout
+from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
+from ncdcli.readers.tables.table import Table
 
-_HEAD_BYTES = 4096  # what is looked at to tell a format
+_HEAD_BYTES = 4096  # what is looked at to tell a binary format
+_BASES = rb"\n[ACGTUNacgtun]+\n"
+
+
+class Parsed(NamedTuple):
+    path: str
+    format: str
+    batches: Iterator[Records] | Iterator[Table]  # tables, if the format has columns
+    stored: StoredText | None  # its bytes, if the layout is verbatim
 
 
 def without_compression(path: str) -> str:
@@ -57,70 +65,51 @@ def _binary_format(name: str, head: bytes, stated: str | None) -> str | None:
     return None
 
 
-def _is_labelled_object(line: bytes, layout: Layout) -> bool:
-    """Whether a line of JSON is a test row, and not a text such as a line of a log."""
-    import json
+def _start_of(text: Text) -> bytes:
+    """The first line or, where that begins FASTA, FASTQ or JSON for people, what shows it."""
+    first = text.start(1)
+    if text.is_held:
+        return text.start(JUDGED_LINES)
+    if re.match(rb">\S", first):
+        return text.start(2)
+    if re.match(rb";|[\[{]\n", first):
+        return text.start(3)
+    # A tweet may begin with a name too, but the next line is then no sequence.
+    if re.match(rb"@\S*[:./_\d]", first) and re.search(_BASES, text.start(2)):
+        return text.start(3 if is_fastq(text.start(3)) else JUDGED_LINES)  # or it is wrapped
+    return first
 
-    try:
-        fields = json.loads(line).items()
-    except (ValueError, AttributeError, RecursionError):
-        return False
-    return any(
-        plain_name(key) == "label"
-        or (plain_name(key) in LABEL_NAMES and streams.utf8(str(value)) in known)
-        for key, value in fields
-        if (known := layout.known)
-    )
 
+def _format_by_content(text: Text, start: bytes, layout: Layout) -> str:
+    from ncdcli.readers.tables.delimited import shows_columns
 
-def _format_of_queries(start: bytes, layout: Layout) -> str:
-    """Lines, unless the first shows columns. Nothing later counts, as a pipe may not have it."""
-    line = start.partition(b"\n")[0]
-    cells = re.split(r'[\t,;|":{}]', line[:_HEAD_BYTES].decode(errors="replace"))
-    # The options may be meant for training, so they count only if their names are here.
-    options = (*layout.text, layout.id, layout.label)
-    asked = {plain_name(name) for name in options if name and not name.isdecimal()}
-    has_asked = len(cells) > 1 and not asked.isdisjoint(map(plain_name, cells))
+    if is_fasta(start) or is_fastq(start):
+        return "fasta" if is_fasta(start) else "fastq"
     begun = _format_starting(start, binary=False)
-    if begun == "jsonl":
-        return begun if has_asked or _is_labelled_object(line, layout) else "lines"
-    if begun == "json":
+    is_for_references = layout.labels is Labels.HIDDEN  # options may describe those instead
+    is_told = layout.header or any(map(str.isdecimal, layout.column_options))
+    if layout.labels is Labels.NEEDED or layout.attributes or (is_told and not is_for_references):
+        return begun or (
+            "tsv" if layout.labels is Labels.NEEDED and not layout.attributes else "csv"
+        )
+    if layout.like.unit == "lines" or not start:
+        return "lines"
+    lines = filter(bytes.strip, start.split(b"\n"))
+    if begun in ("json", "fasttext") or (begun == "jsonl" and all(b"}" in x[-4:] for x in lines)):
         return begun
-    if has_asked or names_columns(line, layout):
-        return "tsv" if b"\t" in line else "csv"
-    return "lines"
+    return shows_columns(text, layout) or "lines"
 
 
-def _evident_format(start: bytes, layout: Layout) -> str | None:
-    """A filter must give the same records from a pipe as from the file that was put into it."""
-    line = start.partition(b"\n")[0]
-    if names_columns(line, layout):
-        return "tsv" if b"\t" in line else "csv"
-    return _format_starting(start, binary=False)
-
-
-def _text_format(start: bytes, layout: Layout) -> str:
-    """The format of a file whose name does not say: lines, unless the job needs columns."""
-    if is_fasta(start):
-        return "fasta"
-    if is_fastq(start):
-        return "fastq"
-    if layout.known is not None and not layout.table:
-        return _format_of_queries(start, layout)
-    if layout.filtered and (evident := _evident_format(start, layout)):
-        return evident
-    if layout.labelled or layout.table or layout.header or layout.text or layout.id or layout.label:
-        usual = "tsv" if layout.labelled and not layout.table else "csv"
-        return _format_starting(start, binary=False) or usual
-    return "lines"
-
-
-def _within_limit(name: str, blocks: Iterator[Block]) -> Iterator[Block]:
-    nbytes = 0
-    for block in blocks:
-        nbytes += len(block.data)
-        limits.check_loaded(f"{name}:{block.line}", nbytes, records=block.line)
-        yield block
+def _text_format(text: Text, stated: str | None, layout: Layout) -> str:
+    start = _start_of(text)
+    if layout.format != "lines":
+        needs_columns = layout.labels is Labels.NEEDED or layout.attributes
+        unread.refuse_decoded(text.name, start, needs_columns)
+    if stated is None:
+        return _format_by_content(text, start, layout)
+    if FORMATS[stated].binary:  # programs export plain text as .xls
+        return _format_starting(start, binary=False) or "csv"
+    return "json" if stated == "jsonl" and _format_starting(start, False) == "json" else stated
 
 
 def _all_bytes(name: str, chunks: Iterator[bytes]) -> bytes:
@@ -131,79 +120,26 @@ def _all_bytes(name: str, chunks: Iterator[bytes]) -> bytes:
     return bytes(data)
 
 
-def _as_text(
-    name: str, chunks: Iterator[bytes], stated: str | None, layout: Layout
-) -> tuple[str, Iterator[Block]]:
-    """The format of a text file, and its blocks."""
-    blocks = streams.blocks_of(name, chunks, layout.encoding)
-    first = next(blocks, Block(1, b""))
-    # One line cannot show FASTA, or JSON that is laid out for people.
-    if re.match(rb">\S", first.data):
-        first = streams.joined(first, blocks, lines=2)
-    elif re.match(rb";|[\[{]\n|@\S*[:./_\d].*\n[ACGTN]{20}", first.data):
-        first = streams.joined(first, blocks, lines=3)
-    if layout.format != "lines":
-        unread.refuse_decoded(name, first.data, needs_columns=layout.labelled or layout.table)
-    if stated is None:
-        chosen = _text_format(first.data, layout)
-    elif FORMATS[stated].binary:  # programs export plain text as .xls
-        chosen = _text_format(first.data, replace(layout, header=True))
-    elif stated == "jsonl" and _format_starting(first.data, binary=False) == "json":
-        chosen = "json"
-    else:
-        chosen = stated
-    blocks = chain([first] if first.data else [], blocks)
-    is_held = not (layout.is_streamed and FORMATS[chosen].streams)
-    return chosen, _within_limit(name, blocks) if is_held else blocks
-
-
-def _batches(path: str, layout: Layout) -> tuple[str, Iterator[Records]]:
-    """A file's format, and what its reader makes of it."""
+def parse(path: str, layout: Layout, *, is_held: bool) -> Parsed:
+    """A file `is_held` if all of it is to be in memory. Otherwise it may have no end."""
     name = streams.name_of(path)
     stated = layout.format or named_format(path)
-    chunks = streams.chunks(path)
-    head, chunks = streams.peeked(layout.stored.recorded(chunks) if layout.stored else chunks, b"")
-    source: bytes | Iterator[Block]
-    if layout.format != "lines" and (binary := _binary_format(name, head, stated)):
-        chosen, source = binary, _all_bytes(name, chunks)
-    else:
-        chosen, source = _as_text(name, chunks, stated, layout)
-    if layout.table and not FORMATS[chosen].columns:
-        raise UsageError(f"a table of attributes needs columns, which {chosen} lacks; try CSV")
-    if chosen == "lines" and layout.known is None:
-        layout.refuse_columns("plain lines")
-    if not FORMATS[chosen].columns:  # the others say more, once they have chosen their columns
-        progress.note(f"{name}: format {chosen}")
-    reader = resolve_name(f"ncdcli.readers.{FORMATS[chosen].source}")
-    return chosen, reader(name, source, replace(layout, format=chosen))
-
-
-def read(path: str, layout: Layout, among_others: bool = False) -> Iterator[Records]:
-    """The records of one file, in batches.
-
-    A record without an id of its own is known by its line, and `among_others` by the path too.
-    """
-    name = streams.name_of(path)
     stored = StoredText(layout.encoding) if layout.verbatim else None
-    format, batches = _batches(path, replace(layout, stored=stored))
+    chunks = streams.chunks(path)
+    head, chunks = streams.head_of(stored.recorded(chunks) if stored else chunks, _HEAD_BYTES)
+    source: Binary | Text
+    if layout.format != "lines" and (binary := _binary_format(name, head, stated)):
+        format, source = binary, Binary(name, _all_bytes(name, chunks), stored)
+    else:
+        source = Text(name, streams.blocks_of(name, chunks, layout.encoding), is_held)
+        format = _text_format(source, stated, layout)
     if stored:
         stored.format = format
-    if layout.labelled:
-        if separator := layout.label_separator:
-            batches = (with_split_labels(batch, separator) for batch in batches)
-        batches = complete_rows(name, format, batches)
-    for batch in batches:
-        if not batch.ids or not all(batch.ids):
-            places = (
-                [f"{path}:{line}" for line in batch.lines]
-                if among_others
-                else map(str, batch.lines)
-            )
-            if any(batch.ids):
-                batch.ids = [own or place for own, place in zip(batch.ids, places, strict=True)]
-            else:
-                batch.ids = list(places)
-        batch.source, batch.stored = name, stored
-        yield batch
-    if stored:
-        yield Records(stored=stored, is_last=True)
+    if not FORMATS[format].columns:  # the others say more, once their columns are chosen
+        if layout.attributes:
+            raise UsageError(f"a table of attributes needs columns, which {format} lacks; try CSV")
+        if format == "lines":
+            layout.refuse_columns("plain lines")
+        progress.note(f"{name}: format {format}")
+    parser = resolve_name(f"ncdcli.readers.{FORMATS[format].parser}")
+    return Parsed(path, format, parser(source, replace(layout, format=format)), stored)

@@ -1,19 +1,23 @@
-"""Labels as people type them: one class may be spelt in several ways."""
+"""Labels as people save and type them: in lists, with gaps, and spelt in several ways."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import cast
 
 from ncdcli.core import limits
-from ncdcli.core.errors import DataError, warn
-from ncdcli.core.records import Records, joined_labels, labels_in
+from ncdcli.core.errors import DataError, UsageError, warn
+from ncdcli.core.records import BETWEEN_LABELS, Records, joined_labels, labels_in
 
 _LIST_SEPARATORS = ",;| "
 _QUOTES = "'\""
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)\.0+")  # as a data frame with a gap in it writes 1
+_FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
+_MOST_INCOMPLETE_SHARE = 0.2  # exports have a few gaps; more than this suggests the wrong column
+_ADVICE = {"fasta": "write >id label", "fasttext": "write __label__name and the text"}
 
 
 @lru_cache(limits.CLASSES)
@@ -54,12 +58,76 @@ def _split(label: str, separator: str) -> list[str]:
     return label.split(separator)
 
 
-def with_split_labels(batch: Records, separator: str) -> Records:
-    batch.labels = [joined_labels(_split(label, separator)) for label in batch.labels]
-    return batch
+def _from_flags(distinct: set[str]) -> dict[str, str] | None:
+    """If every label is a list such as [0, 1, 0], of one length: the position of each 1."""
+    names, lengths = {}, set()
+    for label in distinct:
+        parts = _split(label, ",") if label[0] == "[" else label.split(BETWEEN_LABELS)
+        flags = [_FLAGS.get(part.lower()) for part in parts]
+        lengths.add(len(flags))
+        if None in flags or len(lengths) > 1 or len(flags) < 2:
+            return None
+        names[label] = joined_labels(str(at) for at, flag in enumerate(flags) if flag)
+    return names
 
 
-def warn_of_lists(records: Records) -> None:
+def parsed(batches: list[Records], separator: str | None) -> list[Records]:
+    """With each cell of one file's column of labels as one label or several."""
+    distinct = set().union(*(batch.labels for batch in batches)) - {""}
+    names = _from_flags(distinct) or {
+        label: joined_labels(_split(label, separator) if separator else labels_in(label))
+        for label in distinct
+        if separator or BETWEEN_LABELS in label
+    }
+    for batch in batches if names else ():
+        batch.labels = list(map(names.get, batch.labels, batch.labels))
+    return batches
+
+
+def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterator[Records]:
+    """Pass over the rows that lack their label or their text, if they are few."""
+    total, dropped, first = 0, 0, ""
+    for batch in batches:
+        total += len(batch.items)
+        texts = cast(list[bytes], batch.items)
+        if all(batch.labels) and all(texts) and not any(map(bytes.isspace, texts)):
+            yield batch
+            continue
+        kept = []
+        for row, (label, text) in enumerate(zip(batch.labels, texts, strict=True)):
+            if label and text.strip():
+                kept.append(row)
+            elif not (label or text.strip()):
+                total -= 1  # it is as good as blank
+            else:
+                dropped += 1
+                lack = f"no text after {','.join(labels_in(label))[:30]!r}" if label else "no label"
+                first = first or f"{name}:{batch.lines[row]}: {lack}"
+        yield batch.pick(kept)
+    count = f"{dropped:,} of {total:,} rows"
+    if dropped > _MOST_INCOMPLETE_SHARE * total:
+        usual = "write label<TAB>text, or name columns with --label and --text"
+        raise DataError(
+            f"{first}, and {count} lack a label or a text; {_ADVICE.get(format, usual)}"
+        )
+    if dropped:
+        warn(f"{first}; passed over {count}, for lack of a label or a text")
+
+
+def checked(records: Records, group: str | None) -> Records:
+    """Labelled data, once all of it has been read."""
+    if group and len(records.groups) < len(records.items):
+        raise UsageError(f"{records.source} has no columns for --group; use TSV, CSV or JSON")
+    if not records.items:
+        raise DataError(
+            f"{records.source}: is empty; give rows of label<TAB>text, or class folders"
+        )
+    if not (records.whole_files or records.schema.label_separator or records.has_several_labels):
+        _warn_of_lists(records)
+    return records
+
+
+def _warn_of_lists(records: Records) -> None:
     """Labels look like lists if their parts occur alone or in other company too."""
     distinct = set(records.labels)
     for separator in _LIST_SEPARATORS:

@@ -1,19 +1,26 @@
-"""The description of where to find records in a file."""
+"""The description of how to read some files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from ncdcli.core.errors import UsageError
-from ncdcli.core.records import TableShape
-from ncdcli.core.stored_text import StoredText
+from ncdcli.core.schema import Schema
 from ncdcli.readers.leaks import KnownLabels
+
+
+class Labels(Enum):
+    """What a job does with labels."""
+
+    NEEDED = auto()  # it learns from them, or scores by them
+    HIDDEN = auto()  # it predicts them, so none may reach the text of a query
+    OPTIONAL = auto()  # it compares texts, and sets aside the labels that there plainly are
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How to read a file. Whatever is not given is worked out from the file."""
-
+    # The user's options. Whatever is not given is worked out from the file.
     format: str | None = None
-    label: str | None = None  # a column or field, by name or by number from 1
+    label: str | None = None  # a column, by name or by number from 1
     text: tuple[str, ...] = ()
     id: str | None = None
     group: str | None = None
@@ -24,26 +31,26 @@ class Layout:
     sheet: str | None = None  # of a workbook, by name or by number from 1
     as_bytes: bool = False  # whole files are neither decompressed nor read as FASTA
     null: bool = False  # paths end with NUL, not with a newline
-    keep: bool = False  # keep each whole record, for the output
+    attributes: bool = False  # the metric compares cells, and not texts
+    is_shared: bool = False  # these options describe another input too, and may not fit this one
 
-    # What the job needs, and not the user's choice:
-    labelled: bool = False  # every record has a label and a text
-    shared: bool = False  # `text` and `header` may be meant only for the queries, not for this file
-    known: KnownLabels | None = None  # for queries, the labels that the classifier knows
-    table: bool = False  # rows are attributes, not text
-    shape: TableShape | None = None  # the table that they must match
-    may_lack_labels: bool = False  # so a column is the label only if its name or place says so
-    streamed: bool = False  # each record is used as it arrives, and then forgotten
-    filtered: bool = False  # records may be dropped, so the text is all that could tell two apart
-    verbatim: bool = False  # records are to be written again as they were read,
-    stored: StoredText | None = None  # from this, which is made for each file
-    raw_fasta: bool = False  # a whole FASTA file may stay on disk, since `phrase` can read it
-    decode_files: bool = False  # a whole file of text is decoded, as a record would be
+    # The references that these records will meet, if there are any.
+    like: Schema = field(default_factory=Schema)
+    known: KnownLabels = field(default_factory=KnownLabels)
+
+    labels: Labels = Labels.OPTIONAL
+
+    # What is kept beside the items, which changes no result.
+    keep: bool = False  # each whole record, for the output
+    verbatim: bool = False  # the file's bytes, to write some of its records again
+    raw_fasta: bool = False  # a whole FASTA file stays on disk, since `phrase` can read it
 
     @property
-    def is_streamed(self) -> bool:
-        return self.streamed or self.known is not None
+    def column_options(self) -> list[str]:
+        return [name for name in (self.label, self.id, *self.text, *self.ignore) if name]
 
     def refuse_columns(self, what: str) -> None:
-        if self.text or self.id or self.label or self.sheet or self.header is not None:
+        """Unless the options may be meant for another input."""
+        is_alone = self.labels is Labels.OPTIONAL and not (self.is_shared or self.like.columns)
+        if is_alone and (self.column_options or self.sheet or self.header is not None):
             raise UsageError(f"{what} have no columns; name a format that has with -i")

@@ -4,32 +4,34 @@ from collections.abc import Iterator
 
 from ncdcli.core.errors import DataError
 from ncdcli.core.records import Records, joined_labels
-from ncdcli.readers.layout import Layout
+from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import FASTTEXT_LABEL
-from ncdcli.readers.streams import Block
+from ncdcli.readers.streams import Block, Text
 
 
-def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    for block in blocks:
+def parse(text: Text, layout: Layout) -> Iterator[Records]:
+    for block in text:
         lines = block.lines()
+        are_queries = layout.labels is Labels.HIDDEN
         yield Records(
-            items=list(map(layout.known.line_without_label, lines) if layout.known else lines),
+            items=list(layout.known.texts(lines, layout.like.columns) if are_queries else lines),
             originals=[line.decode() for line in lines] if layout.keep else [],
             lines=range(block.line, block.line + len(lines)),
         )
 
 
-def read_fasttext(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    for block in blocks:
+def parse_fasttext(text: Text, layout: Layout) -> Iterator[Records]:
+    are_queries = layout.labels is Labels.HIDDEN
+    for block in text:
         numbers: list[int] = []
         batch = Records(lines=numbers)
         for number, line in enumerate(block.lines(), block.line):
-            if layout.known is None and not line.strip():
+            if not (are_queries or line.strip()):
                 continue
             pieces = FASTTEXT_LABEL.split(line)
             numbers.append(number)
             batch.items.append(b"".join(pieces[::2]).strip())
-            if layout.labelled:
+            if not are_queries:
                 batch.labels.append(joined_labels(label.decode() for label in pieces[1::2]))
             if layout.keep:
                 batch.originals.append(line.decode())

@@ -141,7 +141,7 @@ def symmetric(name: str, values: Array) -> Array:
 
 def read(path: str, encoding: str | None) -> Named:
     name = streams.name_of(path)
-    first, chunks = streams.peeked(streams.chunks(path), b"")
+    first, chunks = streams.head_of(streams.chunks(path), len(b"\x93NUMPY"))
     if first.startswith(b"\x93NUMPY"):
         try:
             values = np.load(io.BytesIO(b"".join(chunks))).astype(float, copy=False)

@@ -1,163 +1,185 @@
-"""The three ways in which commands read: labelled data, queries, and collections."""
+"""From the paths that a job is given to its records: all at once, or as they arrive."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 from ncdcli.core import progress
-from ncdcli.core.errors import DataError, UsageError, warn
-from ncdcli.core.items import Residues, content
-from ncdcli.core.kinds import LIST_HEAD_BYTES, Kind, are_lists
+from ncdcli.core.errors import UsageError
 from ncdcli.core.records import Records
-from ncdcli.readers import FORMATS_WITH_COLUMNS, files, formats
-from ncdcli.readers.files import Skip
-from ncdcli.readers.labels import warn_of_lists
-from ncdcli.readers.layout import Layout
-from ncdcli.readers.leaks import KnownLabels
-from ncdcli.readers.streams import name_of
-from ncdcli.readers.tables.columns import NoLabels
-
-_MANY_RECORDS = 100  # in one query; with fewer it may well be one text or one genome
-
-
-def refuse(error: OSError) -> None:
-    """The `Skip` that skips nothing."""
-    raise error
-
-
-def _has_columns(path: str) -> bool:
-    return formats.named_format(path) in FORMATS_WITH_COLUMNS and not os.path.isdir(path)
-
-
-def _rows_in_folder(path: str, layout: Layout) -> Records:
-    """A record file in a training folder. If its rows have no labels, its name is theirs."""
-    with suppress(NoLabels):
-        may_lack = replace(layout, labelled=True, may_lack_labels=True)
-        return Records.join(path, formats.read(path, may_lack, among_others=True))
-    records = Records.join(path, formats.read(path, layout, among_others=True))
-    records.labels = [files.label_of(path)] * len(records.items)
-    return records
-
-
-def _labelled(path: str, layout: Layout, among_others: bool, skip: Skip) -> Records:
-    inside = files.entries(path) if os.path.isdir(path) else []
-    if inside and all(map(_has_columns, inside)) and not layout.as_bytes:
-        records = Records.join(path, (_rows_in_folder(file, layout) for file in inside))
-    elif os.path.isdir(path):
-        records = files.classes(path, replace(layout, decode_files=True), skip)
-        progress.note(f"{path}: {len(records.items):,} whole files, labelled by their paths")
-    elif layout.format in ("lines", "files", "folders", "paths"):
-        raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
-    else:
-        batches = formats.read(path, replace(layout, labelled=True), among_others)
-        records = Records.join(name_of(path), batches)
-        if not (layout.label_separator or records.has_several_labels):
-            warn_of_lists(records)
-    if layout.group and len(records.groups) < len(records.items):
-        raise UsageError(f"{name_of(path)} has no columns for --group; use TSV, CSV or JSON")
-    if not records.items:
-        raise DataError(f"{name_of(path)}: is empty; give rows of label<TAB>text, or class folders")
-    return records
-
-
-def labelled(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Records:
-    """Training or test data: record files, or folders with a subfolder or file for each class."""
-    if paths.count("-") > 1:
-        raise UsageError("standard input can be read only once")
-    parts = []
-    for path in paths:
-        parts.append(_labelled(path, layout, len(paths) > 1, skip))
-        layout = replace(layout, shape=layout.shape or parts[0].shape)
-    return parts[0] if len(parts) == 1 else Records.join(", ".join(map(name_of, paths)), parts)
-
-
-def _records(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
-    found = [path for top in paths for path in files.walk(top, skip)]
-    for path in found:
-        try:
-            yield from formats.read(path, layout, among_others=len(found) > 1)
-        except OSError as error:
-            (skip if len(found) > 1 else refuse)(error)
-
-
-def _batches(paths: Sequence[str], layout: Layout, whole: bool, skip: Skip) -> Iterator[Records]:
-    if layout.format == "paths" or layout.null:
-        for path in paths:
-            yield from files.listed(path, layout, skip)
-    elif layout.format == "folders":
-        yield files.folders(paths, layout, skip)
-    elif layout.format == "files" or (whole and layout.format is None and not layout.table):
-        yield files.read(paths, layout, skip)
-    else:
-        yield from _records(paths, layout, skip)
-
-
-def _is_long_list(head: bytes) -> bool:
-    return head.count(b"\n") >= _MANY_RECORDS and are_lists([head])
-
-
-def _warn_of_many_records(batches: Iterator[Records]) -> Iterator[Records]:
-    """One file may be a long query, or many. It is taken whole, as any other file would be."""
-    for batch in batches:
-        for name, item in zip(batch.ids, batch.items, strict=True):
-            if isinstance(item, Residues) and len(item.contigs) >= _MANY_RECORDS:
-                warn(f"{name}: is one query; for a query in each of its sequences, add -i fasta")
-            elif _is_long_list(content(item, LIST_HEAD_BYTES)):
-                warn(f"{name}: is one query; for a query on each of its lines, add -i lines")
-        yield batch
-
-
-def queries(
-    paths: Sequence[str],
-    layout: Layout,
-    known: KnownLabels,
-    *,
-    learnt_from_files: bool,
-    learnt_passages: bool,
-    skip: Skip = refuse,
-) -> Iterator[Records]:
-    """Inputs to classify, as they arrive."""
-    layout = replace(layout, known=known, decode_files=True)
-    has_columns = bool(layout.text or layout.id or layout.sheet or layout.header)
-    has_columns |= learnt_passages and all(map(_has_columns, paths))
-    are_reads = all(formats.named_format(path) == "fastq" for path in paths)
-    whole = learnt_from_files and not (has_columns or are_reads)
-    batches = _batches(paths or ["-"], layout, whole or layout.as_bytes, skip)
-    in_doubt = whole and learnt_passages and is_lone(paths) and layout.format is None
-    return _warn_of_many_records(batches) if in_doubt else batches
-
-
-def is_lone(paths: Sequence[str]) -> bool:
-    return len(paths) <= 1 and not any(map(os.path.isdir, paths))
-
-
-def batches(
-    paths: Sequence[str], layout: Layout, skip: Skip = refuse, whole: bool = False
-) -> Iterator[Records]:
-    """Items to compare: each of several files, or the records of a lone file or of stdin."""
-    paths = paths or ["-"]
-    is_in_doubt = len(paths) > 1 and layout.format is None and not layout.as_bytes
-    if layout.verbatim and is_in_doubt and all(map(_has_columns, paths)):
-        option = f"-i {formats.named_format(paths[0])}"
-        warn(f"each file is one item, as with -i files; to filter their rows, add {option}")
-    for batch in _batches(paths, layout, whole or layout.as_bytes or not is_lone(paths), skip):
-        if batch.whole_files:
-            layout.refuse_columns("whole files")
-        yield batch
+from ncdcli.core.schema import UNITS
+from ncdcli.readers import FORMATS, FORMATS_WITH_COLUMNS, WHOLE_INPUTS, files, formats, labels
+from ncdcli.readers.files import Skip, refuse
+from ncdcli.readers.formats import Parsed
+from ncdcli.readers.layout import Labels, Layout
+from ncdcli.readers.streams import chunks, name_of
+from ncdcli.readers.tables import records as from_tables
+from ncdcli.readers.tables.sample import has_labels
+from ncdcli.readers.tables.table import Table
 
 
 def name_of_all(paths: Sequence[str]) -> str:
     return "the inputs" if len(paths) > 1 else name_of(paths[0] if paths else "-")
 
 
-def collection(
-    paths: Sequence[str], layout: Layout, skip: Skip = refuse, whole: bool = False
-) -> Records:
-    """All of those at once."""
-    records = Records.join(name_of_all(paths), batches(paths, layout, skip, whole))
-    if not records.items:
-        raise DataError(f"{records.source}: no items to compare")
-    if layout.as_bytes and records.kind.has_residues:
-        records.kind = Kind.SEQUENCE
+def is_lone(paths: Sequence[str]) -> bool:
+    return len(paths) <= 1 and not any(map(os.path.isdir, paths))
+
+
+def _holds_rows(path: str) -> bool:
+    """By its name. A JSON file does if it is an array, and not such as a file of settings."""
+    format = formats.named_format(path)
+    if format == "json" and os.path.isfile(path) and os.access(path, os.R_OK):
+        return bool(re.match(rb"[\s\0\xef\xbb\xbf\xff\xfe]*\[", next(chunks(path), b"")))
+    return format in FORMATS_WITH_COLUMNS
+
+
+def are_rows(paths: Sequence[str]) -> bool:
+    """Whether there are files, and all of them are in a format of rows."""
+    found = (path for top in paths for path in files.walk(top, lambda error: None))
+    first = next(found, None)
+    return first is not None and _holds_rows(first) and all(map(_holds_rows, found))
+
+
+def are_whole(paths: Sequence[str], layout: Layout) -> bool:
+    """Whether each file is one item, where no other input has a say."""
+    if layout.format or layout.null:
+        return layout.format in (None, *WHOLE_INPUTS)
+    return layout.as_bytes or not (layout.attributes or is_lone(paths) or are_rows(paths))
+
+
+def _whole_files(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
+    layout.refuse_columns("whole files")
+    if layout.format == "paths" or layout.null:
+        for path in paths:
+            yield from files.listed(path, layout, skip)
+    else:
+        yield (files.folders if layout.format == "folders" else files.read)(paths, layout, skip)
+
+
+def _finished(
+    file: Parsed, batches: Iterable[Records], layout: Layout, among_others: bool
+) -> Iterator[Records]:
+    """A record without an id of its own is known by its line, and `among_others` by its path."""
+    name = name_of(file.path)
+    if layout.labels is Labels.NEEDED:
+        separator = layout.label_separator or layout.like.label_separator
+        batches = labels.complete_rows(name, file.format, labels.parsed(list(batches), separator))
+    for batch in batches:
+        if not batch.ids or not all(batch.ids):
+            lines = batch.lines
+            places = [f"{file.path}:{x}" for x in lines] if among_others else list(map(str, lines))
+            own = zip(batch.ids, places, strict=False)
+            batch.ids = [name or place for name, place in own] if any(batch.ids) else places
+        batch.source, batch.stored = name, file.stored
+        yield batch
+    if file.stored:
+        yield Records(stored=file.stored, is_last=True)
+
+
+def _held_records(parsed: list[Parsed], layout: Layout) -> Iterator[Records]:
+    tables = [
+        (name_of(file.path), list(cast(Iterator[Table], file.batches)))
+        for file in parsed
+        if file.format in FORMATS_WITH_COLUMNS
+    ]
+    chosen = iter(from_tables.of_held(tables, layout))
+    for file in parsed:
+        has_columns = file.format in FORMATS_WITH_COLUMNS
+        batches = next(chosen) if has_columns else cast(Iterator[Records], file.batches)
+        if file.format in FORMATS:
+            batches = _finished(file, batches, layout, among_others=len(parsed) > 1)
+        yield from batches
+
+
+def of_table(table: Table, layout: Layout) -> Records:
+    """A program's data frame, read as its file would be."""
+    parsed = Parsed(Records.source, "json", iter([table] if table.lines else []), None)
+    return joined(Records.source, _held_records([parsed], layout), layout)
+
+
+def _parsed_whole(path: str, layout: Layout) -> Parsed:
+    """So that the file is closed, and any fault in it has shown."""
+    file = formats.parse(path, layout, is_held=True)
+    return file._replace(batches=iter(list(file.batches)))  # type: ignore[arg-type]
+
+
+def _record_files(
+    paths: Sequence[str], layout: Layout, skip: Skip, held: bool
+) -> Iterator[Records]:
+    found = [path for top in paths for path in files.walk(top, skip)]
+    parsed = []
+    for path in found:
+        try:
+            if held:
+                parsed.append(_parsed_whole(path, layout))
+                continue
+            file = formats.parse(path, layout, is_held=False)
+            batches = cast(Iterator[Records], file.batches)
+            if file.format in FORMATS_WITH_COLUMNS:
+                tables = cast(Iterator[Table], file.batches)
+                batches = from_tables.of_stream(name_of(path), tables, layout)
+            yield from _finished(file, batches, layout, among_others=len(found) > 1)
+        except OSError as error:
+            (skip if len(found) > 1 else refuse)(error)
+    yield from _held_records(parsed, layout)
+
+
+def batches(
+    paths: Sequence[str], layout: Layout, skip: Skip = refuse, *, whole: bool, held: bool
+) -> Iterator[Records]:
+    """Of `whole` files, or else of their records. Unless they are `held`, each as it arrives."""
+    if whole:
+        return _whole_files(paths or ["-"], layout, skip)
+    return _record_files(paths or ["-"], layout, skip, held)
+
+
+def joined(name: str, parts: Iterable[Records], layout: Layout) -> Records:
+    """With how they were read, for a model or an index to store."""
+    records = Records.join(name, parts)
+    # Texts that are themselves JSON, such as the lines of a log, meet queries of the same kind.
+    are_objects = not records.whole_files and any(
+        isinstance(item, bytes) and item.startswith(b'{"') for item in records.items[:1]
+    )
+    records.schema = replace(
+        records.schema,
+        unit=layout.format if layout.format in UNITS else "lines" if are_objects else None,
+        as_bytes=layout.as_bytes and records.whole_files,
+        label_separator=layout.label_separator,
+    )
     return records
+
+
+def _rows_in_folder(folder: str, layout: Layout, skip: Skip) -> Iterator[Parsed]:
+    """Rows that have no labels of their own take the name of their file or subfolder."""
+    for entry in files.class_entries(folder):
+        for path in files.walk(entry, skip):
+            file = _parsed_whole(path, replace(layout, labels=Labels.OPTIONAL))
+            tables = cast(list[Table], list(file.batches))
+            if tables and not has_labels(tables, layout):
+                for table in tables:
+                    table.labels = [files.label_of(entry)] * len(table.lines)
+            yield file._replace(batches=iter(tables))
+
+
+def labelled(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Records:
+    """Training or test data: files of records, or folders with an entry for each class."""
+    if paths.count("-") > 1:
+        raise UsageError("standard input can be read only once")
+    takes_whole = layout.as_bytes or layout.format == "files"
+    parsed: list[Parsed] = []
+    for path in paths:
+        if os.path.isdir(path) and not takes_whole and are_rows([path]):
+            parsed += _rows_in_folder(path, replace(layout, format=None), skip)
+        elif os.path.isdir(path):
+            classes = files.classes(path, layout, skip)
+            progress.note(f"{path}: {len(classes.items):,} whole files, labelled by their paths")
+            parsed.append(Parsed(path, "files", iter([classes]), None))
+        elif layout.format in ("lines", *WHOLE_INPUTS):
+            raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
+        else:
+            parsed.append(_parsed_whole(path, layout))
+    name = ", ".join(map(name_of, paths))
+    return labels.checked(joined(name, _held_records(parsed, layout), layout), layout.group)

@@ -8,24 +8,26 @@ import codecs
 import fcntl
 import io
 import os
+import re
 import stat
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ncdcli.core import limits, own_files
 from ncdcli.core.errors import DataError
 from ncdcli.core.kinds import is_binary
 from ncdcli.core.progress import track
-from ncdcli.readers.decompression import COMPRESSIONS, decompressed
+from ncdcli.core.stored_text import StoredText
+from ncdcli.readers.decompression import COMPRESSIONS, SIGNATURE_BYTES, decompressed
 
-Piece = TypeVar("Piece")
-
+JUDGED_LINES = 1000  # that decide the format and header of a file that is held
+_JUDGED_BYTES = 1 << 19  # or fewer lines, if they are long
 _BLOCK_BYTES = 1 << 20  # enough work for all workers, and little to hold
-_SIGNATURE_BYTES = 8192  # as many as filetype would look at
+_HEAD_BYTES = 1024  # in which every binary format of records shows a NUL or a control
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
@@ -53,30 +55,27 @@ def name_of(path: str) -> str:
     return "stdin" if path == "-" else path
 
 
-def peeked(pieces: Iterator[Piece], nothing: Piece) -> tuple[Piece, Iterator[Piece]]:
-    """The first piece, and all the pieces still."""
-    first = next(pieces, nothing)
-    return first, pieces if first is nothing else chain([first], pieces)
+def head_of(chunks: Iterator[bytes], nbytes: int) -> tuple[bytes, Iterator[bytes]]:
+    """So many of the first bytes, or fewer if a line ends in them; and all the bytes still."""
+    head = b""
+    while len(head) < nbytes and b"\n" not in head and (more := next(chunks, None)) is not None:
+        head += more
+    return head, chain([head] if head else [], chunks)
 
 
-@cache
-def _matchers(suffixes: tuple[str, ...]) -> list[Any]:
+def file_type(head: bytes) -> str | None:
+    """The usual suffix of the binary format that begins with these bytes."""
+    if b"\0" not in head[:_HEAD_BYTES] and not is_binary(head[:_HEAD_BYTES]):
+        return None  # text may hold any signature that is made of letters
     import filetype
 
-    return [kind for kind in filetype.types if not suffixes or kind.extension in suffixes]
-
-
-def file_type(head: bytes, among: tuple[str, ...] = ()) -> str | None:
-    """The usual suffix of the binary format that begins with these bytes."""
-    if head[:1024].isascii() and b"\0" not in head[:1024]:
-        return None  # text may begin with any signature that is made of letters
-    start = head[:_SIGNATURE_BYTES]
-    return next((kind.extension for kind in _matchers(among) if kind.match(start)), None)
+    return filetype.guess_extension(head)
 
 
 def compression_of(name: str, head: bytes) -> str | None:
-    if kind := file_type(head, among=tuple(COMPRESSIONS)):
-        return kind
+    for kind, compression in COMPRESSIONS.items():
+        if re.match(compression.start, head):
+            return kind
     suffix = os.path.splitext(name)[1][1:].lower()
     if suffix in (*COMPRESSIONS, "lzma") and is_binary(head):
         raise DataError(
@@ -110,7 +109,7 @@ def arrivals(name: str, stream: io.FileIO) -> Iterator[bytes]:
 
 def contents(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """The same bytes, decompressed if they are compressed."""
-    head, chunks = peeked(chunks, b"")
+    head, chunks = head_of(chunks, SIGNATURE_BYTES)
     kind = compression_of(name, head)
     return decompressed(name, kind, chunks) if kind else chunks
 
@@ -182,10 +181,34 @@ def blocks(path: str, encoding: str | None) -> Iterator[Block]:
     return blocks_of(name_of(path), chunks(path), encoding)
 
 
-def joined(first: Block, blocks: Iterator[Block], nbytes: int = 0, lines: int = 0) -> Block:
-    """A block made at least this long from those that follow it, or as long as there are."""
-    while len(first.data) < nbytes or first.data.count(b"\n") < lines:
-        if not (more := next(blocks, None)):
-            break
-        first = Block(first.line, first.data + more.data)
-    return first
+class Binary(NamedTuple):
+    """All of a file in a binary format."""
+
+    name: str
+    data: bytes
+    stored: StoredText | None
+
+
+class Text:
+    """The blocks of a file, whose first lines can be looked at before they are read."""
+
+    def __init__(self, name: str, blocks: Iterator[Block], is_held: bool) -> None:
+        self.name, self.is_held = name, is_held
+        self._blocks, self._first = blocks, b""
+
+    def start(self, count: int) -> bytes:
+        """So many lines, or all that there are. It waits for them, so their speed never matters."""
+        end = 0
+        while count and end < _JUDGED_BYTES:
+            if end == len(self._first):
+                self._first += next(self._blocks, Block(0, b"")).data
+            end, count = self._first.find(b"\n", end) + 1 or end, count - 1
+        return self._first[:end]
+
+    def __iter__(self) -> Iterator[Block]:
+        nbytes = 0
+        for block in chain([Block(1, self._first)] if self._first else [], self._blocks):
+            nbytes += len(block.data)
+            if self.is_held:
+                limits.check_loaded(f"{self.name}:{block.line}", nbytes, records=block.line)
+            yield block

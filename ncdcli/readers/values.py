@@ -1,24 +1,77 @@
-"""Records from what a program passes: strings, bytes, paths and rows."""
+"""Records from what a program passes: strings, bytes, paths, rows and data frames."""
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import islice, repeat
 from typing import Any, cast
 
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import File, Item, Residues, content
-from ncdcli.core.records import Records, TableShape, joined_labels, plain_name
+from ncdcli.core.records import Records, joined_labels
+from ncdcli.readers import sources
 from ncdcli.readers.files import item_of, item_of_bytes
-from ncdcli.readers.layout import Layout
-from ncdcli.readers.leaks import KnownLabels
+from ncdcli.readers.labels import checked
+from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import utf8
+from ncdcli.readers.tables.objects import Objects
 
-Value = str | Item | os.PathLike[str] | list[Any] | tuple[Any, ...]
-
+Value = str | Item | os.PathLike[str] | list[Any] | tuple[Any, ...] | dict[str, Any]
 
 _BATCH_VALUES = 1000  # of an iterator at a time: enough work for all workers
+
+
+def _is_missing(value: Any) -> bool:
+    """None, or the gap of a data frame."""
+    is_gap = type(value).__name__ in ("NAType", "NaTType")
+    return value is None or is_gap or (isinstance(value, float) and value != value)
+
+
+def _plain(value: Any) -> Any:
+    """A cell of a data frame, as JSON would hold it."""
+    return None if _is_missing(value) else value.tolist() if getattr(value, "ndim", 0) else value
+
+
+def _columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
+    """The names and values, if this is a dict or a table of pandas, polars or Arrow."""
+    if isinstance(frame, Mapping):
+        return list(frame.items())
+    if hasattr(frame, "to_pydict"):
+        return list(frame.to_pydict().items())
+    if hasattr(frame, "get_columns"):
+        return [(column.name, column.to_list()) for column in frame.get_columns()]
+    if hasattr(frame, "columns") and hasattr(frame, "iloc"):
+        frame = frame.reset_index() if any(frame.index.names) else frame
+        return [(name, column.tolist()) for name, column in frame.items()]
+    return None
+
+
+def is_table(values: Any) -> bool:
+    """Whether it has named columns, as a data frame or a list of dicts has."""
+    if isinstance(values, list | tuple):
+        return any(isinstance(value, dict) for value in values[:1])
+    return isinstance(values, Mapping) or hasattr(type(values), "columns")
+
+
+def table_of(frame: Any) -> Objects:
+    columns = _columns_of(frame)
+    if columns is None and not isinstance(frame, list | tuple):
+        raise UsageError(f"a {type(frame).__name__} is no table in memory; collect its rows first")
+    if columns is not None:
+        if any(isinstance(x, str | bytes) or not isinstance(x, Sized) for _, x in columns):
+            raise UsageError("a dict of items needs a list for each column; put one row in a list")
+        if len({len(x) for _, x in columns}) > 1 or len(dict(columns)) < len(columns):
+            raise UsageError("give each column its own name, and a value for each row")
+        rows = zip(*(x for _, x in columns), strict=True)
+        frame = map(dict, map(zip, repeat([name for name, _ in columns]), rows))
+    objects = [
+        {str(key): _plain(x) for key, x in row.items()} if isinstance(row, dict) else row
+        for row in frame
+    ]
+    table = Objects(Records.source, range(1, len(objects) + 1), objects)
+    table.description = "data frame"
+    return table
 
 
 def _item(number: int, value: Any, layout: Layout) -> Item:
@@ -33,8 +86,10 @@ def _item(number: int, value: Any, layout: Layout) -> Item:
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1:
         cells = ("?" if cell is None else str(cell).replace("\t", " ") for cell in value)
         return utf8("\t".join(cells))
+    if _is_missing(value):
+        raise UsageError(f"item {number}: is missing; leave it out, or give an empty string")
     raise UsageError(
-        f"an item must be str, bytes, a Path or a row as a list, not {type(value).__name__}"
+        f"item {number}: must be str, bytes, a Path or a row, not {type(value).__name__}"
     )
 
 
@@ -48,85 +103,68 @@ def _each(values: Iterable[Value]) -> Iterator[Value]:
 
 def _from_values(values: list[Value], layout: Layout, first_id: int = 1) -> Records:
     numbers = range(first_id, first_id + len(values))
+    if is_table(values):
+        table = table_of(values)
+        table.lines = numbers
+        return sources.of_table(table, layout)
     if set(map(type, values)) == {str}:
-        return Records(list(map(str, numbers)), list(map(utf8, cast(list[str], values))))
-    are_files = [isinstance(value, bytes | File | os.PathLike) for value in values]
-    return Records(
-        ids=list(map(str, numbers)),
-        items=[_item(number, value, layout) for number, value in zip(numbers, values, strict=True)],
-        whole_files=all(are_files),
-        are_files=are_files if any(are_files) and not all(are_files) else [],
-    )
-
-
-def _aligned(records: Records, own: TableShape, training: TableShape) -> Records:
-    """A table with the attributes of the training table, found by name or else by position."""
-    if own.header and training.header:
-        places: list[Any] = list(map(plain_name, own.attribute_names()))
-        wanted: list[Any] = list(map(plain_name, training.attribute_names()))
-    elif own.width == training.width:
-        places, wanted = own.attributes, training.attributes
+        records = Records(list(map(str, numbers)), list(map(utf8, cast(list[str], values))))
     else:
-        return records
-    if places == wanted:
-        return records
-    for name, place in zip(training.attribute_names(), wanted, strict=True):
-        if place not in places:
-            raise DataError(f"{records.source}: no column {name!r}, which the training table has")
-    order = list(map(places.index, wanted))
-    rows = (content(item).split(b"\t") for item in records.items)
-    items: list[Item] = [b"\t".join(cells[at] for at in order) for cells in rows]
-    return replace(records, items=items, shape=training)
+        are_files = [isinstance(value, bytes | File | os.PathLike) for value in values]
+        records = Records(
+            ids=list(map(str, numbers)),
+            items=list(map(_item, numbers, values, repeat(layout))),
+            whole_files=all(are_files),
+            are_files=are_files if any(are_files) and not all(are_files) else [],
+        )
+    return _without_labels(records, layout)
 
 
-def _as_table(records: Records, training: TableShape | None) -> Records:
-    if records.shape:
-        return _aligned(records, records.shape, training) if training else records
-    was_read_as_text = records.source != Records.source and not records.whole_files
-    if was_read_as_text and not any(b"\t" in content(item) for item in records.items):
-        raise UsageError(f"{records.source} was read as text; for a table, read it with table=True")
-    return records
-
-
-def _without_labels(records: Records, known: KnownLabels) -> Records:
+def _without_labels(records: Records, layout: Layout) -> Records:
     """Queries, like the lines of a file, must not show their own label."""
-    if records.labels or records.whole_files or records.shape:
+    if layout.labels is not Labels.HIDDEN or layout.attributes or records.whole_files:
         return records
-    are_files = records.are_files or repeat(False)
-    items = [
-        item if is_file or isinstance(item, File | Residues) else known.line_without_label(item)
-        for item, is_file in zip(records.items, are_files, strict=False)
+    items, are_files = list(records.items), records.are_files or repeat(False)
+    rows = [
+        row
+        for row, (item, is_file) in enumerate(zip(items, are_files, strict=False))
+        if not is_file and type(item) is bytes
     ]
+    texts = layout.known.texts([cast(bytes, items[row]) for row in rows], layout.like.columns)
+    for row, text in zip(rows, texts, strict=True):
+        items[row] = text
     return replace(records, items=items)
 
 
-def _fitted(records: Records, layout: Layout) -> Records:
-    if layout.table:
-        return _as_table(records, layout.shape)
-    return _without_labels(records, layout.known) if layout.known else records
+def _as_given(records: Records, layout: Layout) -> Records:
+    """Records that were read already."""
+    own, theirs = records.schema.columns, layout.like.attributes
+    was_read_as_text = records.source != Records.source and not records.whole_files
+    if layout.attributes and was_read_as_text and not records.schema.attributes:
+        raise UsageError(f"{records.source} was read as text; for a table, read it with table=True")
+    if own and theirs and own.header and theirs.header and not own.has_text_of(theirs):
+        raise DataError(f"{records.source}: its attributes are not those of the training table")
+    return replace(records) if own or records.labels else _without_labels(records, layout)
 
 
 def records_of(values: Records | Iterable[Value], layout: Layout) -> Records:
     """A string is text, and bytes or a path is a whole file. Ids count from 1."""
     if isinstance(values, Records):
-        records = replace(values)
-    else:
-        records = _from_values(list(_each(values)), layout)
-    if not records.items:
-        raise UsageError("no items were given")
-    return _fitted(records, layout)
+        return _as_given(values, layout)
+    if is_table(values):
+        return sources.of_table(table_of(values), layout)
+    return _from_values(list(_each(values)), layout)
 
 
 def batches_of(values: Records | Iterable[Value], layout: Layout) -> Iterator[Records]:
     """The same for queries, of which there may be none, or no end."""
-    if isinstance(values, Records):
-        yield _fitted(values, layout)
+    if isinstance(values, Records | Sized):
+        records = records_of(cast(Iterable[Value], values), layout)
+        yield from [records] if records.items else []
         return
-    size = len(values) if isinstance(values, Sized) else _BATCH_VALUES
-    remaining = _each(values)
-    first_id = 1
-    while batch := list(islice(remaining, size)):
-        yield _fitted(_from_values(batch, layout, first_id), layout)
+    remaining, first_id = _each(values), 1
+    while batch := list(islice(remaining, _BATCH_VALUES)):
+        yield _from_values(batch, layout, first_id)
         first_id += len(batch)
 
 
@@ -134,32 +172,51 @@ def with_originals(records: Records) -> Records:
     """A program's texts are their own originals."""
     if records.originals or records.whole_files:
         return records
-    return replace(
-        records, originals=[content(item).decode(errors="replace") for item in records.items]
-    )
+    return replace(records, originals=[content(x).decode(errors="replace") for x in records.items])
 
 
-def label_of(value: object) -> str:
+def _label_of(value: object) -> str:
     """A label as a string, or nothing for a gap."""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | set | frozenset):
-        names = list(map(label_of, value))
+        names = list(map(_label_of, value))
         return joined_labels(names if isinstance(value, list) else sorted(names))
     if isinstance(value, dict) or getattr(value, "ndim", 0) > 0:
         raise UsageError(f"a label must be one value or a list of them, not {value!r:.40}")
-    return "" if value is None or value != value else str(value)
+    return "" if _is_missing(value) or value != value else str(value)
 
 
-def with_labels(records: Records, labels: Iterable[object] | None) -> Records:
-    """Without any labels, the records must have their own."""
-    if labels is not None:
-        if not isinstance(labels, Iterable):
-            raise UsageError(f"labels must be a list, not {labels!r:.40}")
-        records = replace(records, labels=list(map(label_of, labels)))
-        if "" in records.labels:
-            number = records.labels.index("") + 1
-            raise DataError(f"item {number}: no label; leave out the items that have none")
-    if len(records.labels) != len(records.items):
-        raise UsageError(f"{len(records.items)} items but {len(records.labels)} labels")
+def _labels_of(labels: Iterable[object], count: int) -> list[str]:
+    if not isinstance(labels, Iterable):
+        raise UsageError(f"labels must be a list, not {labels!r:.40}")
+    names = list(map(_label_of, labels))
+    if "" in names:
+        raise DataError(f"item {names.index('') + 1}: no label; leave out the items that have none")
+    if len(names) != count:
+        raise UsageError(f"{count} items but {len(names)} labels")
+    return names
+
+
+def labelled(
+    values: Records | Iterable[Value], labels: Iterable[object] | None, layout: Layout
+) -> Records:
+    """Without `labels`, the items must have their own. A table's may be named by their column."""
+    values = values if isinstance(values, Records | Sized) else list(_each(values))
+    if is_table(values):
+        table = table_of(values)
+        if isinstance(labels, str):
+            layout = replace(layout, label=labels)
+        elif labels is not None:
+            table.labels = _labels_of(labels, len(table.lines))
+        return checked(sources.of_table(table, layout), layout.group)
+    if layout.group:
+        raise UsageError("only a Source or a table has columns; give group a value for each row")
+    records = records_of(cast(Iterable[Value], values), layout)
+    if not records.items:
+        raise UsageError("no items were given")
+    if labels is not None or "" in records.labels or not records.labels:
+        records.labels = _labels_of(
+            records.labels if labels is None else labels, len(records.items)
+        )
     return records

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from ncdcli.core.errors import DataError, MissingLibrary, warn
-from ncdcli.core.records import find_column, plain_name
+from ncdcli.core.schema import find_column, plain_name
 from ncdcli.readers.streams import utf8
 
 _MAX_NOTE_ROWS = 50  # about a page; a longer column is a list of texts

@@ -39,7 +39,7 @@ class Collection:
         sketches = [*self.sketches.phrases, self.sketches.levels] if self.sketches else []
         return [
             self.records.whole_files,
-            self.records.shape,
+            self.records.schema.attributes,
             self.records.items,
             self.scheme,
             *sketches,

@@ -35,8 +35,8 @@ class FileKind(NamedTuple):
     command: str  # that makes one
 
 
-MODEL = FileKind("model", MODEL_MAGIC, 2, "ncd train")
-INDEX = FileKind("index", INDEX_MAGIC, 1, "ncd index")
+MODEL = FileKind("model", MODEL_MAGIC, 3, "ncd train")
+INDEX = FileKind("index", INDEX_MAGIC, 2, "ncd index")
 
 
 class Contents(NamedTuple):

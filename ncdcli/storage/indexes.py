@@ -16,10 +16,11 @@ from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import total_bytes
 from ncdcli.core.records import Records
+from ncdcli.core.schema import Schema
 from ncdcli.core.stored import ANY, Fields, InvalidField, Stored, store_items
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
-from ncdcli.storage import container
+from ncdcli.storage import container, migrations
 
 _LONGEST_KEPT = 4096  # bytes, on average, of records that are kept whole
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
@@ -28,7 +29,7 @@ _HASH_BITS = 40  # with the zeros of sampling among them; about one false match 
 
 def _sketched(records: Records, scheme: Scheme, workers: Workers) -> Collection:
     sketches = Sketches.join(list(scheme.sketch_tiles(records.items, workers)))
-    return Collection(Records(records.ids, whole_files=records.whole_files), scheme, sketches)
+    return Collection(replace(records, items=[], originals=[]), scheme, sketches)
 
 
 def keeps_texts(records: Records) -> bool:
@@ -66,8 +67,10 @@ def extended(index: Collection, records: Records, workers: Workers) -> Collectio
     replaced = set(records.ids if records.whole_files else ())
     rows = np.flatnonzero([name not in replaced for name in old.ids])
     kept = index.sketches.pick(rows)
-    ids = [name for name in old.ids if name not in replaced] + records.ids
-    return Collection(replace(old, ids=ids), index.scheme, Sketches.join([kept, added]))
+    ids = [old.ids[row] for row in rows.tolist()] + records.ids
+    labels = (old.labels or [""] * len(old.ids)) + (records.labels or [""] * len(records.ids))
+    joined = replace(old, ids=ids, labels=labels if any(labels) else [])
+    return Collection(joined, index.scheme, Sketches.join([kept, added]))
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
@@ -108,7 +111,12 @@ def _restore_list(stored: Stored, name: str) -> list[Any]:
 
 def save(index: Collection, stream: BinaryIO) -> None:
     records = index.records
-    fields: Fields = {"ids": _store_json(records.ids), "whole_files": records.whole_files}
+    fields: Fields = {
+        "ids": _store_json(records.ids),
+        "labels": _store_json(records.labels),
+        "whole_files": records.whole_files,
+        "schema": records.schema.store(),
+    }
     if index.scheme and index.sketches:
         fields |= {"scheme": index.scheme.store(), "sketches": _store_sketches(index.sketches)}
     else:
@@ -126,6 +134,9 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
     ids = _restore_list(stored, "ids")
     stored.require("ids", set(map(type, ids)) == {str})
     records = Records(ids, whole_files=stored.flag("whole_files"), source=path)
+    records.schema = Schema.restore(stored.part("schema"))
+    records.labels = labels = _restore_list(stored, "labels")
+    stored.require("labels", len(labels) in (0, len(ids)) and set(map(type, labels)) <= {str})
     if stored.has("sketches"):
         records.originals = list(ids)
         scheme = Scheme.restore(stored.part("scheme"))
@@ -145,7 +156,12 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
 
 def load(path: str, *, with_originals: bool) -> Collection:
     try:
-        description = container.read(container.INDEX, path).description
-        return _restored(Stored(description).part("collection"), path, with_originals)
+        version, description = container.read(container.INDEX, path)
+        if version > 1:
+            return _restored(Stored(description).part("collection"), path, with_originals)
+        stored = Stored(migrations.index_with_schema(description)).part("collection")
+        index = _restored(stored, path, with_originals=True)
+        index.records.schema = migrations.schema_shown_by(index.records)
+        return index
     except InvalidField as field:
         raise container.damaged(container.INDEX, path, field) from None

@@ -8,7 +8,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.stored import InvalidField, Stored
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import MODEL_MAGIC, streams
-from ncdcli.storage import container
+from ncdcli.storage import container, migrations
 
 BUILT_IN = {"languages": Path(__file__).parent / "languages.ncd"}
 
@@ -34,6 +34,8 @@ def load(path: str, workers: Workers) -> Predictor:
             from ncdcli.storage import format1
 
             description = format1.migrated(description)
+        if version <= 2:
+            description = migrations.model_with_schema(description)
         return Predictor.restore(Stored(description).part("classifier"), workers)
     except InvalidField as field:
         raise container.damaged(container.MODEL, path, field) from None

@@ -6,10 +6,11 @@ such as a header, is always kept.
 
 import io
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
-from typing import BinaryIO
+from itertools import chain, compress, groupby, islice
+from typing import BinaryIO, NamedTuple
 
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.stored_text import StoredText
@@ -18,7 +19,22 @@ from ncdcli.writers.rows import encoded, escaped
 from ncdcli.writers.sheets import as_csv
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_BEFORE_COMMA = re.compile(r"^\s*,")
 _ARRAY_OF_RECORDS = re.compile(r'"(?:[^"\\]|\\.)*+"|\[\s*\{|[\[\]{}]')
+
+
+class _File(NamedTuple):
+    name: str
+    stored: StoredText
+    lines: list[int]  # where each of its records starts
+    is_kept: list[bool]
+
+
+def _unlike(name: str) -> DataError:
+    return DataError(
+        f"{name}: its format, encoding or header is not the first file's, so they cannot be "
+        "written as one; give one as --against"
+    )
 
 
 def _kept_lines(
@@ -30,16 +46,15 @@ def _kept_lines(
         starts, first_line = batch.records.lines, stored.next_line
         if not starts and not batch.records.is_last:
             continue
+        if stored.format != first.format:
+            raise _unlike(batch.records.source)
         lines = stored.take_lines(starts[-1] + 1 if starts else None)
         bounds = [line - first_line for line in (*starts, stored.next_line)]
         if is_keeping is None:
             stored.header = b"".join(lines[: bounds[0]])
             is_keeping = stored is first
             if starts and not stored.is_like(first):
-                raise DataError(
-                    f"{batch.records.source}: its format, encoding or header is not the first "
-                    "file's, so they cannot be written as one; give one as --against"
-                )
+                raise _unlike(batch.records.source)
         gaps = [] if is_keeping else [(0, bounds[0])]
         gaps += [(bounds[row], bounds[row + 1]) for row in batch.duplicates]
         for start, stop in gaps:
@@ -65,68 +80,96 @@ def _records_start(text: str) -> int:
     return start
 
 
-def _kept_json(stored: StoredText, is_kept: list[bool]) -> bytes:
-    data = stored.take_text()
-    text = data.decode("latin-1")  # so that every byte comes back, whatever the encoding
+def _json_parts(stored: StoredText, is_kept: list[bool]) -> tuple[str, list[str], str]:
+    """What stands before the records, each kept one with the gap before it, and what follows."""
+    text = stored.take_text().decode("latin-1")  # so that every byte comes back, in any encoding
     decoder = json.JSONDecoder()
-    end = _records_start(text) if is_kept else len(text)
-    pieces = [text[:end]]
-    first_gap = ""
-    for number, keep in enumerate(is_kept):
+    start = end = _records_start(text) if is_kept else len(text)
+    kept = []
+    for keep in is_kept:
         gap = _BETWEEN_VALUES.match(text, end)
         assert gap is not None
-        first_gap = first_gap if number else gap[0]
         try:
             _, end = decoder.raw_decode(text, gap.end())
         except ValueError:
             raise UsageError("uniq cannot write several JSON arrays; join them into one") from None
         if keep:
-            pieces.append((gap[0] if len(pieces) > 1 else first_gap) + text[gap.end() : end])
-    return "".join([*pieces, text[end:]]).encode("latin-1")
+            kept.append(text[gap.start() : end])
+    return text[:start], kept, text[end:]
 
 
-def _kept_parquet(stored: StoredText, is_kept: list[bool]) -> bytes:
+def _kept_json(files: list[_File]) -> bytes:
+    """The records of all the files, where those of the first stood."""
+    parts = [_json_parts(file.stored, file.is_kept) for file in files]
+    before, _, after = next((part for part in parts if part[1]), parts[0])
+    records = [record for _, kept, _ in parts for record in kept]
+    joint = "," if before.endswith("[") else ""
+    text = before + joint.join(_BEFORE_COMMA.sub("", record) for record in records) + after
+    return files[0].stored.byte_order_mark + files[0].stored.as_stored(text.encode("latin-1"))
+
+
+def _kept_parquet(files: list[_File]) -> bytes:
+    """With the columns that the folders' names held. Unlike `filter`, slices take any type."""
     import pyarrow
     from pyarrow import parquet
 
-    table = parquet.read_table(pyarrow.BufferReader(stored.take_bytes()))
+    pieces = []
+    for file in files:
+        table = parquet.ParquetFile(pyarrow.BufferReader(file.stored.take_bytes())).read()
+        for name, value in file.stored.partition.items():
+            table = table.append_column(
+                name, pyarrow.repeat(pyarrow.scalar(value, "string"), len(table))
+            )
+        pieces.append(table.slice(0, 0))
+        start = 0
+        for keep, run in groupby(file.is_kept):
+            count = len(list(run))
+            pieces += [table.slice(start, count)] * keep
+            start += count
+    try:
+        kept = pyarrow.concat_tables(pieces, promote_options="permissive")
+    except pyarrow.ArrowException as error:
+        raise DataError(f"the files' columns differ ({error}); give some as --against") from None
     out = io.BytesIO()
-    parquet.write_table(table.filter(pyarrow.array(is_kept, pyarrow.bool_())), out)
+    parquet.write_table(kept, out)
     return out.getvalue()
 
 
-def _kept_sheet(stored: StoredText, batches: list[Sifted]) -> bytes:
+def _kept_sheets(files: list[_File]) -> bytes:
     """As CSV, since we write no workbooks."""
-    dropped = {batch.records.lines[row] for batch in batches for row in batch.duplicates}
-    return as_csv(row for line, row in stored.sheet.items() if line not in dropped)
+    rows: list[list[bytes]] = []
+    headings = []
+    for file in files:
+        sheet, first = file.stored.sheet, min(file.lines, default=math.inf)
+        headings.append([row for line, row in sheet.items() if line < first])
+        if headings[-1][-1:] != headings[0][-1:] and file.lines:
+            raise _unlike(file.name)
+        dropped = set(file.lines).difference(compress(file.lines, file.is_kept))
+        rows += [row for line, row in sheet.items() if line >= first and line not in dropped]
+    return as_csv(headings[0] + rows)
 
 
-def _kept_of_file(
-    stored: StoredText, batches: Iterator[Sifted], first: StoredText
-) -> Iterator[bytes]:
-    is_first = stored is first
-    if stored.format not in ("json", "parquet", "xlsx"):
-        for number, piece in enumerate(_kept_lines(stored, batches, first)):
-            mark = stored.byte_order_mark if is_first and not number else b""
-            yield mark + stored.as_stored(piece)
-        return
-    if not is_first:
-        raise UsageError(
-            f"uniq writes one {stored.format} file at a time; use --against for the others"
-        )
-    held = list(batches)
-    is_kept = [
-        row not in batch.duplicates for batch in held for row in range(len(batch.records.ids))
-    ]
-    if stored.format == "json":
-        text = stored.as_stored(_kept_json(stored, is_kept))
-        yield stored.byte_order_mark + text
-    else:
-        yield (
-            _kept_parquet(stored, is_kept)
-            if stored.format == "parquet"
-            else _kept_sheet(stored, held)
-        )
+_DOCUMENTS = {"json": _kept_json, "parquet": _kept_parquet, "xlsx": _kept_sheets}
+
+
+def _kept_document(format: str, batches: Iterable[Sifted]) -> bytes:
+    """These formats are written at once, when all has been read."""
+    files = []
+    for stored, some in groupby(batches, lambda batch: batch.records.stored):
+        held = list(some)
+        name = held[0].records.source
+        if stored is None or stored.format != format:
+            raise _unlike(name)
+        lines = [line for batch in held for line in batch.records.lines]
+        is_kept = [row not in x.duplicates for x in held for row in range(len(x.records.ids))]
+        files.append(_File(name, stored, lines, is_kept))
+    return _DOCUMENTS[format](files)
+
+
+def _kept_text(stored: StoredText, batches: Iterator[Sifted], first: StoredText) -> Iterator[bytes]:
+    for number, piece in enumerate(_kept_lines(stored, batches, first)):
+        mark = stored.byte_order_mark if stored is first and not number else b""
+        yield mark + stored.as_stored(piece)
 
 
 def _kept_names(batches: Iterable[Sifted], end: str, terminal: bool) -> Iterator[bytes]:
@@ -139,14 +182,19 @@ def _kept_names(batches: Iterable[Sifted], end: str, terminal: bool) -> Iterator
 
 def write_kept(stream: BinaryIO, batches: Iterable[Sifted], *, null: bool) -> None:
     """Of whole files, their names. Several record files are joined under the first's header."""
-    first = None
+    batches = iter(batches)
+    opening = list(islice(batches, 1))
+    first = opening[0].records.stored if opening else None
+    batches = chain(opening, batches)
+    if first and first.format in _DOCUMENTS:
+        stream.write(_kept_document(first.format, batches))
+        return
     last = b""  # of the bytes that were written
     for stored, some in groupby(batches, lambda batch: batch.records.stored):
-        if stored is None:
+        if stored is None or first is None:
             pieces = _kept_names(some, "\0" if null else "\n", stream.isatty())
         else:
-            first = first or stored
-            pieces = _kept_of_file(stored, some, first)
+            pieces = _kept_text(stored, some, first)
             if last and not last.rstrip(b"\0").endswith((b"\n", b"\r")):
                 pieces = chain([first.as_stored(b"\n")], pieces)
         for piece in pieces:

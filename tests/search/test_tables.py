@@ -143,7 +143,6 @@ def test_doubtful_cells_are_refused(ncd, write, row, message):
     [
         "nearest --metric heom -c gzip",
         "nearest --search linear",
-        "nearest --ignore 1",
         "matrix --metric heom",
     ],
 )

@@ -8,6 +8,7 @@ import random
 
 import pytest
 from support import corpus, edited, lines, words
+from tickets import workbook
 
 import ncdcli
 from ncdcli.search.duplicates import recent
@@ -154,11 +155,25 @@ def test_several_record_files_are_joined_under_one_header(ncd, write):
     assert ncd("uniq", "-i", "csv", first, second).out == f'id,text\n1,{BANK}\n3,"{FOX}"\n'
 
 
-def test_several_record_files_are_whole_items_unless_told(ncd, write):
-    outcome = ncd.run(
-        "uniq", write("a.jsonl", '{"text": "one"}'), write("b.jsonl", '{"text": "two"}')
-    )
-    assert outcome.column(0) == ["a.jsonl", "b.jsonl"] and "add -i jsonl" in outcome.err
+def test_several_files_of_rows_give_one_file_of_their_format(ncd, write):
+    import pyarrow
+    from pyarrow import parquet
+
+    halves = [[{"text": text} for text in part] for part in (TEXTS[:2], TEXTS[2:])]
+    expected = [{"text": TEXTS[n]} for n in KEPT]
+    for at, objects in enumerate(halves):
+        write(f"lines/{at}.jsonl", lines(map(json.dumps, objects)))
+        write(f"arrays/{at}.json", json.dumps(objects, indent=1))
+        table = pyarrow.Table.from_pylist(objects, pyarrow.schema({"text": pyarrow.string_view()}))
+        parquet.write_table(table, ncd.folder / write(f"parts/day=d%2F{at}/0.parquet", ""))
+        write(f"books/{at}.xlsx", workbook(data=[["text"], *([x["text"]] for x in objects)]))
+    assert list(map(json.loads, ncd("uniq", "lines").out.splitlines())) == expected
+    assert ncd("uniq", "arrays").out == json.dumps(expected, indent=1)
+    assert list(csv.DictReader(io.StringIO(ncd("uniq", "books").out))) == expected
+    kept = parquet.read_table(io.BytesIO(ncd("uniq", "parts").raw)).to_pydict()
+    assert kept == {"text": [TEXTS[n] for n in KEPT], "day": ["d/0", "d/0", "d/1"]}
+    assert ncd("uniq", "lines", "-i", "files").column(0) == ["lines/0.jsonl", "lines/1.jsonl"]
+    assert "arrays/0.json: its format" in ncd.fails("uniq", "lines", "arrays")
 
 
 def test_tables_with_other_columns_are_not_joined(ncd, write):

@@ -1,1 +1,1 @@
-"""Files with columns: their dialect, their header, and which column holds what."""
+"""Formats with columns: their parsers, the choice of columns, and the records that come of it."""

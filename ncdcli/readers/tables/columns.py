@@ -1,251 +1,260 @@
-"""Which columns of a table hold the label, the text and the id."""
+"""Which columns of a table hold the id, the label and the text.
 
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+Options come first, then the way that the references were read, and then the columns' own names.
+Below, "their" columns are those of the references.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from ncdcli.core.errors import DataError, UsageError
-from ncdcli.core.records import find_column, plain_name
-from ncdcli.readers.layout import Layout
-from ncdcli.readers.tables.rows import Row
-
-LABEL_NAMES = (
-    *("label", "labels", "class", "category", "target", "intent", "sentiment", "topic", "tag"),
-    *("language", "lang", "type", "y"),
+from ncdcli.core.schema import Columns, find_column, plain_name
+from ncdcli.readers.layout import Labels, Layout
+from ncdcli.readers.tables.names import (
+    ATTRIBUTE_LABELS,
+    HEADINGS,
+    ROW_INDEXES,
+    TEXT_NAMES,
+    is_label_name,
 )
-_LIST_NAMES = ("tags", "categories", "topics", "classes")  # if no column has one of those
-TEXT_NAMES = (
-    *("text", "title", "headline", "subject", "summary", "description", "body", "content"),
-    *("message", "sentence", "review", "comment", "question", "query", "document", "tweet"),
-    *("utterance", "abstract", "sequence"),
-)
-_HEADINGS = ("title", "headline", "subject")  # the text itself may lie beside them, by any name
-MISSING = frozenset([b"", b"?", b"na", b"n/a", b"nan", b"null"])  # in any letter case
-SAMPLE_ROWS = 2000  # that decide what a column holds
-PROSE_WORDS = 4  # a label seldom has more, and a text seldom has fewer
-_COUNTED_BYTES = 400  # of a value; these hold more words than any label
-_BYTES_PER_WORD = 16  # in a script without spaces: about five characters
-_MOST_DISTINCT_SHARE = 0.75  # of the values of a column of labels, even in a small file
+from ncdcli.readers.tables.sample import Sample
+from ncdcli.readers.tables.table import Table
+
+_NO_COLUMNS = Columns(header=(), width=0, text=())
+_NAMES_SHOWN = 12  # in a message
 
 
-def words_of(name: str) -> list[str]:
-    """The words of a name such as `ticket_text`, `ticket.text` or `TicketText`."""
-    return plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", " ", name)).split()
-
-
-def is_blank(row: Row) -> bool:
-    return not any(map(bytes.strip, row))
-
-
-def column_of(rows: Sequence[Row], at: int) -> list[bytes]:
-    return [row[at].strip() for row in rows if at < len(row)]
-
-
-def usual_words(values: Sequence[bytes]) -> float:
-    """The usual length in words, counting long unspaced text as several."""
-    from statistics import median  # which takes 3 ms, and whole files have no use for it
-
-    return median(
-        max(len(value[:_COUNTED_BYTES].split()), len(value) // _BYTES_PER_WORD)
-        for value in values or [b""]
-    )
-
-
-def _is_mostly_filled(values: Sequence[bytes]) -> bool:
-    return 2 * values.count(b"") < len(values)
-
-
-def is_label_like(values: Sequence[bytes]) -> bool:
-    """Whether values are short and recur."""
-    recur = len(set(values)) <= _MOST_DISTINCT_SHARE * len(values)
-    return _is_mostly_filled(values) and recur and usual_words(values) <= PROSE_WORDS
-
-
-class NoLabels(Exception):
-    """A file that may lack labels does."""
-
-
-class Roles(NamedTuple):
-    """Positions of columns, from 0."""
-
-    id: int | None
-    label: int | None
-    text: list[int]
+class Choice(NamedTuple):
+    columns: Columns
     group: int | None = None
+    may_hold_labels: bool = False  # they are queries, with other columns than training had
 
 
-class Columns:
-    """A table's header, if it has one, and a sample of its rows. `where` starts each message."""
+def _listed(titles: Iterable[str]) -> str:
+    titles = list(titles)
+    return ", ".join(titles[:_NAMES_SHOWN] + ["..."] * (len(titles) > _NAMES_SHOWN))
 
-    def __init__(self, where: str, header: list[str], sample: list[Row], layout: Layout) -> None:
-        self.where, self.header, self.sample, self.layout = where, header, sample, layout
-        self.names = [plain_name(name) for name in header]
-        self.width = len(header) or Counter(map(len, sample)).most_common(1)[0][0]
-        while self.width > 1 and self._is_spare(self.width - 1):
-            self.width -= 1
 
-    def _is_spare(self, at: int) -> bool:
-        """Spreadsheets save empty columns at the right, and the odd text spills into them."""
-        values = self.values(at)
-        if self.header and not self.layout.table:
-            return not self.names[at] and not _is_mostly_filled(values)
-        return not self.name(at) and not any(values)
+class Chooser:
+    """For the file that begins with `table`. A stream has no `sample`."""
 
-    def values(self, at: int) -> list[bytes]:
-        return column_of(self.sample, at)
+    def __init__(self, name: str, table: Table, sample: Sequence[Table], layout: Layout) -> None:
+        self._table, self._sample, self._layout = table, Sample(table, sample), layout
+        self._names = table.names or [""] * table.width
+        self._own = Columns(table.header, table.width, text=(), delimiter=table.delimiter)
+        self._like = layout.like.columns or _NO_COLUMNS
+        self._is_training = layout.labels is Labels.NEEDED
+        # An object in a stream may lack any field, and then that field is empty.
+        self._may_lack_any = table.is_sparse and not sample
+        self._where = f"{name}:{table.lines[0]}" if self._may_lack_any else name
 
-    def name(self, at: int) -> str:
-        """A column's plain name, or nothing if there is no header."""
-        return self.names[at] if at < len(self.names) else ""
+    def _error(self, problem: str) -> DataError:
+        return DataError(f"{self._where}: {problem}")
 
-    def title(self, at: int) -> str:
-        """A column as --label would name it."""
-        return self.header[at] if self.name(at) else str(at + 1)
+    def _titles(self, columns: Iterable[int] | None = None) -> str:
+        return _listed(map(self._own.title, columns or range(self._table.width)))
 
-    def require(self, option: str, wanted: str) -> int:
-        column = find_column(wanted, self.names, self.width)
-        if column is None:
-            there = ", ".join(self.header) or f"1 to {self.width}"
-            raise DataError(f"{self.where}: no column {wanted!r} for {option}; there are {there}")
-        return column
+    def _named(self, *names: str) -> list[int]:
+        return [at for name in dict.fromkeys(names) for at in self._table.places.get(name, ())]
 
-    def _named(
-        self, choices: Sequence[str], free: Sequence[int], fits: Callable[[int], bool]
-    ) -> list[int]:
-        """The columns with one of these names or, failing that, with one as a word of theirs.
+    def _theirs(self, *columns: int | None) -> list[int]:
+        """The columns that have the names of these of theirs."""
+        header = self._like.header
+        return self._named(*(plain_name(header[at]) for at in columns if header and at is not None))
 
-        `review_date` is no text and `topic_score` no label, so a word counts only where it `fits`.
-        """
-        named = [at for at in free if at < len(self.names)]
-        exact = [at for at in named if self.names[at] in choices]
-        partly = [at for at in named if not set(choices).isdisjoint(words_of(self.header[at]))]
-        return exact or list(filter(fits, partly)) or (partly if len(free) <= 2 else [])
+    def _means(self, wanted: Sequence[str | None], *theirs: int | None) -> bool:
+        """Whether an option names these columns of theirs, and so need not fit this file."""
+        names = list(map(plain_name, self._like.header))
+        found = [find_column(name or "", names, self._like.width) for name in wanted]
+        return None not in found and found == list(theirs)
 
-    def _is_wordy(self, at: int) -> bool:
-        return usual_words(self.values(at)) >= 2
+    def _find(self, option: str, wanted: str | None, *, may_lack: bool) -> list[int]:
+        """The column that an option names, or all that are nested within it."""
+        if wanted is None:
+            return []
+        name = plain_name(wanted)
+        nested = [at for at, own in enumerate(self._names) if own.startswith(f"{name}.")]
+        numbered = find_column(wanted, (), self._table.width)
+        found = self._named(name) or nested or ([] if numbered is None else [numbered])
+        if not (found or may_lack or self._may_lack_any):
+            raise self._error(f"no column {wanted!r} for {option}; there are {self._titles()}")
+        return found
 
-    def _is_prose(self, at: int) -> bool:
-        return usual_words(self.values(at)) >= PROSE_WORDS
+    def _ids(self) -> list[int]:
+        """The id's column, and then any saved row index. Training need not have the queries' id."""
+        layout, theirs = self._layout, self._like.id
+        may_lack = self._is_training or layout.is_shared or self._means([layout.id], theirs)
+        given = self._find("--id", layout.id, may_lack=may_lack)
+        if self._is_training and self._table.width <= 2:
+            given = []
+        unnamed = [0] if self._table.names[:1] == [""] else []
+        indexes = [at for at, name in enumerate(self._names) if name.startswith(ROW_INDEXES)]
+        return (given or self._theirs(theirs) or self._named("id"))[:1] + unnamed + indexes
 
-    def _is_label_like(self, at: int) -> bool:
-        return is_label_like(self.values(at))
+    def _given_text(self, is_theirs: bool) -> list[int]:
+        """The columns that --text names, unless it is meant for another input."""
+        theirs = self._theirs(*self._like.text)
+        if is_theirs and len(theirs) == len(self._like.text):
+            return theirs
+        may_lack = is_theirs or self._layout.is_shared
+        each = [self._find("--text", name, may_lack=may_lack) for name in self._layout.text]
+        return list(chain(*each)) if all(each) or self._may_lack_any else []
 
-    def _holds_known_labels(self, at: int) -> bool:
-        known, values = self.layout.known, self.values(at)
-        return bool(known and 2 * sum(value in known for value in values) > len(values))
+    def _ignored(self) -> list[int]:
+        may_lack = self._layout.is_shared or self._like.is_chosen
+        each = (self._find("--ignore", name, may_lack=may_lack) for name in self._layout.ignore)
+        return list(chain(*each))
 
-    def only_label(self, candidates: Sequence[int]) -> int:
-        """The label's column, unless there is a real choice, which is the user's to make."""
-        plainly = [at for at in candidates if self.name(at) == "label"]
-        varied = [at for at in candidates if len(set(self.values(at)) - {b""}) > 1]
-        choice = plainly or varied or candidates
-        if len(choice) > 1 and self.layout.labelled:
-            titles = list(map(self.title, choice))
-            raise DataError(
-                f"{self.where}: columns {', '.join(titles[:-1])} and {titles[-1]} could each be "
-                "the label; name one with --label"
-            )
-        return choice[0]
+    def _only(self, candidates: list[int]) -> int:
+        if len(candidates) > 1:
+            both = f"{self._titles(candidates[:-1])} and {self._titles(candidates[-1:])}"
+            raise self._error(f"columns {both} could each be the label; name one with --label")
+        if not candidates:
+            advice = f"name it with --label, from {self._titles()}"
+            raise self._error(f"cannot tell which column is the label; {advice}")
+        return candidates[0]
 
-    def id(self) -> int | None:
-        wanted = self.layout.id
-        if wanted and not self.layout.labelled:
-            return self.require("--id", wanted)
-        # Training data need not have the queries' id column.
-        return find_column(wanted if wanted and self.width > 2 else "id", self.names, self.width)
+    def _named_labels(self, free: list[int], is_needed: bool) -> list[int]:
+        """By the option, as theirs is, or as `label`. Of those within one, its `name` is meant."""
+        layout = self._layout
+        may_lack = not is_needed and (layout.is_shared or self._like.width > 0)
+        may_lack |= self._means([layout.label], self._like.label)
+        named = self._find("--label", layout.label, may_lack=may_lack)
+        named = named or self._theirs(self._like.label)
+        named = named or [at for at in free if is_label_name(self._names[at])]
+        for ending in ("labels.name", "label.name", "label", "labels"):
+            if best := [at for at in named if self._names[at].endswith(ending)]:
+                return [min(best, key=lambda at: len(self._names[at]))]
+        return named
 
-    def group(self) -> int | None:
-        if not self.layout.group:
+    def _label(self, free: list[int], has_text: bool) -> int | None:
+        layout, table = self._layout, self._table
+        is_needed = self._is_training and table.labels is None
+        if named := self._named_labels(free, is_needed):
+            return self._only(named) if is_needed else named[0]
+        is_pair = len(free) == table.width == 2 and not (table.header or layout.attributes)
+        if is_pair and (is_needed or layout.labels is Labels.OPTIONAL):
+            return self._sample.label_of_two(layout)
+        if not is_needed:
             return None
-        at = self.require("--group", self.layout.group)
-        if self.names[at : at + 1] == ["label"] and not self.layout.label:
-            raise UsageError("--group names the labels; give a column such as the author")
-        return at
+        if layout.attributes:
+            return self._only([x for x in free if self._names[x] in ATTRIBUTE_LABELS] or free[-1:])
+        others = [at for at in free if self._names[at] not in TEXT_NAMES + HEADINGS]
+        if len(others) == 1 and (has_text or len(free) > 1 or not table.header):
+            return others[0]
+        return self._only(list(filter(self._sample.is_candidate, others)))
 
-    def _label(self, free: list[int]) -> int | None:
-        """Only labelled data must have one. In other data it is found to be left out."""
-        layout = self.layout
-        if layout.label and layout.labelled:
-            return self.require("--label", layout.label)
-        given = find_column(layout.label, self.names, self.width) if layout.label else None
-        if given is not None:
-            return given if self.width > 1 and given in free else None
-        if len(free) > 1 and (holding := list(filter(self._holds_known_labels, free))):
-            return holding[0]
-        for names in (LABEL_NAMES, _LIST_NAMES):
-            if named := self._named(names, free, self._is_label_like):
-                return self.only_label(named)
-        texts = self._named(TEXT_NAMES, range(self.width), self._is_wordy)
-        free = [at for at in free if at not in texts]
-        likely = list(filter(self._is_label_like, free)) if self.width > 1 else []
-        if layout.labelled:
-            return self._label_by_values(free, likely, has_text=bool(texts or layout.text))
-        if not texts and free:  # a few texts may be short and recur, as labels do
-            wordiest = max(free, key=lambda at: usual_words(self.values(at)))
-            likely = [at for at in likely if at != wordiest or not self._is_wordy(at)]
-        return likely[0] if len(likely) == 1 or 0 in likely else None
+    def _text_by_rule(self, free: list[int]) -> list[int]:
+        """The columns that are named as text, or else all. Those that they have too come first."""
+        text = free
+        if not self._layout.attributes and any(self._names[at] in TEXT_NAMES for at in free):
+            text = []
+            for at in free:
+                is_spill = not self._names[at] and at - 1 in text  # of a text with a stray comma
+                if self._names[at] in TEXT_NAMES + HEADINGS or is_spill:
+                    text.append(at)
+        ranks = {at: rank for rank, at in enumerate(self._theirs(*self._like.text))}
+        return sorted(text, key=lambda at: ranks.get(at, len(ranks)))
 
-    def _label_by_values(self, free: list[int], likely: list[int], has_text: bool) -> int:
-        if self.layout.may_lack_labels and (self.header or 0 not in likely):
-            raise NoLabels
-        if len(free) == 1:
-            return free[0]
-        if likely:
-            # A text may be short and recur too, and then it is taken to be the last column.
-            lacks_text = likely == free and not has_text
-            return self.only_label(likely[:-1] if lacks_text else likely)
-        if self.width == 2 and len(free) == 2:
-            from statistics import median
-
-            first, second = (median(map(len, self.values(at) or [b""])) for at in free)
-            is_wordier = usual_words(self.values(0)) > usual_words(self.values(1))
-            return 1 if first > 2 * second and is_wordier else 0
-        there = ", ".join(map(self.title, range(self.width)))
-        raise DataError(
-            f"{self.where}: cannot tell which column is the label; "
-            f"name it with --label, and the text with --text, from {there}"
-        )
-
-    def _text(self, free: list[int]) -> list[int]:
-        prose, wordy = list(filter(self._is_prose, free)), list(filter(self._is_wordy, free))
-        if named := self._named(TEXT_NAMES, free, self._is_wordy):
-            only_headings = all(self.names[at] in _HEADINGS for at in named)
-            return sorted({*named, *prose}) if only_headings else named
-        if self.layout.filtered and free:  # rows that differ in any of these are not duplicates
-            return free
-        if len(free) == 1 or not (free or self.header):
-            return free or [self.width]  # without one, each row is reported as lacking its text
-        if self.header and len(prose) == 1:
-            return prose
-        if self.header and (self.layout.labelled or not free):
-            raise DataError(
-                f"{self.where}: cannot tell which column is the text; "
-                f"name it with --text, from {', '.join(self.header)}"
+    def _text_like_theirs(self, free: list[int]) -> tuple[list[int], bool]:
+        """Their text columns or, where that is plain, others; and whether they are others."""
+        like = self._like
+        found = [at for at in self._theirs(*like.text) if at in free or self._names[at]]
+        wanted = {plain_name(like.header[at]) for at in like.text if like.header} - {""}
+        if found and wanted <= set(self._names):
+            return found, False
+        unused = set(self._theirs(*range(like.width))) - set(found)
+        text = self._text_by_rule([at for at in free if at not in unused])
+        is_named = any(self._names[at] in TEXT_NAMES for at in text)
+        if self._table.is_sparse and not is_named and (found or not text):
+            return found, False
+        had_choice = like.is_chosen or (len(like.text) > 1 and bool(like.header))
+        is_plain = is_named or len(free) == 1 or set(text) <= set(found) or not had_choice
+        if like.are_attributes or not (text and is_plain):
+            raise self._error(
+                f"has the columns {self._titles()}, where the references were read by "
+                f"{_listed(like.text_titles())}; give those, or name others with --text"
             )
-        return wordy or [max(free, key=lambda at: sum(map(len, self.values(at))))]
+        return text, True
 
-    def given_text(self) -> list[int]:
-        """The columns that --text names, unless it is meant for another file."""
-        wanted = self.layout.text
-        absent = any(find_column(name, self.names, self.width) is None for name in wanted)
-        return [] if self.layout.shared and absent else [self.require("--text", n) for n in wanted]
-
-    def roles(self) -> Roles:
-        identity, given = self.id(), self.given_text()
-        group = self.group()
-        free = [at for at in range(self.width) if at not in (identity, group, *given)]
-        label = self._label(free)
-        if self.layout.filtered and not self._named(TEXT_NAMES, free, self._is_wordy):
-            label = label if self.layout.label else None  # it may as well be a town or a size
-        if label in given and self.layout.labelled:
-            raise DataError(f"{self.where}: --label and --text name one column; give each its own")
-        return Roles(
-            identity, label, given or self._text([at for at in free if at != label]), group
+    def _by_position(self) -> Columns | None:
+        """Where either has no header, the columns may be theirs, in the same order."""
+        table, like = self._table, self._like
+        if table.header and not like.are_attributes:
+            may_match = like.is_chosen and not (like.header or self._named(*TEXT_NAMES))
+        else:
+            may_match = like.width > 0 and not (table.header and like.header)
+        if not may_match:
+            return None
+        places = self._layout.known.places([table.column(at)[0] for at in range(table.width)], like)
+        if places is None or (self._is_training and like.label not in places):
+            if like.are_attributes:
+                problem = f"{table.width} cells, where the training table has {like.width}"
+                raise self._error(f"{problem}; give the same columns")
+            return None
+        own: dict[int | None, int] = {theirs: at for at, theirs in enumerate(places)}
+        given = self._ids() if self._layout.id else []
+        return replace(
+            self._own,
+            text=[own[at] for at in like.text],
+            id=given[0] if given else own.get(like.id),
+            label=own.get(like.label),
+            is_chosen=like.is_chosen,
+            are_attributes=like.are_attributes,
         )
 
-    def describe(self, roles: Roles, text: str = "text") -> str:
-        """What was chosen, for `-v`."""
-        single = {"label": roles.label, "id": roles.id, "group": roles.group}
-        parts = [f"{role} {self.title(at)}" for role, at in single.items() if at is not None]
-        return ", ".join([f"{text} {' + '.join(map(self.title, roles.text))}", *parts])
+    def _beside_label(self, free: list[int], label: int | None) -> list[int]:
+        """What is nested with a label, as `labels.color` is with `labels.name`, gives it away."""
+        is_other = label is not None and not is_label_name(self._names[label])
+        if is_other and self._layout.labels is not Labels.HIDDEN:
+            return [at for at in free if at != label]
+        return [at for at in free if at != label and not is_label_name(self._names[at])]
+
+    def choice(self) -> Choice:
+        layout, like, table = self._layout, self._like, self._table
+        group = next(iter(self._find("--group", layout.group, may_lack=False)), None)
+        if group is not None and self._names[group] == "label" and not layout.label:
+            raise UsageError("--group names the labels; give a column such as the author")
+        is_theirs = like.is_chosen and self._means(layout.text, *like.text)
+        is_told = (layout.text and not is_theirs) or (layout.ignore and not like.is_chosen)
+        if not is_told and (columns := self._by_position()):
+            return Choice(columns, group)
+
+        ids, text, ignored = self._ids(), self._given_text(is_theirs), self._ignored()
+        is_chosen = bool(text or ignored)
+        taken = {*ids, group, *text, *ignored}
+        free = [at for at in range(table.width) if at not in taken]
+        label = self._label(free, has_text=bool(text))
+        if label in text and self._is_training:
+            raise self._error("--label and --text name one column; give each its own")
+        free = self._beside_label(free, label)
+
+        # A classifier knows only its own columns. Other references bind if the user chose theirs.
+        meets_classifier = layout.labels is not Labels.OPTIONAL and bool(layout.known)
+        are_others = not text
+        if not text and (
+            like.is_chosen or like.are_attributes or (like.width and meets_classifier)
+        ):
+            text, are_others = self._text_like_theirs(free)
+            text = [at for at in text if at not in ignored]
+        elif not text:
+            text = self._text_by_rule(free)
+            if self._is_training and len(text) > 1:
+                codes = self._sample.renaming(text, label)
+                text = [at for at in text if at not in codes] or text
+
+        if not text and layout.labels is Labels.OPTIONAL and label is not None:
+            text, label = [label], None  # a list of names that are called labels
+        if not (text or self._may_lack_any) and (table.header or layout.attributes):
+            raise self._error(f"no column is left to compare; give --text, from {self._titles()}")
+        columns = replace(
+            self._own,
+            text=text,
+            id=ids[0] if ids else None,
+            label=label,
+            is_chosen=is_chosen,
+            are_attributes=layout.attributes,
+        )
+        return Choice(columns, group, are_others and layout.labels is Labels.HIDDEN)

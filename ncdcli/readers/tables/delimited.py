@@ -1,74 +1,52 @@
-"""Records from rows of cells: TSV, CSV, and the sheets of a workbook."""
+"""Tables from rows of cells: TSV, CSV, and the sheets of a workbook.
 
-from collections.abc import Iterator
-from itertools import chain
+A file that is held is judged by its first lines. A stream is judged by its first line alone if that
+settles the matter, and otherwise by a few. So no result depends on how fast the lines arrive.
+"""
 
-from ncdcli.core import progress
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
 from ncdcli.core.errors import DataError
-from ncdcli.core.records import Records
-from ncdcli.readers import streams
-from ncdcli.readers.layout import Layout
-from ncdcli.readers.streams import Block
-from ncdcli.readers.tables.attributes import Attributes
-from ncdcli.readers.tables.columns import Columns, is_blank
-from ncdcli.readers.tables.headers import Top, plain_cell, top_of
-from ncdcli.readers.tables.rows import Dialect, Row, Rows, split
+from ncdcli.core.schema import plain_name
+from ncdcli.readers import workbooks
+from ncdcli.readers.layout import Labels, Layout
+from ncdcli.readers.leaks import cells_of
+from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
+from ncdcli.readers.tables import headers
+from ncdcli.readers.tables.splitting import Row, Rows, delimiter_of, first_rows, is_blank, split
 
-_JUDGED_BYTES = 1 << 19  # of the start of a file, which decide its dialect, header and columns
-
-
-class _Texts:
-    """Takes the text from each row of one file."""
-
-    def __init__(self, name: str, columns: Columns, delimiter: bytes) -> None:
-        self.name, self.columns, self.delimiter = name, columns, delimiter
-        self.roles, layout = columns.roles(), columns.layout
-        bare = not columns.header and not columns.given_text() and self.roles.id is None
-        bare &= self.roles.group is None
-        # With nothing else to go by, a query row is read as the same line in a pipe would be.
-        self.as_line = layout.known if bare and not layout.label else None
-        # In label<TAB>text, further tabs are part of the text.
-        self.open_ended = bare and delimiter == b"\t" and self.roles.label == 0
-
-    def describe(self) -> str:
-        return "text the whole row" if self.as_line else self.columns.describe(self.roles)
-
-    def _with_spill_joined(self, line: int, row: Row) -> Row:
-        """A row of too many cells, if they can only be the rest of its text."""
-        width = self.columns.width
-        has_room = self.delimiter == b"\t" or len(row) <= len(self.columns.header)
-        if not has_room or self.roles.text[-1] != width - 1:
-            raise DataError(
-                f"{self.name}:{line}: {len(row)} cells where other rows have {width}; "
-                f"quote a text that holds {self.delimiter.decode()!r}"
-            )
-        return [*row[: width - 1], self.delimiter.join(row[width - 1 :]).rstrip(self.delimiter)]
-
-    def _text(self, line: int, row: Row) -> bytes:
-        width = self.columns.width
-        if self.as_line and len(row) == 1:
-            return self.as_line.line_without_label(row[0])
-        if self.as_line:
-            return self.delimiter.join(self.as_line.cells_without_label(row))
-        if self.open_ended:
-            return b"\t".join(row[1:]).rstrip(b"\t")
-        if width == 1 and self.roles.label is None:
-            return self.delimiter.join(row).rstrip(self.delimiter)
-        if not is_blank(row[width:]):
-            row = self._with_spill_joined(line, row)
-        return b" ".join([row[at] for at in self.roles.text if at < len(row) and row[at]])
-
-    def items(self, rows: Rows) -> list[bytes]:
-        text, width = self.roles.text, self.columns.width
-        one_column = len(text) == 1 and text[0] < width and not self.as_line
-        if one_column and rows.width == width and not (self.open_ended and width > 2):
-            return rows.column(text[0])
-        return list(map(self._text, rows.lines, rows.cells))
+_AWAITED_LINES = 10  # of a stream: room for titles, a header and a few rows
 
 
-def _decoded(cells: list[bytes]) -> list[str]:
-    texts = {cell: cell.decode().strip() for cell in set(cells)}
-    return list(map(texts.__getitem__, cells))
+class Top(NamedTuple):
+    """What the first rows of a table show."""
+
+    skipped: int  # rows above the data
+    header: list[str]
+    header_row: int
+    width: int
+    is_in_doubt: bool  # the first row may be a header, or data
+
+
+def _top_of(rows: list[Row], delimiter: str, layout: Layout, is_held: bool) -> Top:
+    at = headers.first_table_row(rows, layout)
+    first, below = rows[at], [row for row in rows[at + 1 :] if not is_blank(row)]
+    verdict = headers.is_header(first, below, layout)
+    width = len(first) if verdict else Counter(map(len, [first, *below])).most_common(1)[0][0]
+    # Spreadsheets save empty columns at the right. In a few rows of a stream those may be gaps.
+    least = 1 if is_held or not layout.like.columns else layout.like.columns.width
+    while width > least and all(is_blank(row[width - 1 : width]) for row in [first, *below]):
+        width -= 1
+    if not verdict:
+        # Above rows of three cells or more, a row of one is a title even without a header.
+        is_wide = width > 2 and (delimiter != "\t" or layout.attributes)
+        return Top(at if is_wide else 0, [], at, width, verdict is None and is_held)
+    is_markdown = delimiter[0] == "|" and below and not any(x.strip(b" :-") for x in below[0])
+    header = [cell.decode().strip() for cell in first[:width]]
+    return Top(at + 1 + bool(is_markdown), header, at, width, False)
 
 
 def _without_blanks(rows: Rows) -> Rows:
@@ -77,18 +55,17 @@ def _without_blanks(rows: Rows) -> Rows:
     return rows.without({at for at, row in enumerate(rows.cells) if is_blank(row)})
 
 
-def _without_headers(name: str, rows: Rows, columns: Columns) -> Rows:
+def _without_headers(name: str, rows: Rows, header: list[str]) -> Rows:
     """Files that were joined with cat have a header each."""
-    names = list(filter(None, columns.names))
+    names = list(filter(None, map(plain_name, header)))
     if len(names) < 2:
         return rows  # one word may as well be a text
-    first = columns.names.index(names[0])
-    longest = 4 * max(map(len, columns.header))  # in bytes, of which a character has up to four
-    starts = {cell for cell in set(rows.column(first)) if len(cell) <= longest}
-    starts = {cell for cell in starts if plain_cell(cell) in names}
+    cells = rows.column(list(map(plain_name, header)).index(names[0]))
+    longest = 4 * max(map(len, header))  # in bytes, of which a character has up to four
+    starts = {x for x in set(cells) if len(x) <= longest and plain_name(x.decode()) in names}
     repeats = set()
-    for at, cell in enumerate(rows.column(first) if starts else ()):
-        found = list(filter(None, map(plain_cell, rows.cells[at]))) if cell in starts else []
+    for at in [at for at, cell in enumerate(cells) if cell in starts] if starts else ():
+        found = list(filter(None, map(plain_name, headers.texts_of(rows.cells[at]))))
         if found == names:
             repeats.add(at)
         elif sorted(found) == sorted(names):
@@ -99,67 +76,89 @@ def _without_headers(name: str, rows: Rows, columns: Columns) -> Rows:
     return rows.without(repeats)
 
 
-def _originals(rows: Rows, header: list[str]) -> list[object]:
-    cells = ([cell.decode() for cell in row] for row in rows.cells)
-    if len(set(header)) < max(len(header), 1):
-        return list(cells)
-    return [dict(zip(header, row + [""] * len(header), strict=False)) for row in cells]
-
-
-def _rows_above_data(head: Rows, top: Top, delimiter: str) -> int:
-    if top.header_line is None:
-        # Above wide rows of attributes, a row of one cell is a title even without a header.
-        return top.titles if top.columns.layout.table and top.columns.width > 2 else 0
-    count = top.titles + 1
-    if delimiter == "|" and count < len(head.lines):
-        is_markdown_rule = not any(cell.strip(b" :-") for cell in head.cells[count])
-        return count + is_markdown_rule
-    return count
-
-
-def records_of(
-    name: str, batches: Iterator[Rows], layout: Layout, form: str, delimiter: str = "\t"
-) -> Iterator[Records]:
-    """`form` describes the file, for `-v`."""
-    head = next(batches, None)
-    if head is None:
-        return
-    if layout.known and len(head.lines) == 1 and top_of(name, head, layout).header_line:
-        more = next(batches, Rows([], []))  # a header alone may not show which column is the text
-        head = Rows([*head.lines, *more.lines], head.cells + more.cells)
-    top = top_of(name, head, layout)
-    columns = top.columns
-    taker = Attributes(name, columns) if layout.table else _Texts(name, columns, delimiter.encode())
-    header = f"header on line {top.header_line}" if top.header_line else "no header"
-    progress.note(f"{name}: format {form}, {header}, {taker.describe()}")
-    skipped = _rows_above_data(head, top, delimiter)
-    for rows in chain([Rows(head.lines[skipped:], head.cells[skipped:])], batches):
-        if layout.known is None:  # a blank query still gets its row of output
+def _tables(
+    name: str, batches: Iterable[Rows], top: Top, delimiter: str, form: str, layout: Layout
+) -> Iterator[Rows]:
+    seen, heading = 0, "no header"
+    for rows in batches:
+        if 0 <= top.header_row - seen < len(rows.lines):
+            line = rows.lines[top.header_row - seen]
+            if top.is_in_doubt:
+                raise DataError(
+                    f"{name}:{line}: this row may be a header, or data unlike the rest; "
+                    "say which with --input-header or --no-input-header"
+                )
+            heading = f"header on line {line}" if top.header else heading
+        above, seen = set(range(top.skipped - seen)), seen + len(rows.lines)
+        rows = rows.without(above)
+        if layout.labels is not Labels.HIDDEN:  # a blank query still gets its row of output
             rows = _without_blanks(rows)
-        rows = _without_headers(name, rows, columns)
-        batch = Records(items=list(taker.items(rows)), lines=rows.lines)
-        if taker.roles.id is not None:
-            batch.ids = _decoded(rows.column(taker.roles.id))
-        if layout.labelled:
-            batch.labels = _decoded(rows.column(taker.roles.label or 0))
-        if taker.roles.group is not None:
-            batch.groups = _decoded(rows.column(taker.roles.group))
-        if layout.keep:
-            batch.originals = _originals(rows, columns.header)
-        if isinstance(taker, Attributes):
-            batch.shape = taker.shape
-        yield batch
+        rows = _without_headers(name, rows, top.header)
+        rows.header, rows.width, rows.delimiter = top.header, top.width, delimiter
+        rows.description = f"{form}, {heading}"
+        if rows.lines:
+            yield rows
 
 
-def read(name: str, blocks: Iterator[Block], layout: Layout) -> Iterator[Records]:
-    first = next(blocks, None)
-    if first is None:
-        return
-    if not layout.is_streamed:
-        first = streams.joined(first, blocks, nbytes=_JUDGED_BYTES)
+def _lines_to_judge(line: bytes, usual: str, must_split: bool, layout: Layout) -> int:
+    """Of a stream that begins with this line."""
+    [row] = first_rows(line, delimiter_of(line, usual, must_split=must_split))
+    if sum(bool(cell.strip()) for cell in row) < 2 or row[0].startswith(b"#"):
+        return 1 if layout.header is False else _AWAITED_LINES  # it may be a title
+    if layout.header or (layout.header is None and headers.has_telling_names(row, layout)):
+        return 2
+    return _AWAITED_LINES if layout.header is None and headers.could_be_names(row, layout) else 1
+
+
+def _judged(text: Text, layout: Layout) -> tuple[str, Top]:
+    """The delimiter and the top of a text that has a first line."""
+    needs_columns = layout.labels is Labels.NEEDED or layout.attributes
     usual = "," if layout.format == "csv" else "\t"
-    # Unlabelled TSV may be one column of text, in which commas must not be taken for delimiters.
-    fixed = usual == "\t" and not (layout.labelled or layout.table)
-    dialect = Dialect.of(first.data, usual, fixed)
-    rows = split(name, chain([first], blocks), dialect)
-    yield from records_of(name, rows, layout, dialect.describe(), dialect.delimiter)
+    must_split = needs_columns or layout.format is None
+    count = JUDGED_LINES
+    if not text.is_held:
+        count = _lines_to_judge(text.start(1), usual, must_split, layout)
+    start = text.start(count)
+    delimiter = delimiter_of(start, usual, must_split=must_split)
+    return delimiter, _top_of(first_rows(start, delimiter), delimiter, layout, text.is_held)
+
+
+def shows_columns(text: Text, layout: Layout) -> str | None:
+    """`tsv` or `csv`, if a text of no stated format has tabs, a header or the references' columns.
+
+    Commas alone are no sign of a table, since prose, names and logs have them too.
+    """
+    first, like = text.start(1), layout.like.columns
+    lines = [x for x in text.start(JUDGED_LINES if text.is_held else 1).split(b"\n") if x.strip()]
+    if lines and all(line.find(b"\t") > 0 for line in lines):
+        return "tsv"
+    if like and layout.known.places(cells_of(first[:-1], like.delimiter), like):
+        return "csv"
+    if not text.is_held:
+        [row] = first_rows(first, delimiter := delimiter_of(first, "\t", must_split=True))
+        is_prose = len(delimiter) > 1 or not headers.could_be_names(row, layout)
+        if len(row) < 2 or (is_prose and not headers.has_telling_names(row, layout)):
+            return None
+    delimiter, top = _judged(text, replace(layout, header=None))
+    is_prose = len(delimiter) > 1 and len(top.header) < 3 and not layout.column_options
+    if top.width < 2 or is_prose or not (top.header or layout.header):
+        return None
+    return "tsv" if delimiter == "\t" else "csv"
+
+
+def parse(text: Text, layout: Layout) -> Iterator[Rows]:
+    if text.start(1):
+        delimiter, top = _judged(text, layout)
+        form = "tsv" if delimiter == "\t" else f"csv with {delimiter!r}"
+        batches = split(text.name, iter(text), delimiter)
+        yield from _tables(text.name, batches, top, delimiter, form, layout)
+
+
+def parse_sheet(file: Binary, layout: Layout) -> Iterator[Rows]:
+    sheet = workbooks.sheet_of(file.name, file.data, layout.sheet, layout.is_shared)
+    if file.stored:
+        file.stored.sheet = dict(zip(sheet.lines, sheet.cells, strict=True))
+    if sheet.cells:
+        top = _top_of(sheet.cells[:JUDGED_LINES], ",", layout, is_held=True)
+        batches = [Rows(sheet.lines, sheet.cells)]
+        yield from _tables(file.name, batches, top, "\t", f"xlsx, sheet {sheet.title}", layout)

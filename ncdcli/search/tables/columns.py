@@ -12,12 +12,12 @@ import numpy as np
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError
 from ncdcli.core.stored import Fields, Stored
-from ncdcli.readers.tables.columns import MISSING
+from ncdcli.readers.tables.names import MISSING
 
 WORD_BITS = 32
 _DIGITS = re.compile(r"[+-]?[$€£]?\d[\d.,']*\s?[%€]?")  # meant as a number, even if not read as one
 _MOST_WORDY_SHARE = 0.25  # of the values of a column that is still meant to hold numbers
-_USUAL_MISSING = tuple(sorted(mark.decode() for mark in MISSING))
+_USUAL_MISSING = tuple(sorted(MISSING))
 
 
 def _text(cell: bytes, missing: Sequence[str] = _USUAL_MISSING) -> str | None:

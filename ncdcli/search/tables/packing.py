@@ -13,7 +13,8 @@ import numpy as np
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import Item, content
-from ncdcli.core.records import Records, TableShape, find_column, plain_name
+from ncdcli.core.records import Records
+from ncdcli.core.schema import Columns, find_column, plain_name
 from ncdcli.core.settings import Settings
 from ncdcli.search.tables.columns import WORD_BITS, Column, check_separator
 from ncdcli.search.tables.kernels import Packed
@@ -32,23 +33,23 @@ def _blocks(items: Sequence[Item], width: int) -> Iterator[tuple[slice, list[lis
         yield block, [cells[at::width] for at in range(width)]
 
 
-def _shape_of(records: Records, metric: str) -> TableShape:
-    if records.shape:
-        return records.shape
+def _shape_of(records: Records, metric: str) -> Columns:
+    if records.schema.attributes:
+        return records.schema.attributes
     if records.whole_files:
         raise UsageError(f"--metric {metric} compares the rows of a table, not whole files")
     width = content(records.items[0]).count(b"\t") + 1
-    return TableShape(header=[], width=width, id=None, label=None, attributes=list(range(width)))
+    return Columns(header=[], width=width, text=range(width), are_attributes=True)
 
 
-def _infer_columns(records: Records, shape: TableShape, settings: Settings) -> list[Column]:
+def _infer_columns(records: Records, shape: Columns, settings: Settings) -> list[Column]:
     header = list(map(plain_name, shape.header))
     categorical = []
     for wanted in settings.categorical or ():
         categorical.append(find_column(wanted, header, shape.width))
-        if categorical[-1] not in shape.attributes:
+        if categorical[-1] not in shape.text:
             raise DataError(f"no attribute {wanted!r} for --categorical")
-    distinct: list[set[bytes]] = [set() for _ in shape.attributes]
+    distinct: list[set[bytes]] = [set() for _ in shape.text]
     for _, block in _blocks(records.items, len(distinct)):
         for cells, more in zip(distinct, block, strict=True):
             cells.update(more)
@@ -60,7 +61,7 @@ def _infer_columns(records: Records, shape: TableShape, settings: Settings) -> l
             scaled=settings.metric == "heom",
             folded=not settings.exact_labels,
         )
-        for at, name, cells in zip(shape.attributes, shape.attribute_names(), distinct, strict=True)
+        for at, name, cells in zip(shape.text, shape.text_titles(), distinct, strict=True)
     ]
     scaled = [(c.name, cells) for c, cells in zip(columns, distinct, strict=True) if c.is_scaled]
     if any(b"," in b"".join(cells) for _, cells in scaled):  # then points may group thousands

@@ -1,0 +1,211 @@
+"""From blocks of text to rows of cells: TSV, and CSV with commas, semicolons or bars."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, chain, pairwise
+from typing import Any
+
+from ncdcli.core import limits
+from ncdcli.core.errors import DataError
+from ncdcli.readers.streams import Block
+from ncdcli.readers.tables.table import Table
+
+Row = list[bytes]
+
+# Rows of TSV as a spreadsheet writes them: every quote is part of a quoted cell. A "cell" that
+# holds a line break and a tab is two rows, one with a stray opening quote and one with a closing.
+_CELL = rb'(?:"(?:[^"\n]++|"")*+"|"(?:[^"\t]++|"")*+"|[^"\t\n]*+)'
+_QUOTED_ROWS = re.compile(rb"(?:(?:%s\t)*+%s\n)*+" % (_CELL, _CELL))
+_UNFINISHED_ROW = re.compile(rb'(?:%s\t)*+"(?:[^"\t]++|"")*+' % _CELL)
+
+_JUDGED_LINES, _JUDGED_LINE_BYTES = 100, 4096  # that decide the delimiter
+_TAB_PREFERENCE = 1.6  # tabs seldom occur by chance, so two rows in three outweigh any commas
+_NOT_SEPARATORS = bytes(byte for byte in range(256) if byte not in b"\t\n")
+
+
+def is_blank(row: Sequence[bytes]) -> bool:
+    return not any(map(bytes.strip, row))
+
+
+class Rows(Table):
+    """Rows of cells. If all are as wide, they may be one flat list, which is quicker to make."""
+
+    def __init__(self, lines: Sequence[int], cells: list[Row], flat: Sequence[bytes] = ()) -> None:
+        self.lines, self._cells, self._flat = lines, cells, flat
+        widths = {len(flat) // len(lines)} if flat else set(map(len, cells))
+        self.even_width = widths.pop() if len(widths) == 1 else 0  # 0 if they differ
+
+    @classmethod
+    def of_plain_tsv(cls, block: Block) -> "Rows":
+        separators = block.data.translate(None, _NOT_SEPARATORS)
+        width = separators.index(b"\n") + 1
+        count = separators.count(b"\n")
+        lines = range(block.line, block.line + count)
+        if width * count != len(separators) or separators != separators[:width] * count:
+            return cls(lines, [line.split(b"\t") for line in block.lines()])
+        return cls(lines, [], block.data.replace(b"\n", b"\t").split(b"\t")[:-1])
+
+    @classmethod
+    def of_texts(cls, lines: Sequence[int], widths: list[int], texts: list[str]) -> "Rows":
+        """From the cells of all the rows, end to end."""
+        flat = list(map(str.encode, texts))
+        if len(set(widths)) == 1 and flat:
+            return cls(lines, [], flat)
+        ends = accumulate(widths, initial=0)
+        return cls(lines, [flat[start:end] or [b""] for start, end in pairwise(ends)])
+
+    @property
+    def cells(self) -> list[Row]:
+        if self._flat and not self._cells:
+            self._cells = list(map(list, self.rows(range(self.even_width))))
+        return self._cells
+
+    def column(self, at: int) -> list[bytes]:
+        if self._flat and at < self.even_width:
+            return list(self._flat[at :: self.even_width])
+        return [row[at] if at < len(row) else b"" for row in self.cells]
+
+    def originals(self) -> list[Any]:
+        cells = ([cell.decode() for cell in row] for row in self.cells)
+        header = self.header
+        if len(set(header)) < max(len(header), 1):
+            return list(cells)
+        return [dict(zip(header, row + [""] * len(header), strict=False)) for row in cells]
+
+    def without(self, dropped: set[int]) -> "Rows":
+        if not dropped:
+            return self
+        kept = [at for at in range(len(self.lines)) if at not in dropped]
+        return Rows([self.lines[at] for at in kept], [self.cells[at] for at in kept])
+
+
+@contextmanager
+def _long_fields() -> Iterator[None]:
+    """Raise the csv module's process-wide limit, only while we read."""
+    before = csv.field_size_limit(limits.RECORD_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+    spaced = len(delimiter) > 1
+    return csv.reader(lines, delimiter=delimiter[0], skipinitialspace=spaced, strict=strict)
+
+
+def _is_spaced(lines: list[str], delimiter: str) -> bool:
+    """Whether every row is written as `a, b, "c, d"`. The header may lack the spaces."""
+    rows = [row for row in _reader(lines, delimiter) if len(row) > 1]
+    second_cells = [row[1] for row in rows[1:] or rows]
+    if not any(second_cells) or not all(re.match(r" (?! )|$", cell) for cell in second_cells):
+        return False
+    try:
+        list(_reader(lines, f"{delimiter} ", strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error)  # the sample ends inside a cell
+    return True
+
+
+def _evenness(lines: list[str], delimiter: str) -> float:
+    """The share of rows that are cut into the commonest number of cells, two or more."""
+    if delimiter == "\t":  # texts hold further tabs, and stray quotes
+        return sum("\t" in line for line in lines) / max(sum(map(bool, lines)), 1)
+    widths = Counter(len(row) for row in _reader(lines, delimiter) if row)
+    return max([0, *(widths[width] for width in widths if width > 1)]) / max(widths.total(), 1)
+
+
+def delimiter_of(start: bytes, usual: str, *, must_split: bool) -> str:
+    """With the space that follows it in every row, if one does.
+
+    A TSV may be one column of text, whose commas are no delimiters, unless it `must_split`.
+    """
+    if usual == "\t" and not must_split:
+        return usual
+    first_lines = start.split(b"\n", _JUDGED_LINES)[:-1]
+    lines = [line[:_JUDGED_LINE_BYTES].decode(errors="replace") for line in first_lines]
+    with _long_fields():
+        spelt = {"\t": "\t"} | {mark: mark + " " * _is_spaced(lines, mark) for mark in ";,|"}
+        # Of equals the usual one wins, unless a space follows it, as in prose.
+        order = sorted(dict.fromkeys((usual, *spelt)), key=lambda mark: len(spelt[mark]))
+        scores = {spelt[mark]: _evenness(lines, spelt[mark]) for mark in order}
+    if usual == "\t":
+        scores["\t"] *= _TAB_PREFERENCE
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 0.5 else spelt[usual]
+
+
+def _quoted_rows(
+    name: str, blocks: Iterable[Block], delimiter: str, strict: bool
+) -> Iterator[Rows]:
+    """Line numbers count from that of the first block."""
+    first = arrived = 0
+
+    def lines_of(block: Block) -> list[str]:
+        nonlocal first, arrived
+        lines = list(map(bytes.decode, io.BytesIO(block.data)))
+        first, arrived = first or block.line, arrived + len(lines)
+        return lines
+
+    reader = _reader(chain.from_iterable(map(lines_of, blocks)), delimiter, strict)
+    while True:
+        starts, widths = [reader.line_num], []
+        texts: list[str] = []
+        try:
+            with _long_fields():
+                for row in reader:
+                    texts += row
+                    widths.append(len(row))
+                    starts.append(done := reader.line_num)
+                    if done == arrived:
+                        break
+        except csv.Error as error:
+            raise DataError(
+                f"{name}:{first + starts[-1]}: a quoted cell is not closed properly ({error}); "
+                "double each quote inside it"
+            ) from None
+        if not widths:
+            return
+        is_unbroken = starts[-1] - starts[0] == len(widths)
+        lines = range(first + starts[0], first + starts[-1])
+        yield Rows.of_texts(
+            lines if is_unbroken else [first + x for x in starts[:-1]], widths, texts
+        )
+
+
+def _tsv_rows(name: str, blocks: Iterator[Block]) -> Iterator[Rows]:
+    """Quotes are a spreadsheet's up to the first that cannot be. From there on they are text."""
+    rest = Block(1, b"")
+    for block in blocks:
+        if not rest.data and b'"' not in block.data:
+            yield Rows.of_plain_tsv(block)
+            continue
+        line, data = Block(rest.line, rest.data + block.data) if rest.data else block
+        rows = _QUOTED_ROWS.match(data)
+        good = rows[0] if rows else b""
+        yield from _quoted_rows(name, [Block(line, good)], "\t", strict=True)
+        rest = Block(line + good.count(b"\n"), data[len(good) :])
+        is_open = len(rest.data) < limits.RECORD_BYTES and _UNFINISHED_ROW.fullmatch(rest.data)
+        if rest.data and not is_open:
+            break
+    yield from map(Rows.of_plain_tsv, chain([rest] if rest.data else [], blocks))
+
+
+def split(name: str, blocks: Iterator[Block], delimiter: str) -> Iterator[Rows]:
+    """Rows, as soon as they have arrived."""
+    if delimiter == "\t":
+        return _tsv_rows(name, blocks)
+    return _quoted_rows(name, blocks, delimiter, strict=True)
+
+
+def first_rows(start: bytes, delimiter: str) -> list[Row]:
+    """The rows of a file's first lines, of which the last may be cut short."""
+    blocks = iter([Block(1, start)] if start else [])
+    parts = (
+        _tsv_rows("", blocks) if delimiter == "\t" else _quoted_rows("", blocks, delimiter, False)
+    )
+    return [row for part in parts for row in part.cells]

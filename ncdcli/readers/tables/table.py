@@ -1,0 +1,54 @@
+"""What every format with columns is parsed into."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from ncdcli.core.schema import plain_name
+
+
+class Table(ABC):
+    """Some rows of one file. Cells are UTF-8, with BETWEEN_LABELS between a list's parts."""
+
+    lines: Sequence[int]  # where each row starts or, in a format without lines, its number
+    width: int
+    header: Sequence[str] = ()
+    delimiter = ","
+    description = ""  # of the file, for `-v`
+    has_lists = False
+    is_sparse = False  # a row may lack a column, which is then empty
+    labels: list[str] | None = None  # of its rows, if they are given beside it
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(map(plain_name, self.header))
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """The columns that have each plain name."""
+        places: dict[str, list[int]] = {}
+        for at, name in enumerate(self.names):
+            places.setdefault(name, []).append(at)
+        return places
+
+    @abstractmethod
+    def column(self, at: int) -> list[bytes]: ...
+
+    @abstractmethod
+    def originals(self) -> list[Any]:
+        """Each whole row, as a list of cells or a dict."""
+
+    def strings(self, at: int) -> list[str]:
+        """A column of labels or ids."""
+        cells = self.column(at)
+        texts = {cell: cell.decode().strip() for cell in set(cells)}
+        return list(map(texts.__getitem__, cells))
+
+    def rows(self, columns: Sequence[int]) -> Iterable[Sequence[bytes]]:
+        """Of each row, the cells in these columns. A sparse table leaves out the absent."""
+        return zip(*map(self.column, columns), strict=True) if columns else [()] * len(self.lines)
+
+    def holders(self, at: int) -> int:
+        """How many rows have a column at all."""
+        return len(self.lines)
