@@ -78,6 +78,7 @@ def opposite(letters):
 
 
 STORED_MODELS = sorted((ROOT / "tests/fixtures/models").glob("*/*/*.ncd.gz"))
+STORED_INDEXES = sorted((ROOT / "tests/fixtures/indexes").glob("*/*/index.ncdx.gz"))
 
 
 def model_name(path):
