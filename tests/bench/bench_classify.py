@@ -2,15 +2,8 @@
 
 import os
 
-import numpy as np
 from harness import HERE, SETS, TIMED_SETS, VERSUS, against, read_labelled, seconds, versus
-
-
-def calibration_error(run, truth):
-    confidence = np.array(run.column(1), float)
-    right = np.array(run.column(0)) == truth
-    bins = np.minimum(confidence * 10, 9).astype(int)
-    return np.abs(np.bincount(bins, confidence - right)).sum() / len(truth)
+from scoring import calibration_error
 
 
 def default(bench):

@@ -3,16 +3,9 @@
 import random
 import re
 import statistics
-from collections import Counter
 
 from harness import VERSUS, read_labelled, versus
-
-
-def grouping_accuracy(truth, groups):
-    """A line is right if its group is exactly its template's."""
-    true, found = Counter(truth), Counter(groups)
-    pairs = Counter(zip(truth, groups, strict=True))
-    return sum(n for (a, b), n in pairs.items() if n == true[a] == found[b]) / len(truth)
+from scoring import grouping_accuracy
 
 
 def f1_of_new_kinds(truth, half, printed):
