@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-versions lint bench
+.PHONY: demo test test-versions lint quality bench
 
 demo: .venv/base
 	$(BIN)/ncd classify --train docs/examples/train.tsv --columns label,confidence,text < docs/examples/test.txt
@@ -24,6 +24,10 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Fails if a figure on the public data is worse than its floor in tests/quality/floors.py.
+quality: .venv/dev
+	PYTHONPATH=tests/bench $(BIN)/python tests/quality/check.py --data "$(DATA)" $(ONLY)
 
 # Times an installed copy. npc-gzip pins an old numpy that it does not need.
 bench:
