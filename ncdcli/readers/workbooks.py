@@ -39,7 +39,8 @@ _LOSSY_CELL = rb"""(?x) <~c\b  # each ~ stands for the sheet's namespace prefix
     (?: <~f\b[^>]*+> (?P<formula>[^<]*+) (?:</~f>)? \s*+ )?
     (?: <~v\b[^>]*+> \s*+ (?P<value>[^<]++)? (?:</~v>)? \s*+ )?
     </~c>"""
-_DAMAGE = zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError, ValueError
+_BAD_ZIP = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
+_BAD_XML = ElementTree.ParseError, ArithmeticError, LookupError, ValueError
 
 
 class Sheet(NamedTuple):
@@ -69,7 +70,7 @@ def _mask(code: str) -> tuple[str, ...]:
 @lru_cache(1 << 12)  # a column of percentages has few values
 def _shown(stored: bytes, mask: tuple[str, ...]) -> str:
     """A number in its format, but never rounded."""
-    number = Decimal(int(stored) if stored.isdigit() else repr(float(stored)))
+    number = Decimal(int(stored) if stored.lstrip(b"-").isdigit() else repr(float(stored)))
     number = number.scaleb(2 * mask.count("%")).normalize()
     whole, _, fraction = f"{abs(number):f}".partition(".")
     places = [at for at, token in enumerate(mask) if token in ("0", "#")] or [0]
@@ -248,7 +249,7 @@ def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) 
         sheets = [_sheet(book, title, own) for title, own in edits.items()]
     except PasswordError:
         raise DataError(f"{name}: has a password; save a copy without one") from None
-    except (CalamineError, *_DAMAGE) as error:
+    except (CalamineError, *_BAD_ZIP, *_BAD_XML) as error:
         raise DataError(f"{name}: not a whole workbook ({error}); save it again") from None
     filled = [sheet for sheet in sheets if sheet.cells]
     if not filled and not wanted and len(sheets) < len(book.sheet_names):

@@ -209,3 +209,11 @@ def test_a_stray_cell_is_no_record_but_uniq_keeps_it(ncd, read):
     book["one"]["T1048576"] = "x"
     assert read("in.xlsx", saved(book)) == TABLE[1:]
     assert ncd("uniq", "in.xlsx").out.endswith("three,b,\n,,x\n")
+
+
+def test_percentages_are_numbers_in_a_table(ncd, write):
+    book = book_of(one=[["share", "label"], *([n / 100, "ab"[n > 50]] for n in range(0, 99, 7))])
+    for cell in book["one"]["A"]:
+        cell.number_format = "0%"
+    job = "classify", "--train", write("t.xlsx", saved(book)), "--metric", "heom"
+    assert ncd(*job, write("q.csv", "share\n9%\n0.9\n")).column(0) == ["a", "b"]

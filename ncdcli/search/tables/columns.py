@@ -31,8 +31,10 @@ def _texts(cells: set[bytes]) -> list[str]:
 
 
 def _number(text: str | None) -> float:
-    """NaN for anything but a number, with a decimal point or a decimal comma."""
+    """NaN for anything but a number or a percentage, with a decimal point or a decimal comma."""
     digits = "".join((text or "").split()).replace(",", ".")
+    if digits.endswith("%"):
+        digits = digits[:-1] + "e-2"
     try:
         number = float(digits.replace("_", " "))  # Python alone takes 1_000 for a number
     except ValueError:
