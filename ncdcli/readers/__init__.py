@@ -41,7 +41,10 @@ FORMATS = {
         columns=False,
     ),
     "fastq": Format(
-        "fasta:parse_fastq", (".fastq", ".fq"), rb"@.*\n+[A-Za-z.]+\n+\+", columns=False
+        "fasta:parse_fastq",
+        (".fastq", ".fq"),
+        rb"@.*\n+(?:(?:[A-Za-z.]+\n+)++\+|[ACGTUNacgtun\n]{1000})",
+        columns=False,
     ),
 }
 WHOLE_INPUTS = ("files", "folders", "paths")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from ncdcli.core import limits
@@ -89,17 +88,29 @@ def _label(title: str, layout: Layout) -> str:
 
 
 def _reads(name: str, blocks: Iterator[Block]) -> Iterator[_Entry]:
-    """FASTQ has four lines for each: @title, the letters, +, and a quality for each letter."""
+    """@title, the letters, +, and a quality for each letter. Both may be wrapped.
+
+    A line of qualities may begin with @ or +, so only their number says where they end.
+    """
     lines = (pair for block in blocks for pair in enumerate(block.lines(), block.line))
     for number, title in lines:
         if not title.strip():
             continue
-        rest = [line.rstrip() for _, line in islice(lines, 3)]
-        if title[:1] != b"@" or (rest[1:] and rest[1][:1] != b"+"):
-            raise DataError(f"{name}:{number}: not a FASTQ read; give each its four lines")
-        if len(rest) < 3 or len(rest[0]) != len(rest[2]):
-            raise DataError(f"{name}:{number}: this read is cut short; copy the file again")
-        yield _Entry(number, title[1:].decode().strip(), rest[0])
+        pieces, line = [], b""
+        for _, line in lines:
+            if line.startswith((b"+", b"@")):
+                break
+            pieces.append(line.rstrip())
+        if title[:1] != b"@" or line[:1] == b"@":
+            raise DataError(f"{name}:{number}: not a FASTQ read; give each its @ and + lines")
+        letters = b"".join(pieces)
+        lacking = len(letters)
+        while lacking > 0 and (qualities := next(lines, None)):
+            lacking -= len(qualities[1].rstrip())
+        if lacking or line[:1] != b"+":
+            fault = "has not one quality for each letter" if lacking < 0 else "is cut short"
+            raise DataError(f"{name}:{number}: this read {fault}; copy the file again")
+        yield _Entry(number, title[1:].decode().strip(), letters)
 
 
 def _records(entries: Iterator[_Entry], layout: Layout) -> Iterator[Records]:
