@@ -17,6 +17,9 @@ Named = tuple[list[str], Array]
 Lines = Iterator[tuple[int, str]]
 
 _ZERO = re.compile(r"0(\.0*)?")
+_NUMBER = re.compile(r"[-+.\deE]+")
+_STRICT_NAME = 10  # characters, in PHYLIP's own format
+_ROUNDING_NOISE = 1e-3  # as far below 0 as a distance of 0 may come out, even at three decimals
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "\\": "\\"}
 
 
@@ -66,6 +69,18 @@ def _unwrapped(lines: Lines) -> Lines:
     yield from rows
 
 
+def _phylip_cells(line: str, width: int, is_strict: bool) -> list[str]:
+    """A strict name may touch the first of `width` numbers. Unless the file is known to be strict,
+    what looks like one number is not cut.
+    """
+    name, rest = line[:_STRICT_NAME], line[_STRICT_NAME:]
+    if rest[:1].strip() and name[-1].strip() and len(numbers := rest.split()) == width:
+        is_one_number = _NUMBER.fullmatch(name.split()[-1] + numbers[0])
+        if "\t" not in name and (is_strict or not is_one_number):
+            return [name, *numbers]
+    return line.rstrip().split("\t" if "\t" in line else None)
+
+
 def _from_phylip(name: str, count: int, lines: Lines) -> Named:
     """Square, or the lower triangle with its diagonal or without. A name may hold spaces."""
     check_matrix(count, count, copies=2)
@@ -73,14 +88,17 @@ def _from_phylip(name: str, count: int, lines: Lines) -> Named:
     values = np.zeros((count, count))
     extra = None  # the numbers in the first row
     for number, line in _unwrapped(lines):
-        cells = line.rstrip().split("\t" if "\t" in line else None)
         if extra is None:
+            is_strict = bool(re.match(r"0\.0+(\s|$)", line[_STRICT_NAME:]))  # by its diagonal
+            is_triangle = is_strict and len(line[_STRICT_NAME:].split()) == 1
+            cells = _phylip_cells(line, 1 if is_triangle else count, is_strict)
             extra = (
                 count
                 if len(cells) > count > 1
                 else int(_ZERO.fullmatch(cells[-1]) is not None and len(cells) > 1)
             )
         width = count if extra > 1 else len(ids) + extra
+        cells = _phylip_cells(line, width, is_strict)
         try:
             row = np.array(cells[max(len(cells) - width, 1) :], float).reshape(width)
             values[len(ids), :width] = row
@@ -150,4 +168,12 @@ def read(path: str, encoding: str | None) -> Named:
         ids = [str(row + 1) for row in range(len(values) if values.ndim else 0)]
     else:
         ids, values = _from_text(name, streams.blocks_of(name, chunks, encoding))
-    return ids, symmetric(name, values)
+    checked = symmetric(name, values)
+    np.fill_diagonal(values, 0)
+    row, column = np.unravel_index(values.argmin(), values.shape)
+    if values[row, column] < -_ROUNDING_NOISE:
+        raise DataError(
+            f"{name}: {ids[row]!r} and {ids[column]!r} are {values[row, column]:g} apart, which "
+            "is no distance; give the pair a number from 0, or leave one of them out"
+        )
+    return ids, checked
