@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -12,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from support import corpus
 
 import ncdcli
+from ncdcli.classifiers import METHODS
 from ncdcli.sklearn import NcdClassifier
 
 (TEXTS, LABELS), (QUERIES, _) = corpus(120), corpus(30, seed=1)
@@ -39,3 +41,17 @@ def test_it_works_in_a_pipeline_and_a_search():
 def test_the_package_does_not_load_scikit_learn():
     program = "import ncdcli, sys; ncdcli.train(['a', 'b'], 'xy'); print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_may_be_mapped_read_only(method, tmp_path):
+    estimator = NcdClassifier(method).fit(TEXTS, LABELS)
+    joblib.dump(estimator, tmp_path / "model")
+    mapped = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert (mapped.predict_proba(QUERIES) == estimator.predict_proba(QUERIES)).all()
+
+
+def test_a_model_answers_in_joblib_workers():
+    classifier = ncdcli.train(TEXTS, LABELS)
+    jobs = [joblib.delayed(classifier.predict)(QUERIES)]
+    assert joblib.Parallel(2, max_nbytes=0)(jobs) == [classifier.predict(QUERIES)]

@@ -1,5 +1,6 @@
 """What every method shares: from labelled records to a model, and from its scores to answers."""
 
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -101,6 +102,10 @@ class Predictor:
     lone_files: bool  # whether most classes had just one or two
     schema: Schema  # how the training data was read
     texts: Sequence[Item] = ()  # of the references, if their owner keeps them anyway; never saved
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """joblib maps arrays read-only, and kernels take them writable, so they are copied."""
+        vars(self).update(pickle.loads(pickle.dumps(state, 4)))  # protocol 5 keeps them read-only
 
     @classmethod
     def fit(
