@@ -16,6 +16,7 @@ from typing import Any, BinaryIO
 from ncdcli.core import own_files
 
 _MOST_LINKS = 40  # in a chain, as Linux allows
+_CANNOT_RESERVE = errno.EBADF, errno.EINVAL, errno.EOPNOTSUPP  # where there is no fallocate
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
 
 _unfinished: set[str] = set()
@@ -108,17 +109,20 @@ def _copy_over(draft: int, target: str) -> None:
     """Write into the old file itself, once there is room for all of the new."""
     import shutil
 
+    # Where the file system has no fallocate, the C library reads and writes each block instead.
+    access = os.O_RDWR if os.access(target, os.R_OK) else os.O_WRONLY
     with (
         open(draft, "rb", closefd=False) as source,
-        open(os.open(target, os.O_WRONLY), "wb") as sink,
+        open(os.open(target, access), "wb") as sink,
     ):
         size, old_size = source.seek(0, os.SEEK_END), os.fstat(sink.fileno()).st_size
         if size > old_size and hasattr(os, "posix_fallocate"):
             try:
                 os.posix_fallocate(sink.fileno(), 0, size)
-            except OSError:
+            except OSError as error:
                 sink.truncate(old_size)
-                raise
+                if error.errno not in _CANNOT_RESERVE:
+                    raise
         source.seek(0)
         shutil.copyfileobj(source, sink)
         sink.truncate()
