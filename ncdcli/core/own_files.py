@@ -4,7 +4,8 @@ Reading one means that writing it would destroy an input. That is refused as the
 so it makes no difference how it was named: by a link, in a list, in a folder or on stdin.
 
 An output may still be saved inside an input folder. It is then marked, with its checksum in an
-extended attribute, so that later runs pass over it and may replace it while it is unchanged.
+extended attribute, so that a later run with the same output may replace it while it is unchanged.
+To any other run it is a file like the rest.
 """
 
 import os
@@ -97,10 +98,13 @@ def mark_if_among_inputs(real_path: str) -> None:
 
 
 def is_output(path: str) -> bool:
-    """Whether a file that was found in a folder is as we wrote it, or is being written."""
-    with suppress(AttributeError, OSError):
-        if os.getxattr(path, _MARK) == _checksum(path):
-            progress.note(f"{path}: passed over, as an earlier output")
-            return True
+    """Whether a file that was found in a folder is an output of this run, and no input."""
     outputs = current.get()
-    return bool(outputs and outputs.streams and identity_of(path) in outputs.streams)
+    if outputs is None or not (outputs.names or outputs.streams):
+        return False
+    identity = identity_of(path)
+    with suppress(AttributeError, OSError):
+        if identity in outputs.names and os.getxattr(path, _MARK) == _checksum(path):
+            progress.note(f"{path}: passed over, as the earlier output that this run replaces")
+            return True
+    return identity in outputs.streams

@@ -1,5 +1,7 @@
 """Output never destroys an input, a log or another output, and never becomes an input."""
 
+import errno
+import fcntl
 import os
 import pty
 import re
@@ -10,6 +12,8 @@ from contextlib import suppress
 
 import pytest
 from support import NCD, QUERIES, TRAIN, corpus, lines, tsv
+
+from ncdcli.core.destination import destination
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs to give a file away")
 
@@ -73,18 +77,57 @@ def test_a_log_is_appended_to(ncd, write, shell, target):
     assert log.read_text() == "before\n0.000000\nafter\n"
 
 
-def test_outputs_inside_an_input_folder_are_never_items(ncd, write, shell):
+def test_a_run_never_reads_its_own_outputs(ncd, write, shell):
     for name in "abc":
         write(f"d/{name}", name * 9)
     expected = ncd("matrix", "d").raw
+    assert shell("ncd matrix d > d/shell.tsv; mv d/shell.tsv .").returncode == 0
+    assert (ncd.folder / "shell.tsv").read_bytes() == expected
     for _ in range(2):
-        assert shell("ncd matrix d > d/shell.tsv; mv d/shell.tsv .").returncode == 0
-        assert (ncd.folder / "shell.tsv").read_bytes() == expected
         ncd("matrix", "d", "-o", "d/out.tsv", "--plot", "d/out.svg", "--checkpoint", "d/tiles")
         assert (ncd.folder / "d/out.tsv").read_bytes() == expected
+    shell("rm d/out.*")
     for _ in range(2):
         ncd("train", "--train", "d", "-o", "d/model")
     assert len(ncd("classify", "--model", "d/model", "--top", 9, input="a").rows[0]) == 7
+
+
+def test_an_output_is_an_input_to_any_other_run(ncd, write):
+    write("d/a", "one\n"), write("d/b", "two\n")
+    for _ in range(2):
+        ncd("uniq", "-i", "lines", "d", "-o", "d/clean.txt")
+    assert ncd("cluster", "d").column(1) == ["d/a", "d/b", "d/clean.txt"]
+    ncd("cluster", "d", "-o", write("clusters", "earlier"))
+    assert "d/clean.txt" in (ncd.folder / "clusters").read_text()
+
+
+@pytest.mark.parametrize("is_readable", [True, False])
+def test_a_linked_file_is_written_without_fallocate(tmp_path, monkeypatch, is_readable):
+    reserved = []
+
+    def as_on_nfs(descriptor, start, size):
+        if fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDWR:
+            raise OSError(errno.EBADF, "Bad file descriptor")
+        reserved.append(size)
+
+    monkeypatch.setattr(os, "posix_fallocate", as_on_nfs, raising=False)
+    monkeypatch.setattr(os, "access", lambda path, mode: is_readable or mode != os.R_OK)
+    (tmp_path / "out").write_text("old")
+    os.link(tmp_path / "out", tmp_path / "other")
+    with destination(str(tmp_path / "out")) as stream:
+        stream.write(b"new, and longer")
+    assert (tmp_path / "other").read_text() == "new, and longer"
+    assert reserved == [15] * is_readable
+
+
+def test_a_linked_file_may_be_write_only(ncd, write, shell):
+    out = ncd.folder / write("out", "old")
+    os.link(out, ncd.folder / "other")
+    out.chmod(0o200)
+    ordinary = "setpriv --bounding-set -dac_override,-dac_read_search" if os.geteuid() == 0 else ""
+    assert shell(f"{ordinary} ncd distance --strings a a -o out").stderr == b""
+    out.chmod(0o600)
+    assert (ncd.folder / "other").read_text() == "0.000000\n"
 
 
 def test_every_link_to_a_file_sees_the_output(ncd, write):
