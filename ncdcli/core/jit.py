@@ -27,7 +27,7 @@ from numba.core.compiler import CompileResult
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
 
-from ncdcli.core import limits, progress
+from ncdcli.core import limits, progress, trusted_files
 
 limits.check_address_space()
 
@@ -58,13 +58,15 @@ def _sources_digest() -> str:
 
 @cache
 def _cache_folders() -> list[Path]:
-    """Kernels are read from any of these, and saved in the first that can be written."""
+    """Kernels are read from any of these that is trusted, and saved in the first we can write."""
     installation = f"ncd-{_digest(str(_PACKAGE))}"
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         preferred = Path(chosen, installation)
     else:
-        preferred = _PACKAGE / "__pycache__"
+        preferred = _PACKAGE / "__pycache__" / "kernels"  # Python makes its own folder by the umask
     users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if not os.path.isabs(users):  # there is no home, so the ~ was left as it was
+        return [preferred]
     return [preferred, Path(users, "numba", installation)]
 
 
@@ -74,6 +76,8 @@ class _KernelCache(NullCache):
     numba's own cache checks only the kernel's file, so it would run old code after an upgrade. It
     also ignores a folder that it cannot write to, and two first runs can mix up its index. Here a
     fault, such as a damaged file or a full disk, costs a compilation and never the run.
+
+    Loading a kernel runs it, so none is loaded that another user could have put there.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -82,7 +86,11 @@ class _KernelCache(NullCache):
 
     def is_empty(self) -> bool:
         pattern = f"{self._kernel}-{_sources_digest()}-*"
-        return not any(any(folder.glob(pattern)) for folder in _cache_folders())
+        for folder in _cache_folders():
+            with suppress(OSError):
+                if any(trusted_files.checked_folder(folder).glob(pattern)):
+                    return False
+        return True
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         tools = sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
@@ -94,7 +102,7 @@ class _KernelCache(NullCache):
             self.wait_for_other_process()
         for folder in _cache_folders():
             with suppress(OSError):
-                stored = (folder / self._file_name(signature, context.codegen())).read_bytes()
+                stored = trusted_files.read(folder / self._file_name(signature, context.codegen()))
                 checksum, code = stored[:4], stored[4:]
                 if code and zlib.crc32(code).to_bytes(4) == checksum:
                     return CompileResult._rebuild(context, *pickle.loads(code))
@@ -105,14 +113,15 @@ class _KernelCache(NullCache):
         code = serialize.dumps(compiled._reduce())
         for folder in _cache_folders():
             with suppress(OSError):
-                self._save(folder / self._file_name(signature, compiled.codegen), code)
+                trusted_files.make_folder(folder)
+                name = self._file_name(signature, compiled.codegen)
+                self._save(trusted_files.checked_folder(folder) / name, code)
                 return
 
     def _save(self, path: Path, code: bytes) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
         temporary = path.with_suffix(f".{os.urandom(4).hex()}")
         try:
-            temporary.write_bytes(zlib.crc32(code).to_bytes(4) + code)
+            trusted_files.write(temporary, zlib.crc32(code).to_bytes(4) + code)
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)

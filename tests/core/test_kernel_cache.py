@@ -84,3 +84,21 @@ ncdcli.train(["a b", "c d"], "xy").predict(["a"])
 assert search_within_budget.stats.cache_hits and not search_within_budget.stats.cache_misses
 """
     assert b"compiling" in run(package, script)
+
+
+def test_a_kernel_that_others_could_have_written_is_not_loaded(package):
+    open_umask = "import os; os.umask(0o002)"
+    run(package, open_umask)
+    assert run(package, open_umask)[1] == b"loaded"
+    [kernel] = package.rglob("*.nbc")
+    kernel.chmod(0o666)
+    assert run(package)[1] == b"compiled"
+    kernel.parent.chmod(0o777)
+    assert run(package)[1] == b"compiled"
+
+
+def test_without_a_home_no_folder_is_named_for_it(package):
+    (package / "__pycache__").touch()
+    no_home = "import os, pwd; del os.environ['HOME']; pwd.getpwuid = {}.__getitem__"
+    assert run(package, no_home)[1] == b"compiled"
+    assert os.listdir(package.parent) == ["ncdcli"]
