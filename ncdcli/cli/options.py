@@ -100,13 +100,6 @@ def _listed(context: click.Context, option: click.Parameter, values: Sequence[st
 
 tables = group(
     click.option(
-        "--ignore",
-        metavar="COLUMNS",
-        multiple=True,
-        callback=_listed,
-        help="Columns of a table to leave out.",
-    ),
-    click.option(
         "--categorical",
         metavar="COLUMNS",
         multiple=True,
@@ -202,7 +195,7 @@ def counts(*names: str, help: str) -> Decorator:
     return click.option(*names, metavar="N[,N...]", callback=parse, help=help)
 
 
-# Each of the options below, and `ignore`, by the name that `Source` has for it.
+# Each of the options below, by the name that `Source` has for it.
 LAYOUT = {"input_format": "format", "input_header": "header"} | {
     name: name
     for name in (
@@ -227,7 +220,13 @@ reading = group(
         help="What lies between a row's labels, if it has several.",
     ),
     click.option(
-        "--text", metavar="COLUMN", multiple=True, help="The text's column; repeat to join."
+        "--text",
+        metavar="COLUMN",
+        multiple=True,
+        help="The text's column; repeat to join.  [default: those named as text, or else all]",
+    ),
+    click.option(
+        "--ignore", metavar="COLUMNS", multiple=True, callback=_listed, help="Columns to leave out."
     ),
     click.option("--id", metavar="COLUMN", help="The id's column."),
     click.option(

@@ -52,11 +52,8 @@ class Records:
         kind = kind_of(self.items)
         # A folder may hold what was compiled beside its code.
         may_be_code = kind is Kind.TEXT or Folder in map(type, self.items[:1])
-        return (
-            Kind.CODE
-            if self.whole_files and may_be_code and are_code(self.ids, self.items)
-            else kind
-        )
+        are_files = self.whole_files and bool(self.items)  # an index of files keeps no items
+        return Kind.CODE if are_files and may_be_code and are_code(self.ids, self.items) else kind
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":

@@ -22,7 +22,8 @@ from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
 from ncdcli.readers.tables.table import Table
 
-_HEAD_BYTES = 4096  # what is looked at to tell a binary format
+_HEAD_BYTES = 8192  # as many as filetype looks at
+_LOG_NAME = re.compile(r"\.log(\.\d+)?$")  # whose lines count whole, even if they are JSON
 _BASES = rb"\n[ACGTUNacgtun]+\n"
 
 
@@ -92,7 +93,8 @@ def _format_by_content(text: Text, start: bytes, layout: Layout) -> str:
         return begun or (
             "tsv" if layout.labels is Labels.NEEDED and not layout.attributes else "csv"
         )
-    if layout.like.unit == "lines" or not start:
+    is_log = _LOG_NAME.search(without_compression(text.name)) and layout.labels is Labels.OPTIONAL
+    if not start or ((is_log or layout.like.unit == "lines") and not layout.column_options):
         return "lines"
     lines = filter(bytes.strip, start.split(b"\n"))
     if begun in ("json", "fasttext") or (begun == "jsonl" and all(b"}" in x[-4:] for x in lines)):

@@ -28,6 +28,7 @@ JUDGED_LINES = 1000  # that decide the format and header of a file that is held
 _JUDGED_BYTES = 1 << 19  # or fewer lines, if they are long
 _BLOCK_BYTES = 1 << 20  # enough work for all workers, and little to hold
 _HEAD_BYTES = 1024  # in which every binary format of records shows a NUL or a control
+_CONTAINERS = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # zip and OLE, whose start does not say what they hold
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
@@ -56,9 +57,11 @@ def name_of(path: str) -> str:
 
 
 def head_of(chunks: Iterator[bytes], nbytes: int) -> tuple[bytes, Iterator[bytes]]:
-    """So many of the first bytes, or fewer if a line ends in them; and all the bytes still."""
+    """So many of the first bytes, or fewer if a line of text ends; and all the bytes still."""
     head = b""
-    while len(head) < nbytes and b"\n" not in head and (more := next(chunks, None)) is not None:
+    while len(head) < nbytes and (b"\n" not in head or head.startswith(_CONTAINERS)):
+        if (more := next(chunks, None)) is None:
+            break
         head += more
     return head, chain([head] if head else [], chunks)
 

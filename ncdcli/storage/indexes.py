@@ -161,7 +161,7 @@ def load(path: str, *, with_originals: bool) -> Collection:
             return _restored(Stored(description).part("collection"), path, with_originals)
         stored = Stored(migrations.index_with_schema(description)).part("collection")
         index = _restored(stored, path, with_originals=True)
-        index.records.schema = migrations.schema_shown_by(index.records)
+        migrations.add_schema(index.records)
         return index
     except InvalidField as field:
         raise container.damaged(container.INDEX, path, field) from None

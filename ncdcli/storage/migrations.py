@@ -32,28 +32,47 @@ def index_with_schema(description: Fields) -> Fields:
     return {"collection": description["collection"] | more}
 
 
-def _text(row: dict[str, Any], names: Iterable[str]) -> bytes:
-    return utf8(" ".join(filter(None, (text_of(row.get(name)) for name in names))))
+def _text(row: dict[Any, Any], keys: Iterable[Any]) -> bytes:
+    return b" ".join(utf8(" ".join(text_of(row.get(key)) for key in keys)).split())
 
 
-def schema_shown_by(records: Records) -> Schema:
-    """An index kept each whole row beside its text, and so shows which columns that was made of."""
-    pairs = zip(records.originals[:_SAMPLED_RECORDS], records.items, strict=False)
-    rows = [(row, content(item)) for row, item in pairs if isinstance(row, dict)]
-    header = list(dict.fromkeys(name for row, _ in rows for name in row))
-    text: list[str] = []
+def _keys_of_text(rows: list[tuple[dict[Any, Any], bytes]], keys: list[Any]) -> list[Any]:
+    """Of the cells that make up each row's text, in order; or none if no cells do."""
+    found: list[Any] = []
 
-    def begins_every_text(names: list[str]) -> bool:
-        starts = ((_text(row, names), item) for row, item in rows)
-        return all(not start or (item + b" ").startswith(start + b" ") for start, item in starts)
+    def begins_every_text(keys: list[Any]) -> bool:
+        starts = ((_text(row, keys), text) for row, text in rows)
+        return all(not start or (text + b" ").startswith(start + b" ") for start, text in starts)
 
     # The longest first, since a description may begin with the name.
-    unused = sorted(header, key=lambda name: -sum(len(_text(row, [name])) for row, _ in rows))
-    while any(_text(row, text) != item for row, item in rows):
-        name = next((name for name in unused if begins_every_text([*text, name])), None)
-        if name is None:
-            return Schema()
-        text.append(name)
-        unused.remove(name)
-    columns = Columns(header, len(header), list(map(header.index, text)), is_chosen=True)
-    return Schema(columns if text else None)
+    unused = sorted(keys, key=lambda key: -sum(len(_text(row, [key])) for row, _ in rows))
+    while any(_text(row, found) != text for row, text in rows):
+        key = next((key for key in unused if begins_every_text([*found, key])), None)
+        if key is None:
+            return []
+        found.append(key)
+        unused.remove(key)
+    return found
+
+
+def add_schema(records: Records) -> None:
+    """An index kept each whole row beside its text, and so shows which columns that was made of."""
+    pairs = zip(records.originals[:_SAMPLED_RECORDS], records.items, strict=False)
+    rows = [
+        (row if isinstance(row, dict) else dict(enumerate(row)), b" ".join(content(item).split()))
+        for row, item in pairs
+        if isinstance(row, dict | list)
+    ]
+    keys: list[Any] = list(dict.fromkeys(key for row, _ in rows for key in row))
+    text = list(map(keys.index, _keys_of_text(rows, keys)))
+    if not text or records.kind.is_sequence:
+        return
+    if all(isinstance(key, str) for key in keys):
+        records.schema = Schema(Columns(keys, len(keys), text, is_chosen=True))
+    elif len(keys) == 2 and len(text) == 1:
+        label = 1 - text[0]
+        records.schema = Schema(Columns([], 2, text, label=label, delimiter="\t"))
+        cells = (row[label:] if isinstance(row, list) else [] for row in records.originals)
+        records.labels = [text_of(some[:1]).strip() for some in cells]
+    else:
+        records.schema = Schema(Columns([], len(keys), text, delimiter="\t", is_chosen=True))

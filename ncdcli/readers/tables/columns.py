@@ -100,7 +100,7 @@ class Chooser:
             return theirs
         may_lack = is_theirs or self._layout.is_shared
         each = [self._find("--text", name, may_lack=may_lack) for name in self._layout.text]
-        return list(chain(*each)) if all(each) or self._may_lack_any else []
+        return list(dict.fromkeys(chain(*each))) if all(each) or self._may_lack_any else []
 
     def _ignored(self) -> list[int]:
         may_lack = self._layout.is_shared or self._like.is_chosen

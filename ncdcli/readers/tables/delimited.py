@@ -100,9 +100,8 @@ def _tables(
             yield rows
 
 
-def _lines_to_judge(line: bytes, usual: str, must_split: bool, layout: Layout) -> int:
-    """Of a stream that begins with this line."""
-    [row] = first_rows(line, delimiter_of(line, usual, must_split=must_split))
+def _lines_to_judge(row: Row, layout: Layout) -> int:
+    """Of a stream that begins with this row."""
     if sum(bool(cell.strip()) for cell in row) < 2 or row[0].startswith(b"#"):
         return 1 if layout.header is False else _AWAITED_LINES  # it may be a title
     if layout.header or (layout.header is None and headers.has_telling_names(row, layout)):
@@ -117,7 +116,9 @@ def _judged(text: Text, layout: Layout) -> tuple[str, Top]:
     must_split = needs_columns or layout.format is None
     count = JUDGED_LINES
     if not text.is_held:
-        count = _lines_to_judge(text.start(1), usual, must_split, layout)
+        first = text.start(1)
+        usual = delimiter_of(first, usual, must_split=must_split)[0]
+        count = _lines_to_judge(first_rows(first, usual)[0], layout)
     start = text.start(count)
     delimiter = delimiter_of(start, usual, must_split=must_split)
     return delimiter, _top_of(first_rows(start, delimiter), delimiter, layout, text.is_held)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ncdcli.core.schema import plain_name
 from ncdcli.readers.layout import Labels, Layout
-from ncdcli.readers.tables.names import MISSING, USUAL_NAMES
+from ncdcli.readers.tables.names import MISSING, ROW_INDEXES, USUAL_NAMES
 from ncdcli.readers.tables.splitting import Row, is_blank
 
 _VALUE = re.compile(r"(?:[^\s\d@]*+[\d@]\S*+\s*+)+")  # a number, a date, a code or an address
@@ -68,7 +68,9 @@ def has_telling_names(row: Row, layout: Layout) -> bool:
     if len(usual) == len(names) > 1:
         return not any(cell in layout.known for cell in row[:1])
     is_terse = all(_words(name) == 1 for name in names)
-    return is_made_up or (len(usual) >= 2 - is_terse and could_be_names(row, layout))
+    has_key = any(name in ("id", "label") or name.startswith(ROW_INDEXES) for name in plains)
+    are_usual = has_key or len(usual) > 1 or (bool(usual) and is_terse)
+    return is_made_up or (are_usual and could_be_names(row, layout))
 
 
 def _differs_in_form(name: str, cells: list[str]) -> bool:
