@@ -1,8 +1,9 @@
-"""Tables of attributes."""
+"""Tables: of mixed columns as text, and of attributes."""
 
+import csv
 import random
 
-from harness import seconds
+from harness import MIXED_SETS, seconds
 
 CATEGORICAL = (1, 3, 5, 6, 7, 8, 9, 13, 14)  # of adult, with the label last
 
@@ -39,6 +40,28 @@ def tables(bench):
     yield "its categories, scikit-learn's brute force", f"{accuracy:.4f}", seconds(peer.seconds), ""
 
 
+def _with_header(bench, path):
+    """adult, in the form that the other sets have and that the peers expect."""
+    rows = [line.rstrip(".").split(", ") for line in path.read_text().splitlines() if "," in line]
+    names = [f"v{at}" for at in range(1, len(rows[0]))]
+    return bench.write_lines(f"{path.name}.csv", map(",".join, [[*names, "income"], *rows]))
+
+
+def mixed_columns(bench):
+    yield "Set", "ncd", "skrub", "CatBoost"
+    for name, (*files, label) in MIXED_SETS.items():
+        train, test = (bench.data / name / file for file in files)
+        if name == "adult":
+            train, test, label = _with_header(bench, train), _with_header(bench, test), "income"
+        with open(test, newline="") as rows:
+            truth = [row[label] for row in csv.DictReader(rows)]
+        runs = [bench.ncd("classify", "--train", train, "--label", label, test)]
+        runs += [bench.peer(peer, train, test, label) for peer in ("skrub_table", "catboost_table")]
+        shares = (sum(map(str.__eq__, run.column(), truth)) / len(truth) for run in runs)
+        pairs = zip(shares, runs, strict=True)
+        yield name, *(f"{share:.3f} in {seconds(run.seconds)}" for share, run in pairs)
+
+
 def large_table(bench, count):
     """Rows of adult, each with a fresh weight so that none repeats."""
     rng = random.Random(0)
@@ -53,4 +76,4 @@ def large_table(bench, count):
     return bench.write(f"table{count}.csv", "\n".join(fresh) + "\n")
 
 
-TABLES = [tables]
+TABLES = [tables, mixed_columns]

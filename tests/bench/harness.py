@@ -20,6 +20,11 @@ SETS = [
     *("thucnews", "masakhanews_run"),
 ]
 TIMED_SETS = SETS[:4]
+MIXED_SETS = {  # tables of mixed columns: the files to train and to test on, and the label's column
+    "games": ("train.csv", "test.csv", "Genre"),
+    "midwest": ("train.csv", "test.csv", "Census_Region"),
+    "adult": ("adult.data", "adult.test", "15"),
+}
 
 
 @dataclass

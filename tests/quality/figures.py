@@ -6,12 +6,11 @@ Each function takes the bench and the name of a set, and gives one or more named
 import csv
 import statistics
 
-from harness import read_labelled
+from harness import MIXED_SETS, read_labelled
 from scoring import calibration_error, grouping_accuracy
 from sklearn.metrics import normalized_mutual_info_score
 
 CLUSTERED_ROWS = 2000  # as in the benchmarks, so that the figures compare
-LABEL_COLUMNS = {"games": "Genre", "midwest": "Census_Region"}
 
 # The sets in `joins` that hold Wikipedia's titles. Most have too few queries to be judged alone.
 TITLE_SETS = [
@@ -23,12 +22,6 @@ TITLE_SETS = [
 def _csv_rows(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def _text_options(path, but):
-    """A `--text` for each column of a CSV file but one."""
-    columns = [column for column in _csv_rows(path)[0] if column != but]
-    return [f"--text={column}" for column in columns]
 
 
 def _evaluate(bench, train, test, *options):
@@ -55,10 +48,13 @@ def several_labels(bench, name):
 
 
 def mixed_columns(bench, name):
-    train, test = (bench.data / name / f"{part}.csv" for part in ("train", "test"))
-    label = LABEL_COLUMNS[name]
-    options = ["--label", label, *_text_options(test, but=label)]
-    return {"accuracy": _evaluate(bench, train, test, *options)["accuracy"]}
+    train, test, label = MIXED_SETS[name]
+    folder = bench.data / name
+    return {
+        "accuracy": _evaluate(bench, folder / train, folder / test, "-q", "--label", label)[
+            "accuracy"
+        ]
+    }
 
 
 def cluster(bench, name):
@@ -100,10 +96,6 @@ def uniq(bench, name, *options):
     drops = _drops(bench, folder / "records.csv", *options)
     right = sum(frozenset(drop) in pairs for drop in drops)
     return {"recall": right / duplicates, "wrong drops": len(drops) - right}
-
-
-def uniq_on_all_columns(bench, name):
-    return uniq(bench, name, *_text_options(bench.data / name / "records.csv", but="id"))
 
 
 def logs(bench, name):

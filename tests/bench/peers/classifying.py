@@ -162,3 +162,32 @@ def lingua(test):
     detector = LanguageDetectorBuilder.from_all_languages().build()
     found = detector.detect_languages_in_parallel_of(labelled(test)[1])
     return [language.iso_code_639_1.name.lower() if language else "" for language in found]
+
+
+def _frames(train, test, label):
+    """The training columns, their labels, and the test's columns."""
+    import pandas
+
+    known, queries = pandas.read_csv(train), pandas.read_csv(test)
+    return known.drop(columns=label), known[label], queries.drop(columns=label)
+
+
+def skrub_table(train, test, label):
+    from skrub import tabular_pipeline
+
+    columns, labels, queries = _frames(train, test, label)
+    return tabular_pipeline("classifier").fit(columns, labels).predict(queries)
+
+
+def catboost_table(train, test, label):
+    """200 rounds, with every column that is not numeric as categories."""
+    from catboost import CatBoostClassifier
+
+    columns, labels, queries = _frames(train, test, label)
+    names = list(columns.select_dtypes(exclude="number"))
+    columns, queries = (
+        x.astype(dict.fromkeys(names, str)).fillna(dict.fromkeys(names, ""))
+        for x in (columns, queries)
+    )
+    model = CatBoostClassifier(200, cat_features=names, verbose=False, allow_writing_files=False)
+    return model.fit(columns, labels).predict(queries).ravel()
