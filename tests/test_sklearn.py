@@ -6,6 +6,8 @@ import sys
 
 import joblib
 import numpy as np
+import pandas
+import polars
 import pytest
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -55,3 +57,27 @@ def test_a_model_answers_in_joblib_workers():
     classifier = ncdcli.train(TEXTS, LABELS)
     jobs = [joblib.delayed(classifier.predict)(QUERIES)]
     assert joblib.Parallel(2, max_nbytes=0)(jobs) == [classifier.predict(QUERIES)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([0, 1, np.nan], "NaN"),
+        (["a", "b", None], "None"),
+        ([0.1, 0.7, 2.5], "continuous"),
+        ([1, 1, 1], "1 class"),
+        ([0, 1], "inconsistent"),
+    ],
+)
+def test_labels_that_are_no_classes_are_refused(labels, message):
+    with pytest.raises(ValueError, match=message):
+        NcdClassifier().fit(TEXTS[:3], labels)
+
+
+@pytest.mark.parametrize("library", [pandas, polars])
+@pytest.mark.parametrize("more", [{}, {"id": range(len(TEXTS))}])
+def test_it_takes_data_frames(library, more):
+    frame = library.DataFrame({"said": TEXTS} | more)
+    expected = NcdClassifier().fit(TEXTS, LABELS).predict_proba(TEXTS)
+    found = NcdClassifier().fit(frame, library.Series(LABELS)).predict_proba(frame)
+    assert found.tolist() == expected.tolist()

@@ -1,0 +1,271 @@
+"""The guarantees of docs/guarantees.md, on generated tables in every format and way of delivery."""
+
+import gzip
+import json
+import os
+import random
+import threading
+import time
+from itertools import count, pairwise
+
+import pandas
+import polars
+import pytest
+from support import corpus, lines, words
+from tickets import parquet, sheet, workbook
+
+import ncdcli
+from ncdcli import Source
+
+SEEDS = range(4)
+COLUMN_SETS = [
+    ["id", "text", "agent", "label"],
+    ["label", "subject", "body", "town"],
+    ["payee", "memo", "town", "label"],
+    ["id", "label", "maker", "model", "note"],
+]
+
+
+def prose_column(header):
+    return next(name for name in header if name in ("text", "body", "memo", "model"))
+
+
+def generated(seed, rows):
+    """Rows under one of those headers, with gaps, quotes, line breaks and a few copies."""
+    rng, header = random.Random(seed), COLUMN_SETS[seed % len(COLUMN_SETS)]
+    texts, labels = corpus(rows, seed=rng.randrange(999), classes=3, signal=0.5, length=7)
+    vocabulary = words(random.Random(5), 25)
+    table = []
+    for number, (text, label) in enumerate(zip(texts, labels, strict=True)):
+        row = {
+            name: " ".join(rng.sample(vocabulary, rng.randint(number < 2, 2))) for name in header
+        }
+        oddity = rng.choice(["", "", "", ", café", ' "so"', "\nmore"])
+        row |= {prose_column(header): text + oddity, "label": label}
+        if number > 5 and rng.random() < 0.15:
+            row = dict(rng.choice(table))
+        table.append({name: f"r{number}" if name == "id" else row[name] for name in header})
+    return table
+
+
+def cells(rows):
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
+
+
+def without_gaps(rows):
+    return [{name: cell for name, cell in row.items() if cell} for row in rows]
+
+
+FORMATS = {
+    "csv": lambda rows: sheet(cells(rows)).encode(),
+    "semicolons.csv": lambda rows: sheet(cells(rows), ";").encode("cp1252"),
+    "tsv": lambda rows: sheet(cells(rows), "\t").encode(),
+    "jsonl": lambda rows: lines(map(json.dumps, without_gaps(rows))).encode(),
+    "json": lambda rows: json.dumps(rows, indent=1).encode(),
+    "parquet": parquet,
+    "xlsx": lambda rows: workbook(data=cells(rows)),
+}
+
+
+class Deliveries:
+    """Makes inputs that hold some rows. A pipe can be read once, so each call makes a new one."""
+
+    def __init__(self, folder, seed):
+        self._folder, self._rng, self._numbers = folder, random.Random(seed), count()
+
+    def file(self, suffix, data):
+        path = self._folder / f"{next(self._numbers)}.{suffix}"
+        path.write_bytes(data)
+        return path
+
+    def pipe(self, data, pause):
+        path = self._folder / str(next(self._numbers))
+        os.mkfifo(path)
+        cuts = [0, 1, *sorted(self._rng.sample(range(2, len(data)), 12)), len(data)]
+
+        def feed():
+            with open(path, "wb", buffering=0) as pipe:
+                for start, stop in pairwise(cuts) if pause else [(0, None)]:
+                    pipe.write(data[start:stop])
+                    time.sleep(pause)
+
+        threading.Thread(target=feed, daemon=True).start()
+        return path
+
+    def all(self, rows):
+        """Pairs of a name and a function that makes the input."""
+        cut = self._rng.randrange(2, len(rows) - 1)
+        for suffix, saved in FORMATS.items():
+            data, halves = saved(rows), (saved(rows[:cut]), saved(rows[cut:]))
+            ways = {
+                "file": lambda s=suffix, d=data: Source(self.file(s, d)),
+                "gzip": lambda s=suffix, d=data: Source(self.file(f"{s}.gz", gzip.compress(d))),
+                "pipe": lambda d=data: Source(self.pipe(d, pause=0)),
+                "slow pipe": lambda d=data: Source(self.pipe(d, pause=0.002)),
+                "two files": lambda s=suffix, h=halves: Source(*(self.file(s, d) for d in h)),
+            }
+            yield from ((f"{suffix}, {way}", make) for way, make in ways.items())
+        gaps = [{name: cell or None for name, cell in row.items()} for row in rows]
+        yield "pandas", lambda: pandas.DataFrame(gaps)
+        yield "polars", lambda: polars.DataFrame(gaps)
+        yield "dicts", lambda: rows
+        yield "dict", lambda: {name: [row[name] for row in rows] for name in rows[0]}
+        yield "read", lambda: ncdcli.read(self.file("csv", FORMATS["csv"](rows)))
+
+
+@pytest.fixture
+def deliveries(tmp_path, seed):
+    return Deliveries(tmp_path, seed)
+
+
+def answers(classifier, queries):
+    return [(answer.label, answer.confidence) for answer in classifier.predict(queries)]
+
+
+def edges(found):
+    return found.references.tolist(), found.distances.round(9).tolist()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_1_the_same_data_gives_the_same_answer(deliveries, seed):
+    rows, others = generated(seed, 30), generated(seed + 100, 24)
+    classifier = ncdcli.train(others)
+    jobs = {
+        "train": lambda x: answers(ncdcli.train(x), others),
+        "classify": lambda x: answers(classifier, x),
+        "evaluate": lambda x: ncdcli.evaluate(classifier, x).metrics(),
+        "unlabelled": lambda x: answers(ncdcli.train(others, unlabelled=x), others[:5]),
+        "nearest": lambda x: edges(ncdcli.nearest(x, k=2)),
+        "nearest, as queries": lambda x: edges(ncdcli.nearest(x, others)),
+        "nearest, as references": lambda x: edges(ncdcli.nearest(others, x)),
+        "matrix": lambda x: ncdcli.matrix(x).tolist(),
+        "cluster": lambda x: ncdcli.cluster(x, 3),
+        "uniq": ncdcli.uniq,
+        "uniq, as queries": lambda x: ncdcli.uniq(x, rows[3:9]),
+    }
+    expected = {name: job(rows) for name, job in jobs.items()}
+    assert len(expected["uniq"]) < len(rows)
+    for way, make in deliveries.all(rows):
+        for name, job in jobs.items():
+            assert job(make()) == expected[name], f"{name} of {way}"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_1_a_model_or_an_index_answers_as_its_data_does(ncd, write, seed):
+    rng = random.Random(seed)
+    rows, queries = generated(seed, 30), generated(seed + 100, 12)
+    suffix, other_suffix = rng.sample(sorted(FORMATS), 2)
+    data = write(f"t.{suffix}", FORMATS[suffix](rows))
+    reordered = [dict(reversed(row.items())) for row in queries + rows[:3]]
+    asked = write(f"q.{other_suffix}", FORMATS[other_suffix](reordered))
+    prose, other = prose_column(rows[0]), next(x for x in rows[0] if x in ("agent", "town", "note"))
+    for chosen in ([], ["--text", other, "--text", prose], ["--ignore", other]):
+        ncd("train", "-q", "--train", data, *chosen, "-o", "model")
+        ncd("index", data, *chosen, "-o", "index")
+        for job, saved, direct in (
+            (["classify", asked], ["--model", "model"], ["--train", data]),
+            (["nearest", asked], ["--against", "index"], ["--against", data]),
+            (["uniq", asked, "--duplicates"], ["--against", "index"], ["--against", data]),
+        ):
+            assert ncd(*job, *saved).out == ncd(*job, "-q", *direct, *chosen).out, (job, chosen)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_2_no_column_is_left_out_by_a_guess(deliveries, seed):
+    """Whichever column alone tells the rows apart, however the others look, every job sees it."""
+    rng = random.Random(seed)
+    header = rng.sample(["name", "description", "comment", "type", "category", "town", "title"], 5)
+    filler = [" ".join(words(rng, length)) for length in (1, 2, 12)]
+    constant = {name: rng.choice(filler) for name in header}
+    for telling in rng.sample(header, 2):
+        values = [f"{word} {number}0" for number, word in enumerate(words(rng, 3))]
+        rows = [
+            constant | {telling: f"{values[n % 3]} {n % 2}", "label": "abc"[n % 3]}
+            for n in range(12)
+        ]
+        expected = [row["label"] for row in rows]
+        for way, make in rng.sample(list(deliveries.all(rows)), 12):
+            assert [label for label, _ in answers(ncdcli.train(make()), make())] == expected, way
+            assert ncdcli.nearest(make()).references.tolist() == [(n + 6) % 12 for n in range(12)]
+            assert (ncdcli.matrix(make())[0, 1:6] > 0).all(), way
+            assert ncdcli.uniq(make(), within=0) == list(range(6)), way
+
+
+LABELLED_QUERIES = {
+    "a.tsv": lambda text, label: f"{label}\t{text}",
+    "b.tsv": lambda text, label: f"{text}\t{label}",
+    "c.csv": lambda text, label: f"{label},{text}",
+    "d.txt": lambda text, label: f"__label__{label}, {text}",
+    "e.jsonl": lambda text, label: json.dumps({"text": text, "label": label}),
+    "f.jsonl": lambda text, label: json.dumps({"input": text, "output": label.upper()}),
+    "g.jsonl": lambda text, label: json.dumps({"data": {"said": text, "label": label}}),
+    "h.jsonl": lambda text, label: json.dumps({"q": text, "notes": [{"result": {"y": [label]}}]}),
+    "i.jsonl": lambda text, label: json.dumps({"turns": [{"says": text}, {"says": label}]}),
+    "j.jsonl": lambda text, label: json.dumps(
+        {"q": text, "labels": [{"name": label, "id": label[1]}]}
+    ),
+}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_3_a_true_label_in_a_query_changes_nothing(ncd, deliveries, seed):
+    rng, rows = random.Random(seed), generated(seed, 30)
+    texts, labels = corpus(30, seed, classes=3)
+    queries = corpus(8, seed + 1, classes=3, signal=0.1)[0]
+    classifier = ncdcli.train(texts, labels)
+    expected = answers(classifier, queries)
+    taught = answers(ncdcli.train(texts, labels, unlabelled=queries), queries)
+    for name, form in LABELLED_QUERIES.items():
+        data = lines(form(text, rng.choice(labels)) for text in queries).encode()
+        for make in (
+            lambda n=name, d=data: deliveries.file(n, d),
+            lambda d=data: deliveries.pipe(d, 0.002),
+        ):
+            assert answers(classifier, Source(make())) == expected, name
+            assert answers(ncdcli.train(texts, labels, unlabelled=make()), queries) == taught, name
+    classifier.save(ncd.folder / "model")
+    printed = ncd("classify", "--model", "model", input=data).rows
+    assert [(label, float(confidence)) for label, confidence, _ in printed] == expected
+
+    coded = [row | {"code": f"k{row['label'][1]}"} for row in rows]
+    classifier = ncdcli.train(coded)
+    expected = answers(classifier, [{k: x for k, x in row.items() if k != "label"} for row in rows])
+    shuffled = [
+        row | {"label": rng.choice(labels), "code": f"k{rng.randrange(3)}"} for row in coded
+    ]
+    for way, make in deliveries.all(shuffled):
+        assert answers(classifier, make()) == expected, way
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_4_an_answer_depends_on_no_other_query_and_on_no_worker(deliveries, seed):
+    rng, references = random.Random(seed), generated(seed, 40)
+    rows = generated(seed + 100, 20)
+    some = rng.sample(range(len(rows)), 8)
+    jobs = {
+        "table": lambda x, jobs: answers(ncdcli.train(references, jobs=jobs), x),
+        "texts": lambda x, jobs: answers(ncdcli.train(*corpus(40, classes=3), jobs=jobs), x),
+        "nearest": lambda x, jobs: ncdcli.nearest(x, references, jobs=jobs).distances.tolist(),
+        "matrix": lambda x, jobs: ncdcli.matrix(x, references, jobs=jobs).tolist(),
+    }
+    for name, job in jobs.items():
+        together = job(rows, 1)
+        for way, make in deliveries.all([rows[row] for row in some]):
+            assert job(make(), 2) == [together[row] for row in some], f"{name} of {way}"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_4_each_object_of_a_stream_is_read_by_its_own_fields(write, tmp_path, seed):
+    rng, (texts, labels) = random.Random(seed), corpus(60, classes=3)
+    fields = ["text", "title", "note", "from", "label"]
+    objects = [
+        {key: rng.choice(texts) for key in rng.sample(fields, rng.randint(1, 4))} for _ in range(25)
+    ]
+    classifier = ncdcli.train(texts, labels)
+
+    def judged(some):
+        return answers(
+            classifier, Source(tmp_path / write("q.jsonl", lines(map(json.dumps, some))))
+        )
+
+    assert judged(objects) == [judged([value])[0] for value in objects]
