@@ -1,5 +1,6 @@
 """From the paths that a job is given to its records: all at once, or as they arrive."""
 
+import gc
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -70,7 +71,8 @@ def _finished(
     for batch in batches:
         if not batch.ids or not all(batch.ids):
             lines = batch.lines
-            places = [f"{file.path}:{x}" for x in lines] if among_others else list(map(str, lines))
+            # For a number, `repr` is `str` without the cost of calling a class.
+            places = [f"{file.path}:{x}" for x in lines] if among_others else list(map(repr, lines))
             own = zip(batch.ids, places, strict=False)
             batch.ids = [name or place for name, place in own] if any(batch.ids) else places
         batch.source, batch.stored = name, file.stored
@@ -101,9 +103,15 @@ def of_table(table: Table, layout: Layout) -> Records:
 
 
 def _parsed_whole(path: str, layout: Layout) -> Parsed:
-    """So that the file is closed, and any fault in it has shown."""
+    """Python's collector would search the growing heap of objects again and again for cycles."""
     file = formats.parse(path, layout, is_held=True)
-    return file._replace(batches=iter(list(file.batches)))  # type: ignore[arg-type]
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return file._replace(batches=iter(list(file.batches)))  # type: ignore[arg-type]
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _record_files(

@@ -24,6 +24,8 @@ def text_of(value: Any) -> str:
     """Any value as a cell of a table would hold it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:  # the commonest of the rest
+        return str(value)
     if isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) > 0:
         return BETWEEN_LABELS.join(filter(None, map(text_of, value)))
     if value is None or value != value:  # NaN is how a data frame writes a gap
@@ -43,17 +45,20 @@ def encoded(values: list[Any]) -> list[bytes]:
     return list(map(str.encode if all(map(str.isascii, texts)) else utf8, texts))
 
 
-def _add_leaves(leaves: dict[str, Any], name: str, value: Any, depth: int) -> None:
-    if type(value) in _NESTED and depth > limits.JSON_DEPTH:
+def _add_leaves(leaves: dict[str, Any], prefix: str, fields: dict[str, Any], depth: int) -> None:
+    if depth > limits.JSON_DEPTH:
         raise RecursionError
-    if type(value) is dict:
-        for key, part in value.items():
-            _add_leaves(leaves, f"{name}.{key}", part, depth + 1)
-    elif type(value) in _NESTED and not _NESTED.isdisjoint(map(type, value)):
-        for part in value:
-            _add_leaves(leaves, name, part, depth + 1)
-    else:
-        leaves.setdefault(name, []).append(value)
+    for key, value in fields.items():
+        if type(value) is dict:
+            _add_leaves(leaves, f"{prefix}{key}.", value, depth + 1)
+        elif type(value) is list and not _NESTED.isdisjoint(map(type, value)):
+            for part in value:
+                own: dict[str, Any] = {}
+                _add_leaves(own, prefix, {key: part}, depth + 1)
+                for name, leaf in own.items():
+                    leaves.setdefault(name, []).append(leaf)
+        else:
+            leaves[f"{prefix}{key}"] = value
 
 
 def _flattened(name: str, line: int, value: Any) -> dict[str, Any]:
@@ -65,8 +70,7 @@ def _flattened(name: str, line: int, value: Any) -> dict[str, Any]:
         )
     leaves: dict[str, Any] = {}
     try:
-        for key, part in value.items():
-            _add_leaves(leaves, key, part, depth=2)
+        _add_leaves(leaves, "", value, depth=1)
     except RecursionError:
         raise DataError(f"{name}:{line}: {TOO_DEEP}") from None
     return leaves
@@ -80,7 +84,7 @@ class Objects(Table):
         self._name, self.lines, self._values = name, lines, values
         fields = chain.from_iterable(map(dict.values, values))
         is_flat = set(map(type, values)) == {dict} and _NESTED.isdisjoint(map(type, fields))
-        self.has_lists = not is_flat
+        self.has_lists = not is_flat  # or may have
         self._flat = values if is_flat else list(map(_flattened, repeat(name), lines, values))
         self._counts = Counter(chain.from_iterable(self._flat))
         # The fullest object has the most to say about the order of the fields.

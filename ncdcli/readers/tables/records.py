@@ -1,6 +1,6 @@
 """Records from the chosen columns of tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -59,11 +59,13 @@ def _attributes(table: Table, columns: Columns) -> list[bytes]:
 def _texts(table: Table, choice: Choice, layout: Layout) -> list[bytes]:
     columns, known = choice.columns, layout.known
     joiner = columns.joiner
-    if len(columns.text) == 1 and not table.has_lists:
+    if len(columns.text) == 1:
         texts = table.column(columns.text[0])
-        is_line = choice.may_hold_labels and not columns.header
-        return known.texts(texts, layout.like.columns) if is_line else texts
-    rows: Iterable[Sequence[bytes]] = table.rows(columns.text)
+        if choice.may_hold_labels and not columns.header:
+            return known.texts(texts, layout.like.columns)
+        if not (table.has_lists and _BETWEEN_PARTS in b"".join(texts)):
+            return texts
+    rows = table.rows(columns.text)
     if table.has_lists:
         rows = (_BETWEEN_PARTS.join(row).split(_BETWEEN_PARTS) for row in rows)
     if choice.may_hold_labels:

@@ -34,7 +34,7 @@ def is_blank(row: Sequence[bytes]) -> bool:
 class Rows(Table):
     """Rows of cells. If all are as wide, they may be one flat list, which is quicker to make."""
 
-    def __init__(self, lines: Sequence[int], cells: list[Row], flat: Sequence[bytes] = ()) -> None:
+    def __init__(self, lines: Sequence[int], cells: list[Row], flat: Row | None = None) -> None:
         self.lines, self._cells, self._flat = lines, cells, flat
         widths = {len(flat) // len(lines)} if flat else set(map(len, cells))
         self.even_width = widths.pop() if len(widths) == 1 else 0  # 0 if they differ
@@ -66,7 +66,7 @@ class Rows(Table):
 
     def column(self, at: int) -> list[bytes]:
         if self._flat and at < self.even_width:
-            return list(self._flat[at :: self.even_width])
+            return self._flat[at :: self.even_width]
         return [row[at] if at < len(row) else b"" for row in self.cells]
 
     def originals(self) -> list[Any]:
