@@ -131,7 +131,7 @@ def shows_columns(text: Text, layout: Layout) -> str | None:
     """
     first, like = text.start(1), layout.like.columns
     lines = [x for x in text.start(JUDGED_LINES if text.is_held else 1).split(b"\n") if x.strip()]
-    if lines and all(line.find(b"\t") > 0 for line in lines):
+    if 2 * sum(line.find(b"\t") > 0 for line in lines) > len(lines):
         return "tsv"
     if like and layout.known.places(cells_of(first[:-1], like.delimiter), like):
         return "csv"

@@ -169,6 +169,10 @@ def _frames(train, test, label):
     import pandas
 
     known, queries = pandas.read_csv(train), pandas.read_csv(test)
+    for name in known.columns.drop(label):  # a few typos must not turn postcodes into categories
+        if pandas.to_numeric(known[name], errors="coerce").notna().mean() > 0.9:
+            for frame in (known, queries):
+                frame[name] = pandas.to_numeric(frame[name], errors="coerce")
     return known.drop(columns=label), known[label], queries.drop(columns=label)
 
 
