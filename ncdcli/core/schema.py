@@ -79,6 +79,9 @@ class Schema:
     unit: str | None = None  # one of UNITS, if queries are to be read as with that -i
     as_bytes: bool = False
     label_separator: str | None = None
+    # Further plain names by which such columns are known. Only earlier formats have any.
+    text_names: Sequence[str] = ()
+    label_names: Sequence[str] = ()
 
     @property
     def attributes(self) -> Columns | None:
@@ -86,7 +89,10 @@ class Schema:
         return self.columns if self.columns and self.columns.are_attributes else None
 
     def store(self) -> "Fields":
-        return asdict(self)
+        return asdict(self) | {
+            "text_names": list(self.text_names),
+            "label_names": list(self.label_names),
+        }
 
     @classmethod
     def restore(cls, stored: "Stored") -> "Schema":
@@ -96,4 +102,6 @@ class Schema:
             unit=stored.text("unit", UNITS) if stored.has("unit") else None,
             as_bytes=stored.flag("as_bytes"),
             label_separator=separator or None,
+            text_names=tuple(stored.list_of("text_names", str)),
+            label_names=tuple(stored.list_of("label_names", str)),
         )

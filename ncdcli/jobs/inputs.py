@@ -194,7 +194,7 @@ def _prepared(items: Input, like: Like, labels: Labels, table: bool) -> tuple[In
     if table:
         refuse("to a table; use --ignore", text=layout.text or None)
     if isinstance(items, Source) and not (layout.format or layout.null or layout.column_options):
-        unit = like.schema.unit if like.schema.unit != "lines" else None
+        unit = None if like.schema.columns else like.schema.unit
         layout = replace(layout, format=unit, as_bytes=layout.as_bytes or like.schema.as_bytes)
     return items, replace(
         layout, attributes=table, labels=labels, like=like.schema, known=like.known

@@ -122,7 +122,7 @@ def _all_bytes(name: str, chunks: Iterator[bytes]) -> bytes:
     return bytes(data)
 
 
-def parse(path: str, layout: Layout, *, is_held: bool) -> Parsed:
+def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -> Parsed:
     """A file `is_held` if all of it is to be in memory. Otherwise it may have no end."""
     name = streams.name_of(path)
     stated = layout.format or named_format(path)
@@ -131,7 +131,7 @@ def parse(path: str, layout: Layout, *, is_held: bool) -> Parsed:
     head, chunks = streams.head_of(stored.recorded(chunks) if stored else chunks, _HEAD_BYTES)
     source: Binary | Text
     if layout.format != "lines" and (binary := _binary_format(name, head, stated)):
-        format, source = binary, Binary(name, _all_bytes(name, chunks), stored)
+        format, source = binary, Binary(name, _all_bytes(name, chunks), stored, is_alone)
     else:
         source = Text(name, streams.blocks_of(name, chunks, layout.encoding), is_held)
         format = _text_format(source, stated, layout)

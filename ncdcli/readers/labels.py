@@ -62,7 +62,11 @@ def _from_flags(distinct: set[str]) -> dict[str, str] | None:
     """If every label is a list such as [0, 1, 0], of one length: the position of each 1."""
     names, lengths = {}, set()
     for label in distinct:
-        parts = _split(label, ",") if label[0] == "[" else label.split(BETWEEN_LABELS)
+        parts = (
+            re.split(r"\.?[,\s]+", label.strip("[ .]"))
+            if label[0] == "["
+            else label.split(BETWEEN_LABELS)
+        )
         flags = [_FLAGS.get(part.lower()) for part in parts]
         lengths.add(len(flags))
         if None in flags or len(lengths) > 1 or len(flags) < 2:

@@ -102,9 +102,9 @@ def of_table(table: Table, layout: Layout) -> Records:
     return joined(Records.source, _held_records([parsed], layout), layout)
 
 
-def _parsed_whole(path: str, layout: Layout) -> Parsed:
+def _parsed_whole(path: str, layout: Layout, is_alone: bool = False) -> Parsed:
     """Python's collector would search the growing heap of objects again and again for cycles."""
-    file = formats.parse(path, layout, is_held=True)
+    file = formats.parse(path, layout, is_held=True, is_alone=is_alone)
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -122,9 +122,9 @@ def _record_files(
     for path in found:
         try:
             if held:
-                parsed.append(_parsed_whole(path, layout))
+                parsed.append(_parsed_whole(path, layout, is_lone(paths)))
                 continue
-            file = formats.parse(path, layout, is_held=False)
+            file = formats.parse(path, layout, is_held=False, is_alone=is_lone(paths))
             batches = cast(Iterator[Records], file.batches)
             if file.format in FORMATS_WITH_COLUMNS:
                 tables = cast(Iterator[Table], file.batches)
@@ -188,6 +188,6 @@ def labelled(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Recor
         elif layout.format in ("lines", *WHOLE_INPUTS):
             raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
         else:
-            parsed.append(_parsed_whole(path, layout))
+            parsed.append(_parsed_whole(path, layout, is_lone(paths)))
     name = ", ".join(map(name_of, paths))
     return labels.checked(joined(name, _held_records(parsed, layout), layout), layout.group)

@@ -190,6 +190,7 @@ class Binary(NamedTuple):
     name: str
     data: bytes
     stored: StoredText | None
+    is_alone: bool  # it is the one input, and so no part of a partitioned table
 
 
 class Text:

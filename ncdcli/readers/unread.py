@@ -36,7 +36,9 @@ def refuse_model(name: str, head: bytes) -> None:
     if head.startswith(MODEL_MAGIC):
         raise DataError(f"{name}: is an ncd model, not data; give it to 'ncd classify --model'")
     if head.startswith(INDEX_MAGIC):
-        raise DataError(f"{name}: is an ncd index, not data; give it alone to --against")
+        raise DataError(
+            f"{name}: is an ncd index, not data; give its file, by name and alone, to --against"
+        )
 
 
 def _refuse(name: str, what: str, advice: str) -> DataError:

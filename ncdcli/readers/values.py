@@ -15,35 +15,44 @@ from ncdcli.readers.files import item_of, item_of_bytes
 from ncdcli.readers.labels import checked
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import utf8
-from ncdcli.readers.tables.objects import Objects
+from ncdcli.readers.tables.objects import Objects, is_missing
 
 Value = str | Item | os.PathLike[str] | list[Any] | tuple[Any, ...] | dict[str, Any]
 
 _BATCH_VALUES = 1000  # of an iterator at a time: enough work for all workers
 
 
-def _is_missing(value: Any) -> bool:
-    """None, or the gap of a data frame."""
-    is_gap = type(value).__name__ in ("NAType", "NaTType")
-    return value is None or is_gap or (isinstance(value, float) and value != value)
-
-
 def _plain(value: Any) -> Any:
-    """A cell of a data frame, as JSON would hold it."""
-    return None if _is_missing(value) else value.tolist() if getattr(value, "ndim", 0) else value
+    """A cell of a data frame, as JSON would hold it. A flag is spelt as Python spells it."""
+    if getattr(value, "ndim", 0):
+        return value.tolist()
+    return str(value) if isinstance(value, bool) else None if is_missing(value) else value
+
+
+def _values_of(column: Any) -> list[Any]:
+    """Of pandas or polars. Python's own floats would add digits to short ones."""
+    is_short = str(column.dtype).lower() == "float32"
+    return [x if x != x else str(x) for x in column.to_numpy()] if is_short else column.to_list()
 
 
 def _columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
     """The names and values, if this is a dict or a table of pandas, polars or Arrow."""
     if isinstance(frame, Mapping):
-        return list(frame.items())
+        return [
+            (key, list(x.values()) if isinstance(x, Mapping) else x) for key, x in frame.items()
+        ]
     if hasattr(frame, "to_pydict"):
         return list(frame.to_pydict().items())
     if hasattr(frame, "get_columns"):
-        return [(column.name, column.to_list()) for column in frame.get_columns()]
+        return [(column.name, _values_of(column)) for column in frame.get_columns()]
     if hasattr(frame, "columns") and hasattr(frame, "iloc"):
-        frame = frame.reset_index() if any(frame.index.names) else frame
-        return [(name, column.tolist()) for name, column in frame.items()]
+        if type(frame.index).__name__ != "RangeIndex":  # which is all that a file would leave out
+            levels = [
+                x if x and x not in frame else f"__index_level_{at}__"
+                for at, x in enumerate(frame.index.names)
+            ]
+            frame = frame.rename_axis(levels).reset_index()
+        return [(name, _values_of(column)) for name, column in frame.items()]
     return None
 
 
@@ -63,11 +72,10 @@ def table_of(frame: Any) -> Objects:
             raise UsageError("a dict of items needs a list for each column; put one row in a list")
         if len({len(x) for _, x in columns}) > 1 or len(dict(columns)) < len(columns):
             raise UsageError("give each column its own name, and a value for each row")
-        rows = zip(*(x for _, x in columns), strict=True)
+        rows = zip(*(map(_plain, x) for _, x in columns), strict=True)
         frame = map(dict, map(zip, repeat([name for name, _ in columns]), rows))
     objects = [
-        {str(key): _plain(x) for key, x in row.items()} if isinstance(row, dict) else row
-        for row in frame
+        {str(key): x for key, x in row.items()} if isinstance(row, dict) else row for row in frame
     ]
     table = Objects(Records.source, range(1, len(objects) + 1), objects)
     table.description = "data frame"
@@ -86,7 +94,7 @@ def _item(number: int, value: Any, layout: Layout) -> Item:
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1:
         cells = ("?" if cell is None else str(cell).replace("\t", " ") for cell in value)
         return utf8("\t".join(cells))
-    if _is_missing(value):
+    if is_missing(value):
         raise UsageError(f"item {number}: is missing; leave it out, or give an empty string")
     raise UsageError(
         f"item {number}: must be str, bytes, a Path or a row, not {type(value).__name__}"
@@ -184,7 +192,7 @@ def _label_of(value: object) -> str:
         return joined_labels(names if isinstance(value, list) else sorted(names))
     if isinstance(value, dict) or getattr(value, "ndim", 0) > 0:
         raise UsageError(f"a label must be one value or a list of them, not {value!r:.40}")
-    return "" if _is_missing(value) or value != value else str(value)
+    return "" if is_missing(value) else str(value)
 
 
 def _labels_of(labels: Iterable[object], count: int) -> list[str]:

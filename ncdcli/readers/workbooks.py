@@ -255,7 +255,8 @@ def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) 
     if not filled and not wanted and len(sheets) < len(book.sheet_names):
         hidden = ", ".join(title for title in book.sheet_names if title not in edits)
         raise DataError(f"{name}: no visible sheet is filled; name one of {hidden} with --sheet")
-    tables = [sheet for sheet in filled if not _is_notes(sheet)] or filled
+    most_rows = max((len(sheet.cells) for sheet in filled), default=0)
+    tables = [x for x in filled if not _is_notes(x) or len(x.cells) == most_rows]
     if len(tables) > 1:
         there = ", ".join(sheet.title for sheet in tables)
         raise DataError(f"{name}: has the sheets {there}; name one with --sheet")

@@ -14,11 +14,20 @@ from ncdcli.readers.tables.objects import text_of
 
 _SAMPLED_RECORDS = 1000  # in which even a column that is mostly empty has some value
 
+# Those releases knew a text, and a label, by these names too.
+_EARLIER = Schema(
+    text_names=(
+        *("title", "headline", "subject", "summary", "description", "sentence", "review"),
+        *("comment", "question", "query", "document", "tweet", "utterance", "abstract", "sequence"),
+    ),
+    label_names=("class", "category", "target", "intent", "sentiment", "topic", "tag"),
+)
+
 
 def model_with_schema(description: Fields) -> Fields:
     """It knew only the columns of a table of attributes."""
     stored = Stored(description).part("classifier")
-    old, schema = description["classifier"], Schema().store()
+    old, schema = description["classifier"], _EARLIER.store()
     if stored.has("table"):
         stored.part("table")  # which checks that it is an object
         more = {"delimiter": ",", "is_chosen": False, "are_attributes": True}
@@ -28,7 +37,7 @@ def model_with_schema(description: Fields) -> Fields:
 
 def index_with_schema(description: Fields) -> Fields:
     Stored(description).part("collection")  # which checks that it is an object
-    more = {"schema": Schema().store(), "labels": np.frombuffer(b"[]", np.uint8)}
+    more = {"schema": _EARLIER.store(), "labels": np.frombuffer(b"[]", np.uint8)}
     return {"collection": description["collection"] | more}
 
 
@@ -66,6 +75,9 @@ def add_schema(records: Records) -> None:
     keys: list[Any] = list(dict.fromkeys(key for row, _ in rows for key in row))
     text = list(map(keys.index, _keys_of_text(rows, keys)))
     if not text or records.kind.is_sequence:
+        # A table that came through a pipe was read as lines.
+        if not rows and any(b"\t" in x or x[:2] == b'{"' for x in map(content, records.items[:1])):
+            records.schema = Schema(unit="lines")
         return
     if all(isinstance(key, str) for key in keys):
         records.schema = Schema(Columns(keys, len(keys), text, is_chosen=True))

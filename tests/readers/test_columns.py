@@ -4,12 +4,13 @@ import gzip
 import json
 import uuid
 
+import numpy
 import pandas
 import polars
 import pyarrow
 import pyarrow.parquet
 import pytest
-from support import ANSWERS, QUERIES, TRAIN, lines
+from support import ANSWERS, QUERIES, ROOT, TRAIN, lines
 from tickets import PLAIN, ROWS, sheet
 
 import ncdcli
@@ -284,3 +285,62 @@ def test_a_missing_value_is_named_by_its_row():
         ncdcli.train(
             pandas.DataFrame({"text": [*texts, *texts, "x"], "label": [*labels * 2, None]})
         )
+
+
+def test_an_object_that_lacks_the_text_of_another_is_read_by_its_own_fields(ncd, write, texts):
+    events = [{"event": "login", "user": "zed"}, {"event": "error", "message": "disk full"}]
+    events += [{"user": "zed", "event": "login"}, {"labels": {"en": "Earth"}}]
+    assert texts("e.jsonl", objects(events)) == ["login zed", "disk full", "login zed", "Earth"]
+    assert ncd("uniq", "e.jsonl").out == objects(events[:2] + events[3:])
+    assert ncd("uniq", "e.jsonl", "--against", "e.jsonl").out == ""
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (",ticket\n0,late\n1,lost\n", ["late", "lost"]),
+        (
+            "Blue kettle,,\nGreen mug,Acme,4\nRed pan,Zed,9\n",
+            ["Blue kettle", "Green mug Acme 4", "Red pan Zed 9"],
+        ),
+    ],
+)
+def test_a_first_row_of_one_cell_may_be_no_title(texts, data, expected):
+    assert texts("t.csv", data) == expected
+
+
+def test_a_label_under_a_usual_name_is_set_aside_beside_labelled_references(ncd, write):
+    old, new = sheet([["label", "text"], *ROWS]), sheet([["intent", "question"], *ROWS])
+    assert (
+        ncd("uniq", write("new.csv", new), "--against", write("old.csv", old)).out
+        == "intent,question\r\n"
+    )
+    job = "classify", "--train", TRAIN, "--columns", "text"
+    assert ncd(*job, input="query,category\ncharged twice,unheard\n").out == "charged twice\n"
+
+
+def test_what_is_nested_with_the_label_is_no_text(read):
+    rows = [
+        {"said": text, "kind": {"name": label, "url": f"{label}/{n}"}}
+        for n, (label, text) in enumerate(ROWS)
+    ]
+    assert read("t.jsonl", objects(rows), label="kind.name") == ROWS
+
+
+def test_a_frame_has_the_cells_and_ids_of_its_files(tmp_path):
+    cells = {"day": pandas.to_datetime(["2024-01-02"]), "share": numpy.float32([0.1])}
+    frame = pandas.DataFrame(cells, index=[9])
+    (tmp_path / "lr=1").mkdir()
+    frame.to_csv(tmp_path / "t.csv"), frame.to_parquet(tmp_path / "lr=1/t.parquet", index=True)
+    for source in (frame, tmp_path / "t.csv", tmp_path / "lr=1/t.parquet"):
+        records = ncdcli.read(source, labelled=False)
+        assert (records.ids, records.items) == (["9"], [b"2024-01-02 0.1"])
+    assert ncdcli.read(frame.to_dict(), labelled=False).items == [b"2024-01-02 0.10000000149011612"]
+
+
+def test_a_model_of_format_2_knows_the_columns_by_the_names_that_it_did(ncd, write):
+    model = ROOT / "tests/fixtures/models/v2/short-text/knn.ncd.gz"
+    queries = write("q.csv", "date,description,comment,amount\n2024-01-02,some words,more,9\n")
+    assert (
+        ncd("classify", "--model", model, queries, "--columns", "text").out == "some words more\n"
+    )

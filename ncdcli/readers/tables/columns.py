@@ -15,6 +15,8 @@ from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.tables.names import (
     ATTRIBUTE_LABELS,
     HEADINGS,
+    LABEL_NAMES,
+    PLAIN_LABELS,
     ROW_INDEXES,
     TEXT_NAMES,
     is_label_name,
@@ -116,6 +118,16 @@ class Chooser:
             raise self._error(f"cannot tell which column is the label; {advice}")
         return candidates[0]
 
+    def _is_named_label(self, at: int) -> bool:
+        """A job that needs no label knows one by few names, unless the references have labels."""
+        name, layout = self._names[at], self._layout
+        if layout.labels is not Labels.OPTIONAL:
+            return is_label_name(name)
+        is_theirs = at in self._theirs(*self._like.text)
+        return name in PLAIN_LABELS or (
+            name in LABEL_NAMES and bool(layout.known) and not is_theirs
+        )
+
     def _named_labels(self, free: list[int], is_needed: bool) -> list[int]:
         """By the option, as theirs is, or as `label`. Of those within one, its `name` is meant."""
         layout = self._layout
@@ -123,7 +135,8 @@ class Chooser:
         may_lack |= self._means([layout.label], self._like.label)
         named = self._find("--label", layout.label, may_lack=may_lack)
         named = named or self._theirs(self._like.label)
-        named = named or [at for at in free if is_label_name(self._names[at])]
+        named = named or [at for at in free if self._is_named_label(at)]
+        named = named or self._named(*layout.like.label_names)
         for ending in ("labels.name", "label.name", "label", "labels"):
             if best := [at for at in named if self._names[at].endswith(ending)]:
                 return [min(best, key=lambda at: len(self._names[at]))]
@@ -148,13 +161,16 @@ class Chooser:
 
     def _text_by_rule(self, free: list[int]) -> list[int]:
         """The columns that are named as text, or else all. Those that they have too come first."""
-        text = free
-        if not self._layout.attributes and any(self._names[at] in TEXT_NAMES for at in free):
+        text, names = free, (*TEXT_NAMES, *self._layout.like.text_names)
+        if not self._layout.attributes and any(self._names[at] in names for at in free):
             text = []
             for at in free:
                 is_spill = not self._names[at] and at - 1 in text  # of a text with a stray comma
-                if self._names[at] in TEXT_NAMES + HEADINGS or is_spill:
+                if self._names[at] in names + HEADINGS or is_spill:
                     text.append(at)
+        if self._layout.labels is Labels.HIDDEN:  # a label that training lacks is a label too
+            theirs = self._theirs(*self._like.text)
+            text = [x for x in text if x in theirs or self._names[x] not in LABEL_NAMES] or text
         ranks = {at: rank for rank, at in enumerate(self._theirs(*self._like.text))}
         return sorted(text, key=lambda at: ranks.get(at, len(ranks)))
 
@@ -167,7 +183,7 @@ class Chooser:
             return found, False
         unused = set(self._theirs(*range(like.width))) - set(found)
         text = self._text_by_rule([at for at in free if at not in unused])
-        is_named = any(self._names[at] in TEXT_NAMES for at in text)
+        is_named = any(self._names[at] in TEXT_NAMES for at in text) and set(found) <= set(text)
         if self._table.is_sparse and not is_named and (found or not text):
             return found, False
         had_choice = like.is_chosen or (len(like.text) > 1 and bool(like.header))
@@ -206,11 +222,16 @@ class Chooser:
         )
 
     def _beside_label(self, free: list[int], label: int | None) -> list[int]:
-        """What is nested with a label, as `labels.color` is with `labels.name`, gives it away."""
-        is_other = label is not None and not is_label_name(self._names[label])
-        if is_other and self._layout.labels is not Labels.HIDDEN:
-            return [at for at in free if at != label]
-        return [at for at in free if at != label and not is_label_name(self._names[at])]
+        """Less what gives a label away, as `kind.url` does beside the label `kind.name`."""
+        name = "" if label is None else self._names[label]
+        parent = name.removesuffix("name") if name.endswith(".name") else None
+        is_training_on_other = self._is_training and label is not None and not is_label_name(name)
+        hides_labels = self._layout.labels is not Labels.OPTIONAL and not is_training_on_other
+
+        def gives_away(own: str) -> bool:
+            return bool(parent and own.startswith(parent)) or (hides_labels and is_label_name(own))
+
+        return [at for at in free if at != label and not gives_away(self._names[at])]
 
     def choice(self) -> Choice:
         layout, like, table = self._layout, self._like, self._table

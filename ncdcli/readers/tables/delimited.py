@@ -41,8 +41,9 @@ def _top_of(rows: list[Row], delimiter: str, layout: Layout, is_held: bool) -> T
     while width > least and all(is_blank(row[width - 1 : width]) for row in [first, *below]):
         width -= 1
     if not verdict:
-        # Above rows of three cells or more, a row of one is a title even without a header.
+        # Above rows of three cells or more, a line with no delimiter is a title even so.
         is_wide = width > 2 and (delimiter != "\t" or layout.attributes)
+        is_wide &= layout.header is None and all(len(row) == 1 for row in rows[:at])
         return Top(at if is_wide else 0, [], at, width, verdict is None and is_held)
     is_markdown = delimiter[0] == "|" and below and not any(x.strip(b" :-") for x in below[0])
     header = [cell.decode().strip() for cell in first[:width]]
@@ -133,6 +134,8 @@ def shows_columns(text: Text, layout: Layout) -> str | None:
     lines = [x for x in text.start(JUDGED_LINES if text.is_held else 1).split(b"\n") if x.strip()]
     if 2 * sum(line.find(b"\t") > 0 for line in lines) > len(lines):
         return "tsv"
+    if like and like.header and list(map(str.encode, like.text_titles())) == [first.strip()]:
+        return "tsv"  # of the one column that the references have
     if like and layout.known.places(cells_of(first[:-1], like.delimiter), like):
         return "csv"
     if not text.is_held:

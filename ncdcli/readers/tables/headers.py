@@ -91,6 +91,8 @@ def _is_unlike(names: list[str], columns: list[list[str]]) -> bool | None:
         not _VALUE.fullmatch(name) and all(map(_VALUE.fullmatch, cells)) for name, cells in pairs
     )
     words = max(map(_words, names))
+    if not names[0] and columns[0] and all(map(str.isdecimal, columns[0])):
+        return True  # a saved row index has no name
     if above_values + sum(map(_is_usual, names)) > 1 or (above_values and words <= 2):
         return True
     if len(pairs) < 2 or words > 2:
@@ -133,6 +135,8 @@ def first_table_row(rows: list[Row], layout: Layout) -> int:
     """A table begins with the first row, or follows only comments, or titles of one cell."""
     filled = [at for at, row in enumerate(rows) if not is_blank(row)][: 4 * _MOST_TITLES]
     wide = [at for at in filled if sum(bool(cell.strip()) for cell in rows[at]) > 1]
+    if filled and len(rows[filled[0]]) == 2 and not rows[filled[0]][0].strip():
+        return filled[0]  # a row index and one column
     below_comments = next((at for at in filled if not rows[at][0].startswith(b"#")), 0)
     if below_comments in wide and has_telling_names(rows[below_comments], layout):
         return below_comments

@@ -3,6 +3,7 @@
 TEXT_NAMES = ("text", "body", "message", "content")
 HEADINGS = ("title", "subject", "headline", "summary")  # which count beside one of those
 ROW_INDEXES = ("unnamed: 0", "index level ")  # how the names begin that pandas gives its index
+PLAIN_LABELS = ("label", "labels", "label.name", "labels.name")
 
 # A column with one of these names is a candidate for the label, even if its values never repeat.
 ATTRIBUTE_LABELS = ("class", "category", "target")  # `type` and the like are as often attributes

@@ -4,7 +4,7 @@ A nested field has a dotted name, such as `fields.summary`. A name passes throug
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby, repeat
 from typing import Any
@@ -19,6 +19,13 @@ from ncdcli.readers.tables.table import Table
 TOO_DEEP = f"nested deeper than the limit of {limits.JSON_DEPTH} levels; flatten it"
 _NESTED = frozenset([dict, list, tuple])
 
+Order = Callable[[list[str]], list[str]]  # of an object's fields in its text, given their own
+
+
+def is_missing(value: Any) -> bool:
+    """None, or the gap of a data frame."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
+
 
 def text_of(value: Any) -> str:
     """Any value as a cell of a table would hold it."""
@@ -28,12 +35,14 @@ def text_of(value: Any) -> str:
         return str(value)
     if isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) > 0:
         return BETWEEN_LABELS.join(filter(None, map(text_of, value)))
-    if value is None or value != value:  # NaN is how a data frame writes a gap
+    if is_missing(value):
         return ""
     if isinstance(value, bytes):  # a text, or else a key such as a UUID
         text = value.decode(errors="replace")
         return value.hex() if "\ufffd" in text or "\0" in text else text
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(" 00:00:00")  # a day is stored as its midnight
 
 
 def _texts(values: list[Any]) -> list[str]:
@@ -91,10 +100,10 @@ class Objects(Table):
         fullest = max(self._flat, key=len) if values else {}
         self.header = list(dict.fromkeys([*fullest, *self._counts]))
         self.width = len(self.header)
-        self.keeps_own_order = False
+        self.in_order: Order | None = None  # if not that of the columns
 
     @property
-    def _is_even(self) -> bool:
+    def is_even(self) -> bool:
         return self._counts.total() == self.width * len(self._flat)
 
     def _fields(self, at: int) -> list[Any]:
@@ -116,14 +125,14 @@ class Objects(Table):
 
     def rows(self, columns: Sequence[int]) -> Iterable[Sequence[bytes]]:
         """Objects that differ are taken one by one, since each may have fields of its own."""
-        if self._is_even and not self.keeps_own_order:
+        if self.is_even and not self.in_order:
             return super().rows(columns)
         ranks = {self.header[at]: rank for rank, at in enumerate(columns)}
 
         @cache
         def chosen(keys: tuple[str, ...]) -> list[str]:
             own = [key for key in keys if key in ranks]
-            return own if self.keeps_own_order else sorted(own, key=ranks.__getitem__)
+            return self.in_order(own) if self.in_order else sorted(own, key=ranks.__getitem__)
 
         return ([utf8(text_of(flat[key])) for key in chosen(tuple(flat))] for flat in self._flat)
 
@@ -133,15 +142,21 @@ class Objects(Table):
     def originals(self) -> list[Any]:
         return self._values
 
-    def runs(self, *telling: set[str]) -> Iterator["Objects"]:
+    def runs(self, *telling: set[str], are_others_alike: bool) -> Iterator["Objects"]:
         """Runs of objects that agree, for each set of plain names, on whether they have any."""
         sets = [{key for key in self.header if plain_name(key) in names} for names in telling]
         everywhere = {key for key, count in self._counts.items() if count == len(self._flat)}
-        if all(keys & everywhere for keys in sets if keys):
+        has_others = not (are_others_alike or any(sets) or self.is_even)
+        if all(keys & everywhere for keys in sets if keys) and not has_others:
             yield self
             return
+
+        def kind(flat: dict[str, Any]) -> object:
+            lacks = [keys.isdisjoint(flat) for keys in sets]
+            return flat.keys() if all(lacks) and not are_others_alike else lacks
+
         start = 0
-        for _, run in groupby(self._flat, lambda flat: [keys.isdisjoint(flat) for keys in sets]):
+        for _, run in groupby(self._flat, kind):
             rows = slice(start, start := start + len(list(run)))
             part = Objects(self._name, self.lines[rows], self._values[rows])
             part.description = self.description

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -15,12 +17,14 @@ from ncdcli.readers.tables.objects import Objects, encoded, text_of
 from ncdcli.readers.tables.table import Table
 
 _BATCH_ROWS = 4096  # about a megabyte of text, as other parsers give
+_ZEROS = re.compile(rb"( 00:00:00)?(\.0+)?$")  # that a time in a CSV file would not have
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def _partition_of(path: str) -> dict[str, str | None]:
     """The columns that Spark and pandas keep in the names of folders, as in `label=billing/`."""
-    pairs = (folder.split("=", 1) for folder in os.path.dirname(path).split("/") if "=" in folder)
+    folders = takewhile(lambda folder: "=" in folder, reversed(os.path.dirname(path).split("/")))
+    pairs = [folder.split("=", 1) for folder in folders][::-1]
     return {unquote(key): None if x == _NULL_PARTITION else unquote(x) for key, x in pairs}
 
 
@@ -35,7 +39,7 @@ def _leaves(name: str, kind: Any) -> list[str]:
 
 
 def _plain_type(kind: Any) -> Any:
-    """With text in place of times, since Python's own lack nanoseconds."""
+    """With text in place of what Python would change: nanoseconds, and short floats."""
     import pyarrow
 
     if pyarrow.types.is_struct(kind):
@@ -44,7 +48,9 @@ def _plain_type(kind: Any) -> Any:
         return pyarrow.map_(_plain_type(kind.key_type), _plain_type(kind.item_type))
     if pyarrow.types.is_nested(kind):
         return pyarrow.large_list(_plain_type(kind.field(0).type))
-    return pyarrow.string() if pyarrow.types.is_temporal(kind) else kind
+    is_duration = pyarrow.types.is_duration(kind) and kind.unit != "ns"
+    needs_text = pyarrow.types.is_temporal(kind) or pyarrow.types.is_float32(kind)
+    return pyarrow.string() if needs_text and not is_duration else kind
 
 
 def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, dict[int, str]]:
@@ -74,12 +80,14 @@ class _File:
             self._file = ParquetFile(stream, page_checksum_verification=True)
         schema = self._file.schema_arrow
         self.rows = self._file.metadata.num_rows
-        self.partition = {
-            k: x for k, x in _partition_of(file.name).items() if k not in schema.names
-        }
+        if len(set(schema.names)) < len(schema.names):
+            raise DataError(f"{self.name}: two columns have one name; rename one of them")
+        partition = {} if file.is_alone else _partition_of(file.name)
+        self.partition = {name: x for name, x in partition.items() if name not in schema.names}
         # For each dotted name, the column that holds it.
         self.tops = {leaf: x.name for x in schema for leaf in _leaves(x.name, x.type)}
         self.tops |= {name: name for name in self.partition}
+        self.times = {field.name for field in schema if pyarrow.types.is_timestamp(field.type)}
         self._class_names = _class_names(schema.metadata)
         self._columns: dict[str, Any] = {}
 
@@ -125,7 +133,8 @@ class _Batch(Table):
         name = self.header[at]
         top = self._file.tops[name]
         if top == name:
-            return encoded(self._file.values(top, self.lines))
+            cells = encoded(self._file.values(top, self.lines))
+            return [_ZEROS.sub(b"", x) for x in cells] if top in self._file.times else cells
         if top not in self._nested:
             objects = [{top: value} for value in self._file.values(top, self.lines)]
             self._nested[top] = Objects(self._file.name, self.lines, objects)

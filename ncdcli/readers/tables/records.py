@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import cast
 
 from ncdcli.core import progress
 from ncdcli.core.errors import DataError
@@ -17,6 +18,7 @@ from ncdcli.readers.tables.table import Table
 
 _BETWEEN_PARTS = BETWEEN_LABELS.encode()  # of a list in a cell
 _AWAITED_ROWS = 100  # of a stream of two columns: enough for even 100 labels to repeat
+_REMEMBERED_ORDERS = 10_000  # of fields, so that a stream's memory stays flat
 
 
 def _even_row(name: str, line: int, row: Row, columns: Columns, layout: Layout) -> Row:
@@ -112,39 +114,81 @@ def _note(name: str, table: Table, choice: Choice) -> None:
     progress.note(f"{name}: {', '.join(parts)}")
 
 
+class _ObjectReader:
+    """Reads each object by its own fields, whatever has arrived with it."""
+
+    def __init__(self, name: str, layout: Layout) -> None:
+        self._name, self._layout, like = name, layout, layout.like.columns
+        self._theirs = (
+            [plain_name(like.header[at]) for at in like.text] if like and like.header else []
+        )
+        self._binds = bool(
+            self._theirs and like and (like.is_chosen or layout.labels is Labels.HIDDEN)
+        )
+        self._orders = {frozenset(self._theirs): self._theirs}
+
+    def _in_order(self, keys: list[str]) -> list[str]:
+        """Equal objects give equal texts, in whatever order their fields are written."""
+        names = list(map(plain_name, keys))
+        if self._layout.labels is Labels.HIDDEN or len(self._orders) > _REMEMBERED_ORDERS:
+            order = self._orders.get(frozenset(names), names)
+        else:
+            order = self._orders.setdefault(frozenset(names), names)
+        return keys if order == names else sorted(keys, key=lambda x: order.index(plain_name(x)))
+
+    def records(self, table: Objects, *, is_noted: bool) -> Records:
+        layout, theirs = self._layout, set(self._theirs)
+        parts: list[Records] = []
+        named = {*TEXT_NAMES, *layout.like.text_names, *map(plain_name, layout.text)}
+        for run in table.runs(
+            named, theirs if self._binds else set(), are_others_alike=not self._binds
+        ):
+            choice = Chooser(self._name, run, [], layout).choice()
+            is_bound = layout.text or (self._binds and not theirs.isdisjoint(run.names))
+            run.in_order = None if is_bound else self._in_order
+            if not (is_noted or parts):
+                _note(self._name, run, choice)
+            parts.append(_records(self._name, run, choice, layout))
+        return (
+            parts[0]
+            if len(parts) == 1
+            else replace(Records.join(self._name, parts), lines=table.lines)
+        )
+
+
+def _held_batches(
+    name: str, tables: list[Table], choice: Choice, layout: Layout
+) -> Iterator[Records]:
+    """Training has one choice for all its objects, so that a missing text is never made up for."""
+    objects = _ObjectReader(name, layout)
+    is_common = layout.labels is Labels.NEEDED or layout.attributes or bool(layout.text)
+    tables.reverse()
+    while tables:  # each is freed as soon as it has been used
+        table = tables.pop()
+        if isinstance(table, Objects) and not (is_common or table.is_even):
+            batch = objects.records(table, is_noted=True)
+            yield replace(batch, schema=Schema(choice.columns))
+        else:
+            yield _records(name, table, choice, layout)
+
+
 def of_held(files: list[tuple[str, list[Table]]], layout: Layout) -> list[Iterator[Records]]:
     """The batches of each file. Their columns are chosen from all the rows of all the files."""
     for _, tables in files:
         if tables and tables[0].is_sparse:
             share_header(tables)
     sample = [table for _, tables in files for table in tables]
-    choices: list[Choice] = []
+    batches: list[Iterator[Records]] = []
     for name, tables in files:
-        if tables:
-            is_second = len(choices) == 1 and layout.like.columns is None
-            layout = replace(layout, like=Schema(choices[0].columns)) if is_second else layout
-            choices.append(Chooser(name, tables[0], sample, layout).choice())
-            _note(name, tables[0], choices[-1])
-
-    def batches(name: str, tables: list[Table], choice: Choice) -> Iterator[Records]:
-        tables.reverse()
-        while tables:  # each is freed as soon as it has been used
-            yield _records(name, tables.pop(), choice, layout)
-
-    each = iter(choices)
-    return [batches(name, tables, next(each)) if tables else iter(()) for name, tables in files]
-
-
-def _of_objects(name: str, table: Objects, layout: Layout) -> Iterator[Records]:
-    """Each object is read by its own fields, whatever has arrived with it."""
-    like = layout.like.columns
-    theirs = {plain_name(like.header[at]) for at in like.text} if like and like.header else set()
-    for run in table.runs({*TEXT_NAMES, *map(plain_name, layout.text)}, theirs):
-        choice = Chooser(name, run, [], layout).choice()
-        run.keeps_own_order = theirs.isdisjoint(run.names) and not layout.text
-        if run.lines[0] == 1:
-            _note(name, run, choice)
-        yield _records(name, run, choice, layout)
+        if not tables:
+            batches.append(iter(()))
+            continue
+        choice = Chooser(name, tables[0], sample, layout).choice()
+        _note(name, tables[0], choice)
+        batches.append(_held_batches(name, tables, choice, layout))
+        if layout.like.columns is None:  # the other files are read like the first
+            layout = replace(layout, like=replace(layout.like, columns=choice.columns))
+    return batches
 
 
 def _sample_of_pairs(first: Rows, tables: Iterator[Table]) -> tuple[list[Table], Rows]:
@@ -165,12 +209,9 @@ def of_stream(name: str, tables: Iterator[Table], layout: Layout) -> Iterator[Re
     if first is None:
         return
     if isinstance(first, Objects):
-        for table in chain([first], tables):
-            assert isinstance(table, Objects)
-            runs = list(_of_objects(name, table, layout))
-            yield (
-                runs[0] if len(runs) == 1 else replace(Records.join(name, runs), lines=table.lines)
-            )
+        objects = _ObjectReader(name, layout)
+        for some in chain([first], cast(Iterator[Objects], tables)):
+            yield objects.records(some, is_noted=some is not first)
         return
     arrived, sample, like = [first], [], layout.like.columns
     is_pair = first.width == 2 and not first.header
