@@ -41,9 +41,9 @@ class Given:
         self._kind = kind
         strands = [item.opposite() for item in given.items if isinstance(item, Strand)]
         documents = [x for item in [*given.items, *strands] for x in documents_of("", item, kind)]
-        self._finder = MatchFinder(joined(documents), _SHORTEST.get(kind, _USUAL_SHORTEST))
+        self._shortest = _SHORTEST.get(kind, _USUAL_SHORTEST)
+        self._finder = MatchFinder(joined(documents), self._shortest)
         self._usual_size: float | None = None
-        self._random = random.Random(0)
 
     def matches(self, document: Document) -> list[Match]:
         return self._finder.matches(document.symbols)
@@ -62,12 +62,15 @@ class Given:
         separator = b"" if isinstance(item, Residues) else _JOINTS.get(self._kind, b" ")
         return _Rest(separator.join(pieces) if lost else item, kept - lost, lost)
 
-    def _filled(self, rest: _Rest, usual_size: float) -> Item:
+    def _filled(self, name: str, item: Item, rest: _Rest, usual_size: float) -> Item:
+        """Equal items get equal noise, except for files with next to nothing of their own."""
         if not rest.lost:
             return rest.item
         least = max(_SHARE_OF_USUAL * usual_size, min(_SHARE_OF_LOST * rest.lost, _FEW_LINES))
         letters = _NOISE.get(self._kind, _USUAL_NOISE)
-        noise = bytes(self._random.choices(letters, k=max(round(least) - rest.kept, 0)))
+        seed = name.encode(errors="replace") if rest.kept < self._shortest else b""
+        rng = random.Random(seed + content(item))
+        noise = bytes(rng.choices(letters, k=max(round(least) - rest.kept, 0)))
         return noise + content(rest.item)
 
     def taken_from(self, records: Records) -> Records:
@@ -75,7 +78,9 @@ class Given:
         rests = list(map(self._rest, records.items))
         if self._usual_size is None and rests:
             self._usual_size = median(rest.kept for rest in rests)
-        items = [self._filled(rest, self._usual_size or 0) for rest in rests]
+        names = records.ids if records.whole_files else [""] * len(rests)
+        triples = zip(names, records.items, rests, strict=True)
+        items = [self._filled(*triple, self._usual_size or 0) for triple in triples]
         cut = replace(records, items=items, as_read=records.items)
         cut.kind = self._kind
         return cut
