@@ -269,3 +269,35 @@ def test_4_each_object_of_a_stream_is_read_by_its_own_fields(write, tmp_path, se
         )
 
     assert judged(objects) == [judged([value])[0] for value in objects]
+
+
+def similar_sentences(rng, number):
+    """Distinct ones, of which many differ from another in only a number, a word or a negation."""
+    vocabulary = [f"{word}{rng.choice('éöß')}" for word in words(rng, 12)]
+    frame = rng.sample(vocabulary, rng.randint(3, 10))
+    choices = [range(30), ["", "not"], ["red", "blue", "green", "black"]]
+    sentences = (
+        " ".join([frame[0], *(str(rng.choice(x)) for x in choices), *frame[1:]])
+        for _ in range(number)
+    )
+    return list(dict.fromkeys(sentences))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_6_uniq_drops_every_repeat_and_nothing_that_says_something_else(
+    ncd, write, deliveries, seed
+):
+    rng = random.Random(seed)
+    distinct = [text for _ in range(8) for text in similar_sentences(rng, 200)]
+    texts = rng.choices(distinct, k=2500)
+    firsts = sorted({text: row for row, text in reversed(list(enumerate(texts)))}.values())
+    unrelated = corpus(300, seed)[0]
+    assert ncdcli.uniq(texts) == ncdcli.uniq(iter(texts), unrelated) == firsts
+    assert ncdcli.uniq(texts, texts[:900]) == [row for row in firsts if row >= 900]
+    printed = ncd("uniq", "--against", write("history", lines(unrelated)), input=lines(texts)).out
+    assert printed == lines(texts[row] for row in firsts)
+    alone = ncdcli.uniq(texts, within=0.3)
+    assert ncdcli.uniq(iter(texts), unrelated, within=0.3) == alone and set(alone) < set(firsts)
+    rows = [{"id": row, "text": text, "label": "a"} for row, text in enumerate(texts[:300])]
+    for way, make in deliveries.all(rows):
+        assert ncdcli.uniq(make(), unrelated) == [row for row in firsts if row < 300], way

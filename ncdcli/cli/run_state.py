@@ -48,6 +48,11 @@ class Run:
             self._warned.add(str(message))
             say(f"warning: {message}")
 
+    def report(self, message: str) -> None:
+        """For a person at a terminal. Under cron, a good run says nothing."""
+        if self.verbose or (not self.quiet and os.isatty(2)):
+            say(message)
+
     def skip(self, error: OSError) -> None:
         """Name an unreadable file. The run goes on, and fails at its end."""
         self.skipped = True

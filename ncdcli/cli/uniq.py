@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 import click
@@ -13,7 +13,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.jobs import WITHIN
 
 if TYPE_CHECKING:
-    from ncdcli.jobs.uniq import UniqOptions
+    from ncdcli.jobs.uniq import Sifted, UniqOptions
 
 
 def _check_view(call: Invocation, count: bool, duplicates: bool, against: Sequence[str]) -> None:
@@ -27,27 +27,37 @@ def _check_view(call: Invocation, count: bool, duplicates: bool, against: Sequen
         raise UsageError("kept records are written as they were read; add --duplicates or --count")
 
 
+def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
+    dropped = total = 0
+    for batch in batches:
+        dropped, total = dropped + len(batch.duplicates), total + len(batch.records.ids)
+        yield batch
+    call.run.report(f"dropped {dropped:,} of {total:,} records")
+
+
 @click.command("uniq", cls=options.Command)
 @options.inputs
 @click.option(
     "--within",
     type=click.FloatRange(min=0),
     metavar="D",
-    help=f"Drop a record that is this near to a kept one.  [default: {WITHIN}]",
+    help="Drop any record that is this near to a kept one, whatever it says.",
 )
 @click.option(
     "--against",
     type=options.PATH,
     multiple=True,
     metavar="INPUT",
-    help="Also drop what this collection or index has, and answer as the input arrives.",
+    help="Also drop what this collection or index has, and use flat memory.",
 )
 @click.option("--count", is_flag=True, help="Put before each kept record how many it stands for.")
 @click.option(
     "--duplicates", is_flag=True, help="Print id, kept and distance for each dropped one instead."
 )
 @click.option(
-    "--boilerplate", is_flag=True, help="Let a shared form or preamble make records duplicates."
+    "--boilerplate",
+    is_flag=True,
+    help=f"Let a shared form or preamble make duplicates, as --within {WITHIN} does.",
 )
 @options.measure
 @options.given
@@ -69,7 +79,8 @@ def command(
     """Remove near-duplicates, with no sorting.
 
     Writes the first of each set of near-duplicates, byte for byte and in order, with the file's
-    header. For whole files it prints their names.
+    header. For whole files it prints their names. By default a record is dropped only if it says
+    what a kept one says, apart from case, punctuation, typos and words at its ends.
 
     \b
     Examples:
@@ -85,7 +96,9 @@ def command(
 
     source = call.source(inputs).keeping_originals() if count else call.source(inputs)
     with call.writing() as output:
-        batches = stream_uniq(source, call.source_if_any(against), **given)
+        batches = _reported(
+            call, stream_uniq(source, call.source_if_any(against), count=count, **given)
+        )
         if duplicates:
             write_duplicates(output, batches, call.columns)
         elif count:

@@ -8,6 +8,7 @@ from ncdcli.core.settings import METRICS
 # A kernel takes a metric by its number.
 NUMBER_OF = {name: number for number, name in enumerate(METRICS)}
 _NCD, _CDM, _CLM, _COSINE = (NUMBER_OF[name] for name in ("ncd", "cdm", "clm", "cosine"))
+_PRINTED_DECIMALS = 6
 
 
 def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:
@@ -35,6 +36,11 @@ def least_shared(metric: int, size: float, distance: float) -> float:
 def floor_of(metric: str) -> float:
     """A metric's value for identical items under an ideal compressor."""
     return 0.5 if metric == "cdm" else 0.0
+
+
+def printed_limit(within: float) -> float:
+    """`within` takes a distance as it is printed."""
+    return within + 0.5 * 10.0**-_PRINTED_DECIMALS
 
 
 def warn_of_too_distant(metric: str, greatest: float) -> None:

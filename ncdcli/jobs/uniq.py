@@ -1,22 +1,23 @@
 """`ncd uniq`"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 
+from ncdcli.compressors import has_index
 from ncdcli.core.arrays import offsets_of
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import content
-from ncdcli.core.progress import note
+from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.distances.metrics import floor_of
+from ncdcli.distances.metrics import floor_of, printed_limit
 from ncdcli.jobs import WITHIN
-from ncdcli.jobs.against import read_against
+from ncdcli.jobs.against import Against, read_against
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
-from ncdcli.jobs.inputs import Input, arrivals
+from ncdcli.jobs.inputs import Input, Source, arrivals, is_whole
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     CheckpointOptions,
@@ -26,14 +27,17 @@ from ncdcli.jobs.options import (
     settings_of,
     workers_of,
 )
-from ncdcli.search.duplicates.arrivals import Match, match_arrivals
-from ncdcli.search.duplicates.greedy import Verdicts, find_duplicates, is_bounded
-from ncdcli.search.duplicates.kinds_of_line import first_of_each_kind, match_kinds
+from ncdcli.search.duplicates.arrivals import Criteria, Match, Sieve
+
+if TYPE_CHECKING:  # it loads the kernels of every search
+    from ncdcli.search.duplicates.greedy import Verdicts
+
+Judged = Iterable[tuple[Records, dict[int, Match]]]  # batches, and the matches of what they drop
 
 
 class UniqOptions(MeasureOptions, CheckpointOptions, GivenOptions, total=False):
     within: float
-    boilerplate: bool  # whether what many records share still makes two of them duplicates
+    boilerplate: bool  # judge by distance alone, so that a shared form makes duplicates
     shortlist: int | None
 
 
@@ -55,50 +59,46 @@ class Sifted(NamedTuple):
         return [row for row in range(len(self.records.ids)) if row not in self.duplicates]
 
 
-def _lack_text(batch: Records) -> list[int]:
-    """Rows and objects with no text. They may differ in all else, so they are never duplicates."""
+def _without_textless(batch: Records, matches: dict[int, Match]) -> dict[int, Match]:
+    """Rows and objects with no text may differ in all else, so they are never duplicates."""
     if not batch.schema.columns and (not batch.stored or batch.stored.format == "lines"):
-        return []
-    return [
-        row for row, item in enumerate(batch.as_read or batch.items) if not content(item).strip()
-    ]
+        return matches
+    items = batch.as_read or batch.items
+    return {row: match for row, match in matches.items() if content(items[row]).strip()}
 
 
-def _among_themselves(
-    batches: list[Records], find: Callable[[Records], Verdicts]
-) -> Iterator[Sifted]:
+def _sifted(judged: Judged, *, count: bool) -> Iterator[Sifted]:
+    """To `count`, it waits for the last batch."""
+    judged = ((batch, _without_textless(batch, matches)) for batch, matches in judged)
+    counts: list[int] = []
+    if count:
+        judged = list(judged)
+        counts = [int(row not in found) for batch, found in judged for row in range(len(batch.ids))]
+        for match in (match for _, matches in judged for match in matches.values()):
+            counts[match.position] += 1
+    start = 0
+    for batch, matches in judged:
+        duplicates = {
+            row: Duplicate(batch.ids[row], match.id, match.distance)
+            for row, match in matches.items()
+        }
+        yield Sifted(batch, duplicates, counts[start : start + len(batch.ids)])
+        start += len(batch.ids)
+
+
+def _all_at_once(batches: list[Records], find: Callable[[Records], "Verdicts"]) -> Judged:
     records = Records.join("the input", batches)
-    rows = np.arange(len(records.ids))
-    keepers, distances = rows.copy(), np.zeros(len(rows))
-    if records.items:
-        keepers, distances = find(records)
+    keepers, distances = find(records) if records.items else (np.zeros(0, int), np.zeros(0))
     starts = offsets_of([len(batch.ids) for batch in batches]).tolist()
-    textless = [
-        start + row
-        for start, batch in zip(starts, batches, strict=False)
-        for row in _lack_text(batch)
-    ]
-    keepers[textless] = textless
-    counts = np.bincount(keepers, minlength=len(rows))
-    note(f"{np.count_nonzero(counts):,} of {len(rows):,} records kept")
     for batch, (start, stop) in zip(batches, pairwise(starts), strict=True):
-        dropped = start + np.flatnonzero(keepers[start:stop] != rows[start:stop])
-        columns = dropped.tolist(), keepers[dropped].tolist(), distances[dropped].tolist()
-        duplicates = {
-            row - start: Duplicate(records.ids[row], records.ids[keeper], distance)
-            for row, keeper, distance in zip(*columns, strict=True)
-        }
-        yield Sifted(batch, duplicates, counts[start:stop].tolist())
+        rows = np.flatnonzero(keepers[start:stop] != np.arange(start, stop))
+        columns = rows.tolist(), keepers[start + rows].tolist(), distances[start + rows].tolist()
+        triples = zip(*columns, strict=True)
+        yield batch, {row: Match(records.ids[at], distance, at) for row, at, distance in triples}
 
 
-def _as_they_arrive(matched: Iterator[tuple[Records, list[Match | None]]]) -> Iterator[Sifted]:
-    for batch, matches in matched:
-        duplicates = {
-            row: Duplicate(batch.ids[row], *match) for row, match in enumerate(matches) if match
-        }
-        for row in _lack_text(batch):
-            duplicates.pop(row, None)
-        yield Sifted(batch, duplicates, [])
+def _meets_every_pair(settings: Settings) -> bool:
+    return not has_index(settings.search_compressor) or settings.metric == "mutation"
 
 
 def _within(options: UniqOptions, settings: Settings, against: Input | None) -> float:
@@ -110,7 +110,7 @@ def _within(options: UniqOptions, settings: Settings, against: Input | None) -> 
             boilerplate=options.get("boilerplate"),
             given=options.get("given"),
         )
-    elif not is_bounded(settings):
+    elif _meets_every_pair(settings):
         where = "to --metric mutation" if settings.searches_phrases else "to a named compressor"
         refuse(where, against=against, boilerplate=options.get("boilerplate"))
     if settings.metric == "mutation" and "within" not in options:
@@ -125,38 +125,87 @@ def _within(options: UniqOptions, settings: Settings, against: Input | None) -> 
     return within
 
 
+def _kinds_of_line(items: Input, against: Input | None, options: UniqOptions) -> Judged:
+    from ncdcli.search.duplicates.kinds_of_line import first_of_each_kind, match_kinds
+
+    settings, workers = settings_of(options), workers_of(options)
+    if against is None:
+        batches = list(arrivals(items, verbatim=True, held=True))
+        return _all_at_once(batches, lambda records: first_of_each_kind(records, workers))
+    history = read_against(items, as_measured(against, settings, options), may_be_empty=True)
+    history.searchable().check(settings)
+    matched = match_kinds(history.queries(verbatim=True), history.records, workers)
+    return (
+        (batch, {row: match for row, match in enumerate(matches) if match})
+        for batch, matches in matched
+    )
+
+
+def _by_every_pair(items: Input, within: float, options: UniqOptions) -> Judged:
+    from ncdcli.search.duplicates.greedy import find_duplicates
+
+    settings, workers = settings_of(options), workers_of(options)
+
+    def find(records: Records) -> "Verdicts":
+        own = Discount(options, records, settings).references
+        return find_duplicates(own, within, settings, workers)
+
+    return _all_at_once(list(arrivals(items, verbatim=True, held=True)), find)
+
+
+def _read_against(items: Input, against: Input, options: UniqOptions) -> Against:
+    against = as_measured(against, settings_of(options), options)
+    others = read_against(items, against, may_be_empty=True)
+    is_piped = isinstance(items, Source) and not (items.paths or is_whole(items))
+    if is_piped and others.records.whole_files:
+        raise UsageError("stdin gives lines, but --against whole files; add -i lines or -i files")
+    return others
+
+
+def _in_order(items: Input, against: Input | None, within: float, options: UniqOptions) -> Judged:
+    settings, workers = settings_of(options), workers_of(options)
+    references = discount = None
+    if against is not None:
+        others, discount = _read_against(items, against, options).discounted(options, settings)
+        references = others.searchable()
+        references.check(settings)
+        batches = discount.of_each(others.queries(verbatim=True))
+    elif "given" in options:  # which needs to know how long the usual record is
+        held = list(arrivals(items, verbatim=True))
+        discount = Discount(options, Records.join("the input", held), settings)
+        batches = discount.of_each(held)
+    else:
+        batches = arrivals(items, verbatim=True)
+    # What is left of code, once a starter is cut out, is scraps whose order says little.
+    are_scraps = discount and "given" in options and discount.references.kind is Kind.CODE
+    by_wording = not ("within" in options or options.get("boilerplate") or are_scraps)
+    are_code = settings.compressor == "code"
+    criteria = Criteria(settings.metric, printed_limit(within), by_wording, are_code)
+    return Sieve(criteria, references, workers).verdicts(batches)
+
+
 @job
 def stream_uniq(
-    items: Input, against: Input | None = None, **options: Unpack[UniqOptions]
+    items: Input,
+    against: Input | None = None,
+    *,
+    count: bool = True,
+    **options: Unpack[UniqOptions],
 ) -> Iterator[Sifted]:
-    """What `uniq` decides, and why, a batch at a time: with `against`, as they arrive."""
-    settings, workers = settings_of(options, takes_tables=False), workers_of(options)
+    """What `uniq` decides, and why, a batch at a time.
+
+    Without `against` it waits for the last batch, to `count`, unless that is turned off.
+    """
+    settings = settings_of(options, takes_tables=False)
     within = _within(options, settings, against)
-    discounts_forms = not options.get("boilerplate", False)
-    is_log = settings.compressor == "template"
     items = as_measured(items, settings, options)
-
-    def find(records: Records) -> Verdicts:
-        if is_log:
-            return first_of_each_kind(records, workers)
-        own = Discount(options, records, settings).references
-        return find_duplicates(own, within, discounts_forms, settings, workers)
-
-    if against is None:
-        batches = arrivals(items, verbatim=True, held=True)
-        return _among_themselves(list(batches), find)
-    others = read_against(items, as_measured(against, settings, options), may_be_empty=is_log)
-    others, discount = others.discounted(options, settings)
-    queries = others.queries(verbatim=True)
-    references = others.searchable()
-    references.check(settings)
-    if is_log:
-        return _as_they_arrive(match_kinds(queries, others.records, workers))
-    return _as_they_arrive(
-        match_arrivals(
-            discount.of_each(queries), references, within, discounts_forms, settings, workers
-        )
-    )
+    if settings.compressor == "template":
+        judged = _kinds_of_line(items, against, options)
+    elif _meets_every_pair(settings):
+        judged = _by_every_pair(items, within, options)
+    else:
+        judged = _in_order(items, against, within, options)
+    return _sifted(judged, count=count and against is None)
 
 
 @job
@@ -164,7 +213,7 @@ def uniq(items: Input, against: Input | None = None, **options: Unpack[UniqOptio
     """The positions of the items to keep: each that is not near a kept one, nor in `against`."""
     kept: list[int] = []
     before = 0
-    for batch in stream_uniq(items, against, **options):
+    for batch in stream_uniq(items, against, count=False, **options):
         kept += [before + row for row in batch.kept]
         before += len(batch.records.ids)
     return kept

@@ -1,8 +1,10 @@
 """A collection to search among: as it was read, or from a saved index."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
+
+import numpy as np
 
 from ncdcli import compressors
 from ncdcli.compressors.phrase.compressor import Phrase, for_comparing
@@ -29,6 +31,9 @@ class Collection:
     # An index of files keeps only these. Its records then have no items.
     scheme: Scheme | None = None
     sketches: Sketches | None = None
+    places: Array = field(
+        default_factory=lambda: np.empty(0, np.uint64)
+    )  # see storage/additions.py
 
     def __len__(self) -> int:
         return len(self.records.ids)
@@ -53,9 +58,7 @@ class Collection:
         for start in range(0, len(self), _TILE_ITEMS):
             yield sketches.between(start, min(start + _TILE_ITEMS, len(self)))
 
-    def indexed(
-        self, settings: Settings, workers: Workers, *, for_duplicates: bool = False
-    ) -> tuple[PhraseReferences, Copies]:
+    def indexed(self, settings: Settings, workers: Workers) -> tuple[PhraseReferences, Copies]:
         """The distinct items under a compressor that has an index, and which they are."""
         self.check(settings)
         if self.scheme and self.sketches:
@@ -64,8 +67,7 @@ class Collection:
         kind = self.records.kind
         compressor = cast(Phrase, compressors.create(settings.search_compressor, kind))
         items, rewrite = compressor.rewritten(self.records.items, workers)
-        is_copy_search = for_duplicates and not rewrite
-        scheme = Scheme.for_duplicates(items, kind) if is_copy_search else compressor.scheme(items)
+        scheme = compressor.scheme(items)
         copies = Copies.of(items)
         index = Index.build(copies.distinct(items), scheme.for_metric(settings.metric), workers)
         references = PhraseReferences.by_rarity(index, settings.metric)

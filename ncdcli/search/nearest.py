@@ -16,7 +16,7 @@ from ncdcli.core.items import Item, longest
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.distances.measure import Measure
-from ncdcli.distances.metrics import floor_of
+from ncdcli.distances.metrics import floor_of, printed_limit
 from ncdcli.parallel.tiles import spans
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
@@ -32,12 +32,6 @@ _K_GROWTH = 8
 _CHEAP_PAIR_NS = 200  # a pair that costs more is not worth computing twice
 
 _NEIGHBOUR_NS = 50  # to keep one in the heap
-_PRINTED_DECIMALS = 6
-
-
-def printed_limit(within: float) -> float:
-    """`within` takes a distance as it is printed."""
-    return within + 0.5 * 10.0**-_PRINTED_DECIMALS
 
 
 class _Tile(NamedTuple):

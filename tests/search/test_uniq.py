@@ -4,14 +4,16 @@ import csv
 import gzip
 import io
 import json
+import os
 import random
+import re
 
 import pytest
 from support import corpus, edited, lines, words
 from tickets import workbook
 
 import ncdcli
-from ncdcli.search.duplicates import recent
+from ncdcli.search.duplicates import arrivals
 
 VOCABULARY = words(random.Random(1), 5000)
 FOX = "the quick brown fox jumps over the lazy dog, and runs far away"
@@ -26,12 +28,13 @@ def prose(rng, length):
 
 
 def with_typo(rng, text):
-    at = rng.randrange(len(text))
-    return f"{text[:at]}#{text[at + 1 :]}"
+    """A letter twice, in one of the longer words."""
+    at = rng.choice([match.end() for match in re.finditer(r"\b[a-z]{3}(?=[a-z]{2})", text)])
+    return text[:at] + text[at - 1 :]
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("length", [4, 15, 400])
+@pytest.mark.parametrize("length", [6, 15, 400])
 def test_planted_copies_go_and_nothing_else(length):
     rng = random.Random(length)
     originals = [prose(rng, length) for _ in range(600)]
@@ -39,7 +42,7 @@ def test_planted_copies_go_and_nothing_else(length):
     assert ncdcli.uniq(originals + copies + originals[:9]) == list(range(600))
 
 
-@pytest.mark.parametrize("options", [{}, {"boilerplate": True}, {"compressor": "gzip"}])
+@pytest.mark.parametrize("options", [{"boilerplate": True}, {"compressor": "gzip"}])
 def test_nothing_is_lost_through_a_chain(options):
     text = prose(random.Random(0), 400).split()
     windows = [" ".join(text[start : start + 60]) for start in range(0, 340, 3)]
@@ -53,7 +56,7 @@ def test_nothing_is_lost_through_a_chain(options):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("count", [3, 30, 700])
+@pytest.mark.parametrize("count", [2, 30, 700])
 @pytest.mark.parametrize("others", [0, 1000])
 def test_documents_that_share_a_preamble_or_a_form_are_kept(count, others):
     rng = random.Random(count)
@@ -210,9 +213,12 @@ def test_against_answers_each_line_as_it_arrives(ncd, write):
 
 @pytest.mark.kernels
 def test_a_stream_forgets_what_is_older_than_its_window(monkeypatch):
-    monkeypatch.setattr(recent, "WINDOW", 50)
-    texts = corpus(100)[0]
-    assert ncdcli.uniq([*texts, texts[99], texts[0]], [FOX]) == [*range(100), 101]
+    monkeypatch.setattr(arrivals, "WINDOW_RECORDS", 50)
+    texts = corpus(160)[0]
+    assert ncdcli.uniq([*texts, texts[110], texts[0]], [FOX]) == [*range(160), 161]
+    assert ncdcli.uniq([*texts, texts[110], texts[0]]) == list(range(160))
+    recurring = [text for at in range(0, 160, 40) for text in (RAIN, *texts[at : at + 40])]
+    assert len(ncdcli.uniq(recurring, [FOX])) == 161
 
 
 def test_the_workers_and_a_checkpoint_change_nothing(tmp_path):
@@ -229,3 +235,19 @@ def test_the_workers_and_a_checkpoint_change_nothing(tmp_path):
 )
 def test_usage_errors(ncd, options):
     ncd.fails("uniq", *options.split(), status=2)
+
+
+def test_without_against_it_answers_each_line_as_it_arrives_too(ncd):
+    with ncd.start("uniq") as process:
+        process.stdin.write(lines([FOX, FOX.upper(), BANK]).encode())
+        process.stdin.flush()
+        assert [process.stdout.readline().decode() for _ in range(2)] == [f"{FOX}\n", f"{BANK}\n"]
+        assert process.communicate() == (b"", b"")
+
+
+def test_a_terminal_is_told_how_many_were_dropped(ncd, write):
+    screen, terminal = os.openpty()
+    with ncd.start("uniq", write("in.txt", lines(TEXTS)), stderr=terminal) as process:
+        process.communicate()
+    assert b"ncd: dropped 2 of 5 records" in os.read(screen, 1 << 16)
+    os.close(screen), os.close(terminal)

@@ -13,13 +13,13 @@ from ncdcli.core.kinds import Kind, code_parts
 from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
-_NGRAM = 10  # tokens: about a statement, which is as much as unrelated programs often share
+NGRAM = 10  # tokens: about a statement, which is as much as unrelated programs often share
 
 
 def _spaced_symbols(source: bytes) -> bytes:
     """A border is repeated, so that no phrase spans two functions and their order cannot count."""
     tokens = tokens_of(source)
-    return tokens.symbols.repeat(1 + (_NGRAM - 1) * are_borders(source, tokens)).tobytes()
+    return tokens.symbols.repeat(1 + (NGRAM - 1) * are_borders(source, tokens)).tobytes()
 
 
 def _symbols(item: Item) -> bytes:
@@ -30,14 +30,14 @@ def _symbols(item: Item) -> bytes:
     return b"".join(map(_spaced_symbols, sources)) or content(item)
 
 
-def _each_as_symbols(items: Sequence[Item]) -> Sequence[Item]:
+def each_as_symbols(items: Sequence[Item]) -> Sequence[Item]:
     return list(map(_symbols, items))
 
 
 class Code(Phrase):
     def rewritten(self, items: Sequence[Item], workers: Workers) -> tuple[Sequence[Item], Rewrite]:
-        tiles = workers.map(_each_as_symbols, tiles_by_length(items), "parsing", releases_gil=True)
-        return list(chain.from_iterable(tiles)), _each_as_symbols
+        tiles = workers.map(each_as_symbols, tiles_by_length(items), "parsing", releases_gil=True)
+        return list(chain.from_iterable(tiles)), each_as_symbols
 
     def scheme(self, rewritten: Sequence[Item]) -> Scheme:
-        return replace(Scheme.choose(rewritten, Kind.BINARY), ngrams=[_NGRAM])
+        return replace(Scheme.choose(rewritten, Kind.BINARY), ngrams=[NGRAM])

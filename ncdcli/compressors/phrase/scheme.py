@@ -31,10 +31,6 @@ LONG_TEXT_WORDS = 2
 RICH_NGRAMS = (3, 4, 6)
 RICH_COLLECTION_BYTES = 5_000_000  # more text has words enough
 
-# By the mean length of texts. A typo spoils n phrases, and shorter ones recur more by chance.
-_DUPLICATE_NGRAMS = ((40, 3), (400, 6), (math.inf, 8))
-_THINNED_BYTES = 1024
-
 _BINARY_NGRAM = 8  # an instruction or two, and too long to recur by chance
 _SHORT_BINARY_BYTES, _SHORT_BINARY_NGRAM = 256, 4  # an item this short seldom shares eight
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
@@ -134,9 +130,9 @@ def _packed(items: Sequence[Item], folded: bool, unaccented: bool = False) -> Ra
     return pack([_prepared(item, folded, unaccented) for item in items])
 
 
-def normalised(items: Sequence[Item], folded: bool) -> Ragged:
+def normalised(items: Sequence[Item], folded: bool, unaccented: bool = False) -> Ragged:
     """Items as methods see them. Folded text is in lower case, with single spaces around words."""
-    raw = _packed(items, folded)
+    raw = _packed(items, folded, unaccented)
     if not folded:
         return raw
     out = Ragged(np.zeros_like(raw.offsets), np.zeros(len(raw.values) + 2 * len(items), np.uint8))
@@ -214,15 +210,6 @@ class Scheme:
             alphabet=name,
             chance=chance,
         )
-
-    @classmethod
-    def for_duplicates(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
-        """Copies share long runs, so one length of n-gram tells them, in a third of the time."""
-        if not kind.is_text:
-            return cls.for_search(items, kind)
-        mean_bytes = total_bytes(items) / len(items)
-        length = next(n for most, n in _DUPLICATE_NGRAMS if mean_bytes <= most)
-        return cls(ngrams=[length], unaccented=True, thinned_from=_THINNED_BYTES)
 
     def for_metric(self, metric: str) -> "Scheme":
         """Sampled genomes may be drafts, whose mutations only flanks tell from their gaps."""

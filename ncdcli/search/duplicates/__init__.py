@@ -1,5 +1,8 @@
 """Near-duplicates: which records to drop, and for which kept one.
 
-`greedy.py` decides for a whole collection, and `arrivals.py` for records as they arrive. Both ask
-`pairs.py` for near pairs, from which `forms.py` removes those that only share their boilerplate.
+`arrivals.py` decides for one record after another, in a file or a stream. It has each record
+prepared (`preparation.py`, `signatures.py`) and looked up in a `memory.py`, which judges a pair by
+its words (`wording.py`) and its distance (`measure.py`).
+
+A named compressor must meet every pair, as `greedy.py` has it. `kinds_of_line.py` is for logs.
 """

@@ -1,46 +1,171 @@
-"""Which records to drop as they arrive: each that is near a reference, or a recent kept one."""
+"""Which records to drop, in order and as they arrive: each that repeats a reference or a kept one.
 
-from collections.abc import Iterable, Iterator
+A verdict depends only on the references and on earlier records, so a file and a pipe get the same.
+The references have a memory of their own, so unrelated ones change no verdict.
+"""
 
-from ncdcli.core.records import Records
-from ncdcli.core.settings import Settings
-from ncdcli.parallel.tiles import tiles_by_length
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.core.arrays import Array, offsets_of
+from ncdcli.core.records import Records, labels_in
+from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared
+from ncdcli.parallel.tiles import TILE_BYTES, spans
 from ncdcli.parallel.workers import Workers
+from ncdcli.readers.labels import label_key
 from ncdcli.search.collection import Collection
-from ncdcli.search.duplicates.pairs import PairFinder
-from ncdcli.search.duplicates.recent import Recent
-from ncdcli.search.edges import Edges
-from ncdcli.search.nearest import printed_limit
+from ncdcli.search.duplicates.memory import NO_LABEL, Matches, Memory, Rule
+from ncdcli.search.duplicates.preparation import Tile, of_sketches
+from ncdcli.search.duplicates.signatures import Signed
 
-Match = tuple[str, float]  # the id of what a record is dropped for, and their distance
+# Beside references, the input may have no end. At least so much of it is remembered.
+WINDOW_RECORDS = 100_000
+WINDOW_BYTES = 32 << 20
+
+_RECORD_BYTES = 64  # what a record costs beyond its bytes, so that short ones fill a tile too
+_SAVED_TILE = 256  # sketches of an index at a time
+_AGREEMENT_SLACK = 0.5  # 32 bins give a rough estimate, of other phrases than the distance has
+_ESTIMATED_TEXT_LIMIT = (
+    0.1  # a sample cannot tell typos from a text's own part, so it allows little
+)
 
 
-def match_arrivals(
-    batches: Iterable[Records],
-    references: Collection,
-    within: float,
-    discounts_forms: bool,
-    settings: Settings,
-    workers: Workers,
-) -> Iterator[tuple[Records, list[Match | None]]]:
-    limit, metric = printed_limit(within), settings.metric
-    finder = PairFinder.create(references, settings, limit, discounts_forms, workers)
-    recent = Recent(finder.search.references, metric, limit, discounts_forms)
-    rewrite = finder.search.references.rewrite
-    facts = ["uniq against", settings, within, discounts_forms, *references.facts]
-    with workers.resumable(finder.outside, facts, releases_gil=True) as compute:
-        for batch in batches:
-            matches: list[Match | None] = []
-            tiles = tiles_by_length(batch.items)
-            for tile, arrays in zip(tiles, compute(tiles), strict=True):
-                some: list[Match | None] = [None] * len(tile)
-                edges = zip(*(column.tolist() for column in Edges(*arrays)), strict=True)
-                for row, reference, distance in edges:
-                    some[row] = some[row] or (references.records.ids[reference], distance)
-                matches += some
-            new = [row for row, match in enumerate(matches) if match is None]
-            fresh = batch.pick(new)
-            items = rewrite(fresh.items) if rewrite else fresh.items
-            for row, match in zip(new, recent.add(fresh.ids, items), strict=True):
-                matches[row] = match
-            yield batch, matches
+class Match(NamedTuple):
+    """What a record is dropped for."""
+
+    id: str
+    distance: float
+    position: int = -1  # in the input, unless it is a reference
+
+
+class Criteria(NamedTuple):
+    metric: str
+    limit: float
+    by_wording: bool  # texts must say the same, and have the same label if both have one
+    are_code: bool
+
+    def rule(self) -> Rule:
+        metric = NUMBER_OF[self.metric]
+        share = least_shared(metric, 1, self.limit)
+        agreement = _AGREEMENT_SLACK * share / (2 - share)  # as a Jaccard similarity
+        return Rule(metric, float(self.limit), self.by_wording, agreement)
+
+
+@dataclass
+class _Generation:
+    """A memory, and what each of its entries stands for."""
+
+    memory: Memory
+    ids: list[str] = field(default_factory=list)
+    first_position: int | None = None  # in the input, of its first entry; None for references
+    dropped: dict[int, Match] = field(default_factory=dict)  # by entry
+    nbytes: int = 0
+
+    def match_of(self, entry: int, distance: float) -> Match:
+        """The exact repeat of a dropped record is dropped for the same one."""
+        position = -1 if self.first_position is None else self.first_position + entry
+        return self.dropped.get(entry) or Match(self.ids[entry], distance, position)
+
+
+def _label_number(label: str) -> int:
+    keys = sorted(map(label_key, labels_in(label)))
+    return zlib.crc32("\n".join(keys).encode(errors="replace")) | 2 if label else NO_LABEL
+
+
+class Sieve:
+    def __init__(self, criteria: Criteria, references: Collection | None, workers: Workers) -> None:
+        self._criteria, self._workers = criteria, workers
+        self._current = _Generation(Memory(criteria.rule()), first_position=0)
+        self._previous: _Generation | None = None
+        self._saved_scheme = references.scheme if references else None
+        self._has_window = references is not None
+        self._references = self._remembered(references) if references else None
+
+    def _labels(self, records: Records) -> Array:
+        if not (self._criteria.by_wording and records.labels):
+            return np.zeros(len(records.ids), np.uint32)
+        numbers = {label: _label_number(label) for label in set(records.labels)}
+        return np.fromiter(map(numbers.__getitem__, records.labels), np.uint32)
+
+    def _tiles(self, records: Records, cuts: Sequence[tuple[int, int]]) -> list[Tile]:
+        are_files = records.whole_files or bool(records.are_files)
+        return [Tile(records.items[a:b], are_files, self._criteria.are_code) for a, b in cuts]
+
+    def _remembered(self, references: Collection) -> _Generation:
+        records, criteria, sketches = references.records, self._criteria, references.sketches
+        if references.scheme and sketches:
+            starts = range(0, len(references), _SAVED_TILE)
+            cuts = [(start, min(start + _SAVED_TILE, len(references))) for start in starts]
+            tiles: Iterable[Signed] = (of_sketches(sketches.between(*cut)) for cut in cuts)
+            if criteria.by_wording and references.scheme.words:
+                floor = floor_of(criteria.metric)
+                criteria = criteria._replace(limit=floor + (1 - floor) * _ESTIMATED_TEXT_LIMIT)
+        else:
+            cuts = spans([len(item) + _RECORD_BYTES for item in records.items], TILE_BYTES)
+            tiles = self._workers.map(
+                Tile.signed, self._tiles(records, cuts), "indexing", releases_gil=True
+            )
+        memory, labels = Memory(criteria.rule()), self._labels(records)
+        for (start, stop), tile in zip(cuts, tiles, strict=True):
+            nothing = Matches.none(np.zeros(stop - start, bool))
+            memory.sift(tile, labels[start:stop], nothing, searches=False, adds=True)
+        return _Generation(memory, records.ids)
+
+    def _cuts(self, lengths: list[int]) -> Iterator[tuple[int, int, bool]]:
+        """Tiles, and whether each starts a generation. Those start alike for any batches."""
+        totals = offsets_of(lengths)
+        start, count, nbytes = 0, len(self._current.ids), self._current.nbytes
+        while start < len(lengths):
+            is_full = self._has_window and (count >= WINDOW_RECORDS or nbytes >= WINDOW_BYTES)
+            count, nbytes = (0, 0) if is_full else (count, nbytes)
+            room = min(TILE_BYTES, WINDOW_BYTES - nbytes) if self._has_window else TILE_BYTES
+            most = TILE_BYTES // _RECORD_BYTES
+            most = min(most, WINDOW_RECORDS - count) if self._has_window else most
+            stop = min(
+                int(np.searchsorted(totals, totals[start] + room)), start + most, len(lengths)
+            )
+            yield start, stop, is_full
+            count, nbytes = count + stop - start, nbytes + int(totals[stop] - totals[start])
+            start = stop
+
+    def _sifted(self, tile: Tile, own: Signed, ids: list[str], labels: Array) -> dict[int, Match]:
+        current, first_entry = self._current, len(self._current.ids)
+        current.ids += ids
+        current.nbytes += sum(map(len, tile.items))
+        found: dict[int, Match] = {}
+        are_dropped, floor = np.zeros(len(ids), bool), floor_of(self._criteria.metric)
+        for generation in filter(None, (self._references, self._previous, current)):
+            records, matches = own, Matches.none(are_dropped)
+            if generation is self._references and self._saved_scheme:
+                records = of_sketches(self._saved_scheme.sketch(tile.items))
+            generation.memory.sift(
+                records, labels, matches, searches=True, adds=generation is current
+            )
+            rows = np.flatnonzero(matches.entries >= 0)
+            columns = rows, matches.entries[rows], matches.distances[rows].clip(floor)
+            for row, entry, distance in zip(*(column.tolist() for column in columns), strict=True):
+                found[row] = current.dropped[first_entry + row] = generation.match_of(
+                    entry, distance
+                )
+        return found
+
+    def verdicts(self, batches: Iterable[Records]) -> Iterator[tuple[Records, dict[int, Match]]]:
+        """Each batch, with the matches of those of its records that are dropped, by position."""
+        with Workers(self._workers.jobs).pool(Tile.signed, releases_gil=True) as pool:
+            for batch in batches:
+                cuts = list(self._cuts(list(map(len, batch.items))))
+                tiles, labels = self._tiles(batch, [cut[:2] for cut in cuts]), self._labels(batch)
+                found: dict[int, Match] = {}
+                prepared = zip(cuts, tiles, pool.map(tiles, "comparing"), strict=True)
+                for (start, stop, starts_generation), tile, own in prepared:
+                    if starts_generation:
+                        self._previous = old = self._current
+                        position = (old.first_position or 0) + len(old.ids)
+                        self._current = _Generation(old.memory.successor(), first_position=position)
+                    matches = self._sifted(tile, own, batch.ids[start:stop], labels[start:stop])
+                    found |= {start + row: matches[row] for row in sorted(matches)}
+                yield batch, found

@@ -59,7 +59,7 @@ class _Seen:
                 masked(self._templates.header, batch.items), batch.ids, strict=True
             )
         ]
-        return [None if name is None else (name, 0.0) for name in ids]
+        return [None if name is None else Match(name, 0.0) for name in ids]
 
 
 def match_kinds(

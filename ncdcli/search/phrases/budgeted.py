@@ -12,12 +12,10 @@ from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 from ncdcli.search.phrases import steps
-from ncdcli.search.phrases.bitmaps import count_below
 from ncdcli.search.phrases.steps import Query, Search
 from ncdcli.search.selection import Neighbours
 
 MOST_K = 1000  # the time to rank the leaders grows as the square of their number
-_LEAST_LIKELY = 0.2  # of its due share of the phrases read, that a reference within a limit holds
 _AHEAD = 2  # leaders, whose phrases are fetched before they are needed
 
 
@@ -72,7 +70,6 @@ def _rank(distances: Array, rows: Array, limit: float, best: Array, best_rows: A
 def search_within_budget(
     search: Search,
     budget: Budget,
-    earlier_only: bool,
     queries: PhraseQueries,
     asked: Array,
     excluded: Array,
@@ -81,7 +78,6 @@ def search_within_budget(
 ) -> None:
     """Fill `found`, which starts empty and stays so where too few are near.
 
-    earlier_only: a query reads only the postings before the reference that it excludes
     asked: int64, the queries that are to be answered
     excluded: int64, as long: a reference that each must not find, or -1
     distances: float64 (leaders), scratch
@@ -91,34 +87,20 @@ def search_within_budget(
     for place, row in enumerate(asked):
         size, level = queries.sizes[row], i64(queries.levels[row])
         known = steps.list_known(search, queries, row)
-        needed = steps.needed_size(search, size, search.goal.limit)
-        if steps.most_unread(search, level) < needed:
-            continue
         steps.order_known(search, known)
         query = Query(size, level, known)
         if excluded[place] >= 0:
             sums[excluded[place]] = steps.VERIFIED
 
         count = i64(0)
-        cost_read = 0
         postings_left = max(budget.postings, budget.postings_per_phrase * known)
-        enough = steps.may_stay_unread(needed, size)
-        are_whole = True  # the postings that were read
         for at, phrase in enumerate(ordered[:known]):
-            if postings_left <= 0 or (needed and steps.most_unread(search, level) < enough):
+            if postings_left <= 0:
                 break
             steps.prefetch_postings(search, query, at)
-            cost_read += search.collection.costs[u64(phrase)]
             some = holders[offsets[u64(phrase)] : offsets[u64(phrase + 1)]]
-            are_whole &= 2 * len(some) < budget.longest_postings
-            if earlier_only:
-                some = some[: count_below(some, excluded[place])]
             postings_left -= len(some)
             count = steps.read_postings(search, i64(phrase), some, level, count)
-        if needed:
-            least = steps.least_sum(search, query, needed) if are_whole else 0
-            likely = i64(_LEAST_LIKELY * cost_read * needed / size) if postings_left <= 0 else 0
-            count = steps.keep_promising(search, count, max(least, likely))
         count = _keep_findable(search, count)
 
         leaders = steps.move_leaders_first(search, query, count)

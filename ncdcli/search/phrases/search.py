@@ -9,7 +9,7 @@ from ncdcli.compressors.phrase.references import PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import LEVELS
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
-from ncdcli.distances.metrics import NUMBER_OF, formula
+from ncdcli.distances.metrics import NUMBER_OF
 from ncdcli.search.phrases import steps
 from ncdcli.search.phrases.bitmaps import Bitmaps, Tallies
 from ncdcli.search.phrases.budgeted import Budget, search_within_budget
@@ -89,7 +89,6 @@ class PhraseSearch:
         k: int,
         limit: float,
         private_cost: int = _NO_COST,
-        earlier_only: bool = False,
     ) -> Neighbours:
         budget = self._budget
         leaders = max(k + _SPARE_LEADERS, budget.leaders if budget else 0)
@@ -107,7 +106,7 @@ class PhraseSearch:
             search = steps.Search(goal, self.collection, scratch)
             if budget:
                 search_within_budget(
-                    search, budget, earlier_only, queries, asked, excluded, np.empty(leaders), found
+                    search, budget, queries, asked, excluded, np.empty(leaders), found
                 )
             else:
                 tallies = Tallies.like(self._bitmaps)
@@ -122,24 +121,12 @@ class PhraseSearch:
         excluded = np.full(count, -1) if excluded is None else excluded
         return self._run(queries, np.arange(count), excluded, k, limit)
 
-    def distance(self, queries: PhraseQueries, query: int, row: int) -> float:
-        """Of one pair."""
-        references = self.references
-        own = references.as_queries(row, row + 1)
-        phrases = np.intersect1d(queries.phrases.row(query), own.phrases.row(0))
-        smaller, larger = sorted([max(queries.sizes[query], 1), max(own.sizes[0], 1)])
-        scale = 2.0 ** max(queries.levels[query], own.levels[0])
-        shared = min(references.costs[phrases].sum() * scale, smaller)
-        return float(formula(NUMBER_OF[self.metric], smaller, larger, shared))
-
     def find(self, items: Sequence[Item], k: int, limit: float = np.inf) -> Neighbours:
         return self.find_encoded(self.references.encode(items), k, limit)
 
-    def find_others(
-        self, rows: Array, k: int, limit: float = np.inf, *, earlier_only: bool = False
-    ) -> Neighbours:
-        """The same for some of the references themselves. `earlier_only` needs a budget."""
+    def find_others(self, rows: Array, k: int, limit: float = np.inf) -> Neighbours:
+        """The same for some of the references themselves."""
         references = self.references
         everything = references.as_queries(0, len(references.sizes))
         private_cost = references.private_cost or _NO_COST
-        return self._run(everything, rows, rows, k, limit, private_cost, earlier_only)
+        return self._run(everything, rows, rows, k, limit, private_cost)

@@ -1,0 +1,76 @@
+"""Turns items into what `uniq` compares: folded text, or a sample of phrases.
+
+Each item is judged by itself, so that nothing depends on which items arrive together.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.code.compressor import NGRAM as CODE_NGRAM
+from ncdcli.compressors.code.compressor import each_as_symbols
+from ncdcli.compressors.phrase.scheme import Scheme, Sketches, normalised
+from ncdcli.core.arrays import pack, unpack
+from ncdcli.core.items import Item, Residues, Strand, fingerprint
+from ncdcli.core.kinds import Kind, kind_of
+from ncdcli.search.duplicates.signatures import TEXT, Signed, signed
+
+LONGEST_TEXT = 4 << 20  # bytes; comparing two texts takes up to a hundred times their size
+_CAP = 1 << 12  # phrases in a sample, which then estimates a distance to about 1%
+
+# Each length is the least at which phrases of unrelated items seldom match by chance.
+_SCHEMES = {
+    Kind.DNA: Scheme(ngrams=[16], alphabet="DNA", cap=_CAP),
+    Kind.PROTEIN: Scheme(ngrams=[6], alphabet="protein", cap=_CAP),
+    Kind.BINARY: Scheme(ngrams=[8], folded=False, cap=_CAP),
+    Kind.CODE: Scheme(ngrams=[CODE_NGRAM], folded=False, cap=_CAP),
+    Kind.TEXT: Scheme(ngrams=[8], unaccented=True, cap=_CAP),
+}
+
+
+def _samples(sketches: Sketches) -> list[bytes]:
+    return [np.sort(sketches.phrases.row(row)).tobytes() for row in range(len(sketches.levels))]
+
+
+def of_sketches(sketches: Sketches) -> Signed:
+    return signed(pack(_samples(sketches)), sketches.levels)
+
+
+def _sampled_kind(item: Item, is_file: bool) -> Kind | None:
+    """None for a text that is compared word by word."""
+    if isinstance(item, Residues):
+        return Kind.DNA if isinstance(item, Strand) else Kind.PROTEIN
+    kind = kind_of([item]) if is_file else Kind.TEXT
+    if kind.has_residues or kind is Kind.BINARY:
+        return kind
+    return Kind.TEXT if len(item) > LONGEST_TEXT else None
+
+
+class Tile(NamedTuple):
+    items: Sequence[Item]
+    are_files: bool
+    are_code: bool
+
+    def signed(self) -> Signed:
+        if self.are_code:
+            return of_sketches(_SCHEMES[Kind.CODE].sketch(each_as_symbols(self.items)))
+        are_plain = not self.are_files and set(map(type, self.items)) == {bytes}
+        if are_plain and max(map(len, self.items)) <= LONGEST_TEXT:
+            levels = np.full(len(self.items), TEXT, np.uint8)
+            return signed(normalised(self.items, folded=True, unaccented=True), levels)
+        contents: list[bytes] = []
+        all_levels: list[int] = []
+        for kind, run in groupby(self.items, lambda item: _sampled_kind(item, self.are_files)):
+            items = list(run)
+            if kind is None:
+                contents += unpack(normalised(items, folded=True, unaccented=True))
+                all_levels += [TEXT] * len(items)
+            else:
+                sketches = _SCHEMES[kind].sketch(items)
+                # K-mers lack a phrase for the whole, without which all tiny reads would be equal.
+                wholes = [fingerprint(item)[:8] if kind.has_residues else b"" for item in items]
+                contents += map(bytes.__add__, _samples(sketches), wholes)
+                all_levels += sketches.levels.tolist()
+        return signed(pack(contents), np.array(all_levels, np.uint8))

@@ -1,0 +1,335 @@
+"""Whether two texts say the same: the rule by which `uniq` drops a record unless told a distance.
+
+A short record must have the words of the other in the same order, apart from spacing, a misspelling
+of a longer word, and words added at its ends.
+
+A longer one is parsed as a compressor would parse it, into copies from the other text and words of
+its own. Words may be missing, added or moved. But where words are *replaced*, each text says
+something that the other does not, as two fillings of a form do, or two documents behind one
+preamble. Only a text that is full of typos, as a scan is, may have a few replacements too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.phrase.cutting_kernels import mix
+from ncdcli.core.arrays import Array
+from ncdcli.core.jit import helper, i64, kernel, u64
+from ncdcli.search.duplicates.counts import Counts, count_of
+from ncdcli.search.duplicates.words import (
+    LETTERS,
+    NUMBER,
+    UNSPACED,
+    Words,
+    hash_of,
+    is_digit,
+)
+
+# Of a new text, beside an old one. It is EXTENDED if it is the old one with words of its own.
+DIFFERENT, SAME, EXTENDED = range(3)
+
+SHORT_WORDS = 20
+_FREELY_ADDED = 3  # words at its ends that leave it the SAME, as "RT @name:" does
+_FEWEST_MISSPELT = 4  # words; in a name, such as a drug's, one letter tells it from another
+_FEWEST_EXTENDED = 8  # words; a shorter text, such as a title, means another thing with any more
+_UNSPACED_PER_WORD = 3  # characters: between Chinese's two and Thai's five
+_SHORTEST_MISSPELT = 5  # letters; one edit of a shorter word too often makes another word
+_LONGEST_MISSPELT = 30  # a longer run of letters is a key or a sequence
+_KNOWN_WORD = 2  # records that hold it. If both spellings are known, they are two words
+
+_NEAR = 6  # words within which two texts are looked for in step again,
+_NEAR_MATCH = 2  # by so many equal words
+_FAR_MATCH = 5  # or anywhere else, by so many
+_TYPOS_PER_CHANGE = 3  # that excuse a replaced word or a changed number
+_BRIEF = 2  # words of an insertion, in which a negation is the point
+
+# In the commonest languages, with the t of don't. Like numbers, they cannot be added or left out.
+_NEGATIONS = """not no never non none nor without cannot t nicht kein keine nie ne pas sans nao
+    nunca sin sem niet geen inte ikke не нет ни без لا ليس لم नहीं 不 没 沒 未 无 無 非 别 안 못"""
+_NEGATION_HASHES = np.array(list(map(hash_of, _NEGATIONS.split())), np.uint64)
+
+_NO_EDIT, _SUBSTITUTION, _OTHER_EDIT = range(3)
+_NUMBER, _NEGATION = 1, 2  # as bits
+
+
+class Pair(NamedTuple):
+    new: Words
+    new_count: int
+    old: Words
+    old_count: int
+
+
+@helper
+def _size(words: Words, start: int, stop: int) -> float:
+    """Of some words, as a reader would count them."""
+    size = 0.0
+    for at in range(start, stop):
+        size += 1 / _UNSPACED_PER_WORD if words.kinds[u64(at)] == UNSPACED else 1.0
+    return size
+
+
+@helper
+def is_short(pair: Pair) -> bool:
+    new, old = _size(pair.new, i64(0), pair.new_count), _size(pair.old, i64(0), pair.old_count)
+    return min(new, old) <= SHORT_WORDS
+
+
+@kernel
+def _signs(words: Words, start: int, stop: int) -> int:
+    """Whether some words hold a _NUMBER or a _NEGATION."""
+    found = 0
+    for at in range(start, stop):
+        found |= _NUMBER * (words.kinds[u64(at)] == NUMBER)
+        for negation in _NEGATION_HASHES:
+            found |= _NEGATION * (words.hashes[u64(at)] == negation)
+    return found
+
+
+@kernel
+def _in_step(pair: Pair, i: int, j: int) -> tuple[int, int]:
+    """Go on from word i of the new text and j of the old, while they differ only in spacing."""
+    new, old = pair.new, pair.old
+    while i < pair.new_count and j < pair.old_count:
+        if new.hashes[u64(i)] == old.hashes[u64(j)]:
+            i, j = i + 1, j + 1
+            continue
+        next_i, next_j, a, b = i + 1, j + 1, i64(new.starts[u64(i)]), i64(old.starts[u64(j)])
+        while True:
+            if new.letters[u64(a)] != old.letters[u64(b)]:
+                return i, j
+            a, b = a + 1, b + 1
+            new_ends, old_ends = a == new.starts[u64(next_i)], b == old.starts[u64(next_j)]
+            if new_ends and old_ends:
+                break
+            if (new_ends and next_i == pair.new_count) or (old_ends and next_j == pair.old_count):
+                return i, j
+            splits_number = is_digit(new.letters[u64(a - 1)]) and is_digit(new.letters[u64(a)])
+            if (new_ends or old_ends) and splits_number:
+                return i, j
+            next_i, next_j = next_i + new_ends, next_j + old_ends
+        i, j = next_i, next_j
+    return i, j
+
+
+@helper
+def _length(words: Words, start: int, stop: int) -> int:
+    """Of some words, in letters."""
+    return i64(words.starts[u64(stop)] - words.starts[u64(start)])
+
+
+@kernel
+def _one_edit(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> tuple[int, int]:
+    """The kind of edit that turns some words into others, if one does; and where they differ."""
+    a = pair.new.letters[pair.new.starts[i] : pair.new.starts[next_i]]
+    b = pair.old.letters[pair.old.starts[j] : pair.old.starts[next_j]]
+    shorter, longer = min(len(a), len(b)), max(len(a), len(b))
+    head = tail = i64(0)
+    while head < shorter and a[head] == b[head]:
+        head += 1
+    while tail < shorter - head and a[len(a) - 1 - tail] == b[len(b) - 1 - tail]:
+        tail += 1
+    if longer - head - tail == 1:
+        return i64(_SUBSTITUTION if shorter == longer else _OTHER_EDIT), head
+    are_two = shorter == longer == head + tail + 2
+    is_swap = are_two and a[head] == b[head + 1] and a[head + 1] == b[head]
+    return i64(_OTHER_EDIT if is_swap else _NO_EDIT), head
+
+
+@kernel
+def _is_misspelling(pair: Pair, counts: Counts, i: int, j: int) -> bool:
+    """Another first or last letter makes another word: Zambia and Gambia, sixty and sixth."""
+    if pair.new.kinds[i] != LETTERS or pair.old.kinds[j] != LETTERS:
+        return False
+    length = max(_length(pair.new, i, i + 1), _length(pair.old, j, j + 1))
+    edit, at = _one_edit(pair, i, i + 1, j, j + 1)
+    if edit == _NO_EDIT or not _SHORTEST_MISSPELT <= length <= _LONGEST_MISSPELT:
+        return False
+    if at == 0 or (edit == _SUBSTITUTION and at == length - 1):
+        return False
+    rarer = min(count_of(counts, pair.new.hashes[i]), count_of(counts, pair.old.hashes[j]))
+    return rarer < _KNOWN_WORD
+
+
+@kernel
+def _is_shortened(pair: Pair, i: int, j: int) -> bool:
+    """Whether one word is the other's initial, or is where its text was cut."""
+    if i == pair.new_count or j == pair.old_count:
+        return False
+    own, other = _length(pair.new, i, i + 1), _length(pair.old, j, j + 1)
+    is_last = i + 1 == pair.new_count if own < other else j + 1 == pair.old_count
+    is_prefix = _one_edit(pair, i, i + 1, j, j + 1)[1] == min(own, other)
+    are_letters = pair.new.kinds[i] == LETTERS and pair.old.kinds[j] == LETTERS
+    return is_prefix and are_letters and (is_last or min(own, other) == 1)
+
+
+@kernel
+def _judge_from(pair: Pair, counts: Counts, first_i: int, first_j: int) -> int:
+    """Short texts must agree from these words on, until one of them ends."""
+    i, j = _in_step(pair, first_i, first_j)
+    may_be_misspelt = _size(pair.new, first_i, pair.new_count) >= _FEWEST_MISSPELT
+    while i < pair.new_count and j < pair.old_count:
+        is_cut = i + 1 == pair.new_count or j + 1 == pair.old_count
+        is_cut &= _size(pair.new, first_i, i) >= _FEWEST_EXTENDED and _is_shortened(pair, i, j)
+        if not (is_cut or (may_be_misspelt and _is_misspelling(pair, counts, i, j))):
+            return DIFFERENT
+        i, j = _in_step(pair, i + 1, j + 1)
+    size = _size(pair.new, first_i, i)
+    added, lacking = first_i + pair.new_count - i, first_j + pair.old_count - j
+    if not (added or lacking):
+        return SAME
+    words, first, last, count = pair.new, first_i, i, pair.new_count
+    if lacking:
+        words, first, last, count = pair.old, first_j, j, pair.old_count
+    extra = _size(words, i64(0), first) + _size(words, last, count)
+    if (added and lacking) or size < max(_FEWEST_EXTENDED, extra):
+        return DIFFERENT
+    if _signs(words, i64(0), first) or _signs(words, last, count):
+        return DIFFERENT
+    return EXTENDED if added > _FREELY_ADDED else SAME
+
+
+@kernel
+def judge_short(pair: Pair, counts: Counts) -> int:
+    if not (pair.new_count and pair.old_count):
+        return DIFFERENT  # what is all punctuation, such as a smiley, has only its exact repeats
+    is_longer = pair.new_count > pair.old_count
+    most = min(abs(pair.new_count - pair.old_count), _UNSPACED_PER_WORD * SHORT_WORDS)
+    for skipped in range(most + 1):  # of the longer one's first words
+        verdict = _judge_from(pair, counts, skipped * is_longer, skipped * (not is_longer))
+        if verdict != DIFFERENT:
+            return verdict
+    return DIFFERENT
+
+
+@helper
+def _slot_of_run(pair: Pair, words: Words, start: int, runs: Array) -> int:
+    """In a hash table of the old text's runs: that of the run which starts here, or a free one."""
+    state = u64(0)
+    for at in range(start, start + _FAR_MATCH):
+        state = mix(state ^ words.hashes[u64(at)])
+    slot = i64(state >> u64(32)) & len(runs) - 1
+    while runs[slot]:
+        differences = u64(0)
+        for at in range(_FAR_MATCH):
+            differences |= pair.old.hashes[i64(runs[slot]) - 1 + at] ^ words.hashes[start + at]
+        if not differences:
+            break
+        slot = slot + 1 & len(runs) - 1
+    return slot
+
+
+@helper
+def _match_at(pair: Pair, i: int, j: int, length: int) -> bool:
+    """Whether so many words are equal from here, or all that are left of both."""
+    for at in range(length):
+        if i + at >= pair.new_count or j + at >= pair.old_count:
+            return i + at == pair.new_count and j + at == pair.old_count
+        if pair.new.hashes[u64(i + at)] != pair.old.hashes[u64(j + at)]:
+            return False
+    return True
+
+
+@helper
+def _list_runs(pair: Pair, runs: Array) -> None:
+    """Fill that table with where each run first starts, plus 1."""
+    for slot in range(len(runs)):
+        runs[slot] = 0
+    for j in range(pair.old_count - _FAR_MATCH + 1):
+        slot = _slot_of_run(pair, pair.old, j, runs)
+        runs[slot] = runs[slot] or u64(j + 1)
+
+
+@helper
+def _far_match(pair: Pair, i: int, runs: Array) -> int:
+    """Where the old text has the run of words that starts here in the new, or -1."""
+    if i + _FAR_MATCH > pair.new_count:
+        return -1
+    return i64(runs[_slot_of_run(pair, pair.new, i, runs)]) - 1
+
+
+@kernel
+def _next_match(pair: Pair, i: int, j: int, runs: Array) -> tuple[int, int]:
+    """Where the texts are in step again: nearby, or else by `runs`, or else at their ends."""
+    for skipped in range(1, 2 * _NEAR + 1):
+        for own in range(max(skipped - _NEAR, 0), min(skipped, _NEAR) + 1):
+            if _match_at(pair, i + own, j + skipped - own, i64(_NEAR_MATCH)):
+                return i + own, j + skipped - own
+    for next_i in range(i, pair.new_count - _FAR_MATCH + 1):
+        if _match_at(pair, next_i, j, i64(_FAR_MATCH)):
+            return next_i, j
+        next_j = _far_match(pair, next_i, runs)
+        if next_j >= 0:
+            back, most = 1, min(next_i - i, next_j)
+            while back <= most and _match_at(pair, next_i - back, next_j - back, i64(1)):
+                back += 1
+            return next_i - back + 1, next_j - back + 1
+    return pair.new_count, pair.old_count
+
+
+@kernel
+def _typo(pair: Pair, i: int, j: int) -> tuple[int, int, int]:
+    """The kind of edit between the next word or two of each, and where they go on."""
+    if _match_at(pair, i + 1, j, i64(_NEAR_MATCH)) or _match_at(pair, i, j + 1, i64(_NEAR_MATCH)):
+        return i64(_NO_EDIT), i, j  # a word is missing, and the next only happens to be like it
+    for own, other in ((1, 1), (1, 2), (2, 1)):
+        if i + own <= pair.new_count and j + other <= pair.old_count:
+            edit = _one_edit(pair, i, i + own, j, j + other)[0]
+            length = max(_length(pair.new, i, i + own), _length(pair.old, j, j + other))
+            if edit != _NO_EDIT and length > 1:
+                return edit, i + own, j + other
+    return i64(_NO_EDIT), i, j
+
+
+@helper
+def _words_in_common(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> int:
+    """Of two stretches: how many of the shorter's first words the longer has, in order."""
+    common, is_new_shorter = 0, next_i - i < next_j - j
+    while i < next_i and j < next_j:
+        is_equal = pair.new.hashes[u64(i)] == pair.old.hashes[u64(j)]
+        common += is_equal
+        i, j = i + (is_equal or not is_new_shorter), j + (is_equal or is_new_shorter)
+    return common
+
+
+@kernel
+def judge_long(pair: Pair, counts: Counts, runs: Array) -> int:
+    """runs: uint64 scratch, a power of two of them, and more than the old text has words"""
+    new, old = pair.new, pair.old
+    _list_runs(pair, runs)
+    typos = doubts = changes = omissions = negations = added = lacking = 0
+    fills_blank = False
+    i, j = _in_step(pair, i64(0), i64(0))
+    while i < pair.new_count or j < pair.old_count:
+        edit, next_i, next_j = _typo(pair, i, j)
+        if edit != _NO_EDIT:
+            are_letters = new.kinds[i] == LETTERS and old.kinds[j] == LETTERS
+            if _signs(new, i, next_i) | _signs(old, j, next_j):
+                changes += 1
+            elif _is_misspelling(pair, counts, i, j) or (edit == _OTHER_EDIT and are_letters):
+                typos += 1
+            else:
+                doubts += 1
+        elif _is_shortened(pair, i, j):
+            next_i, next_j = i + 1, j + 1
+        else:
+            next_i, next_j = _next_match(pair, i, j, runs)
+            common = _words_in_common(pair, i, next_i, j, next_j)
+            own, skipped = next_i - i - common, max(next_j - j, 0) - common
+            signs = _signs(new, i, next_i) | _signs(old, j, next_j)
+            if own and (skipped or next_j < j):
+                changes += own
+            elif own + skipped <= _BRIEF and signs & _NEGATION:
+                negations += 1
+            else:
+                omissions += 1
+                added, lacking = added + own, lacking + skipped
+                is_inside = i > 0 and next_i < pair.new_count
+                fills_blank |= own > 0 and (is_inside or signs != 0)
+        i, j = _in_step(pair, next_i, next_j)
+    changes += min(added, lacking)  # as where a tick has moved to another box
+    if doubts + _TYPOS_PER_CHANGE * changes > typos:
+        return DIFFERENT
+    if _TYPOS_PER_CHANGE * negations > typos + omissions:
+        return DIFFERENT
+    return EXTENDED if fills_blank or added > _FREELY_ADDED else SAME

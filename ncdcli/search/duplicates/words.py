@@ -1,0 +1,152 @@
+"""Cuts folded text into words, in any script, and leaves out its spacing and punctuation.
+
+A word is a run of letters and digits. A symbol, such as `+`, `%` or an emoji, is a word by itself,
+and so is each character of a script that has no spaces. A number keeps its sign, and the marks
+between its digits, since 1.5 is neither 15 nor 1-5.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.phrase.cutting_kernels import GOLDEN, mix
+from ncdcli.core.arrays import Array
+from ncdcli.core.jit import helper, i64, kernel, u64
+
+# The classes of characters, and the kinds of word. LETTERS is a word of letters alone, and CODE one
+# such as `user123`. A word that starts with a digit, or is as short as `v2`, is a NUMBER.
+LETTERS, NUMBER, CODE, SYMBOL, UNSPACED, _SEPARATOR = range(6)
+
+_LONGEST_NUMBERED = 3  # characters
+_PLANE = 0x10000
+_CLASS = np.full(_PLANE, LETTERS, np.uint8)
+for _first, _last, _class in [
+    *((0x00, 0xBF, _SEPARATOR), (0x30, 0x39, NUMBER), (0x41, 0x5A, LETTERS), (0x61, 0x7A, LETTERS)),
+    *((0xA2, 0xA5, SYMBOL), (0xB0, 0xB1, SYMBOL), (0xD7, 0xD7, SYMBOL), (0xF7, 0xF7, SYMBOL)),
+    *((0x0E00, 0x109F, UNSPACED), (0x1780, 0x17FF, UNSPACED)),  # Thai to Myanmar; Khmer
+    *((0x2E80, 0x9FFF, UNSPACED), (0xF900, 0xFAFF, UNSPACED)),  # Chinese and Japanese
+    *((0x2000, 0x206F, _SEPARATOR), (0x2070, 0x2BFF, SYMBOL), (0x2030, 0x2031, SYMBOL)),
+    *((0x3000, 0x3004, _SEPARATOR), (0x3008, 0x3020, _SEPARATOR), (0xFE00, 0xFE0F, _SEPARATOR)),
+    *((0x0660, 0x0669, NUMBER), (0x06F0, 0x06F9, NUMBER)),  # Arabic
+    *((zero, zero + 9, NUMBER) for zero in range(0x0966, 0x0DF0, 0x80)),  # the scripts of India
+]:
+    _CLASS[_first : _last + 1] = _class
+_CLASS[list(map(ord, "$%*+<=>^|~¬"))] = SYMBOL
+_CLASS[list(map(ord, "։،؛؟۔।॥።・"))] = _SEPARATOR
+_FIRST_OTHER_IDEOGRAPH = 0x20000  # below it, the other planes hold mostly emoji
+
+_MINUS, _DOT, _SHARP, _BANG, _EQUALS = b"-.#!="
+_IS_BETWEEN_DIGITS = np.isin(np.arange(256), list(b".,:/-"))
+_IS_ROMAN = np.isin(np.arange(128), list(b"ivx"))
+
+
+class Words(NamedTuple):
+    """Room for the words of one text."""
+
+    letters: Array  # uint32: the words' characters, end to end
+    starts: Array  # int32: where each word starts in those, and where the last one ends
+    places: Array  # int32: where each starts in the text
+    hashes: Array  # uint64
+    kinds: Array  # uint8
+
+    @classmethod
+    def room_for(cls, nbytes: int) -> "Words":
+        types = np.uint32, np.int32, np.int32, np.uint64, np.uint8
+        return cls(*(np.empty(nbytes + 1, dtype) for dtype in types))
+
+
+def hash_of(word: str) -> int:
+    """As `split` hashes it."""
+    state = 0
+    for letter in word:
+        state = (state + ord(letter)) * int(GOLDEN) % 2**64
+    state = state * int(GOLDEN) % 2**64
+    return (state ^ state >> 32) * int(GOLDEN) % 2**64
+
+
+@helper
+def _character(text: Array, at: int) -> tuple[int, int, int]:
+    """Its code, its class, and where the next one starts. Any bytes are safe."""
+    code = i64(text[u64(at)])
+    stop = at + 1
+    if code >= 0xC0:
+        length = 2 + (code >= 0xE0) + (code >= 0xF0)
+        code &= 0x7F >> length
+        while stop < min(at + length, len(text)):
+            code = code << 6 | text[u64(stop)] & 0x3F
+            stop += 1
+    if code >= _PLANE:
+        return code, i64(UNSPACED if code >= _FIRST_OTHER_IDEOGRAPH else SYMBOL), stop
+    return code, i64(_CLASS[u64(code)]), stop
+
+
+@helper
+def _class_at(text: Array, at: int) -> int:
+    """Of an ASCII character. Any other counts as a letter, and the ends of the text as blanks."""
+    if at < 0 or at >= len(text):
+        return i64(_SEPARATOR)
+    return i64(_CLASS[text[u64(at)]] if text[u64(at)] < 0x80 else LETTERS)
+
+
+@helper
+def _class_of_mark(text: Array, at: int) -> int:
+    """Punctuation that says something: in -5, 1.5, C# and !=."""
+    mark, before, after = text[u64(at)], _class_at(text, at - 1), _class_at(text, at + 1)
+    if after == NUMBER and before == NUMBER and _IS_BETWEEN_DIGITS[mark]:
+        return i64(NUMBER)
+    if after == NUMBER and before > NUMBER and (mark == _MINUS or mark == _DOT):  # noqa: SIM109
+        return i64(NUMBER)
+    is_sharp = mark == _SHARP and before == LETTERS and _class_at(text, at - 2) > NUMBER
+    is_negation = mark == _BANG and after == SYMBOL and text[u64(at + 1)] == _EQUALS
+    return i64(SYMBOL if (is_sharp and after > NUMBER) or is_negation else _SEPARATOR)
+
+
+@helper
+def is_digit(letter: int) -> bool:
+    return letter < _PLANE and _CLASS[u64(letter)] == NUMBER
+
+
+@helper
+def _is_roman(letters: Array, start: int, stop: int) -> bool:
+    for at in range(start, stop):
+        if letters[u64(at)] >= len(_IS_ROMAN) or not _IS_ROMAN[letters[u64(at)]]:
+            return False
+    return stop - start > 1
+
+
+@kernel
+def split(text: Array, words: Words) -> int:
+    """Fill `words` from a uint8 text, and return their number."""
+    letters = words.letters
+    count = used = at = i64(0)
+    while at < len(text):
+        code, first_class, stop = _character(text, at)
+        if first_class == _SEPARATOR and 0x20 < code < 0x80:
+            first_class = _class_of_mark(text, at)
+        if first_class == _SEPARATOR:
+            at = stop
+            continue
+        words.starts[u64(count)], words.places[u64(count)] = used, at
+        start, state, has_digit, own_class = used, u64(0), False, first_class
+        while True:
+            letters[u64(used)] = code
+            used += 1
+            state = (state + u64(code)) * GOLDEN
+            has_digit |= own_class == NUMBER
+            at = stop
+            if at == len(text) or first_class > NUMBER:
+                break
+            code, own_class, stop = _character(text, at)
+            if own_class > NUMBER:
+                if not (has_digit and code < 0x80 and _class_of_mark(text, at) == NUMBER):
+                    break
+                own_class = i64(NUMBER)
+        kind = first_class
+        if kind == LETTERS and has_digit:
+            kind = NUMBER if used - start <= _LONGEST_NUMBERED else CODE
+        elif kind == LETTERS and _is_roman(letters, start, used):
+            kind = NUMBER
+        words.hashes[u64(count)], words.kinds[u64(count)] = mix(state), kind
+        count += 1
+    words.starts[u64(count)], words.places[u64(count)] = used, len(text)
+    return count
