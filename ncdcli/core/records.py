@@ -41,6 +41,7 @@ class Records:
     origin: Any = field(default=None, repr=False, compare=False)  # the `Source` of `ncdcli.read`
     lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
     are_files: list[bool] = field(default_factory=list)  # of each, if some are and some are not
+    runs: list[tuple[str, int]] = field(default_factory=list)  # each batch's source and size
     stretches: list[int] = field(default_factory=list)  # see `classifiers/passages.py`
     stored: StoredText | None = None  # the file of a batch that is read verbatim,
     is_last: bool = False  # and whether that has ended
@@ -68,6 +69,7 @@ class Records:
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
             joined.originals += batch.originals
             joined.groups += batch.groups
+            joined.runs.append((batch.source, len(batch.ids)))
             joined.as_read += batch.as_read
             joined.schema = batch.schema if joined.schema == Schema() else joined.schema
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)
@@ -96,6 +98,7 @@ class Records:
             lines=picked(self.lines),
             are_files=picked(self.are_files),
             stretches=picked(self.stretches),
+            runs=[],
             origin=None,
         )
         some.kind = self.kind

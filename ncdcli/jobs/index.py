@@ -3,12 +3,13 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import partial
 
 from ncdcli.compressors.template.templates import Templates
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
-from ncdcli.core.errors import UsageError
+from ncdcli.core.errors import NcdError, UsageError
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
@@ -20,19 +21,35 @@ from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, worke
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import INDEX_MAGIC, streams
 from ncdcli.readers.values import with_originals
-from ncdcli.storage import indexes
+from ncdcli.storage import additions, indexes
+
+
+@contextmanager
+def _claimed(path: str) -> Iterator[None]:
+    """Making a folder is atomic even on a network file system. But no run can wait for it to go."""
+    claim = os.path.join(os.path.dirname(path), f".{os.path.basename(path)}.lock")
+    try:
+        os.mkdir(claim)
+    except FileExistsError:
+        raise NcdError(f"{path}: another run is adding to it; if none is, remove {claim}") from None
+    try:
+        yield
+    finally:
+        os.rmdir(claim)
 
 
 @contextmanager
 def _locked(path: str) -> Iterator[None]:
     """Two runs that add at once take turns. The folder is locked, as the file is replaced."""
-    folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some network file systems have no locks
+    path = os.path.realpath(path)
+    with ExitStack() as stack:
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        stack.callback(os.close, folder)
+        try:
             fcntl.flock(folder, fcntl.LOCK_EX)
+        except OSError:  # some network file systems have no such locks
+            stack.enter_context(_claimed(path))
         yield
-    finally:
-        os.close(folder)
 
 
 def _records(items: Input, old: Records | None, is_log: bool, workers: Workers) -> Records:
@@ -64,6 +81,9 @@ def index(
     check_choice("compressor for an index", compressor, ("auto", "phrase", "template"))
     is_log = compressor == "template"
     path, workers = str(path), workers_of({"jobs": jobs})
+    places_of = partial(
+        additions.places_of, index_path=path, are_from_files=isinstance(items, Source)
+    )
     with own_files.unchecked():
         exists = bool(identity_of(path) and os.path.getsize(path))
         if exists and not streams.begins_with(path, INDEX_MAGIC):
@@ -76,12 +96,13 @@ def index(
             with own_files.unchecked():
                 old = indexes.load(path, with_originals=True)
             records = _records(items, old.records, is_log, workers)
-            saved = indexes.extended(old, records, workers)
+            saved = indexes.extended(old, records, places_of(records), workers)
         else:
             records = _records(items, None, is_log, workers)
             if indexes.keeps_texts(records):
                 refuse("to short records, which are kept whole", bytes_per_phrase=bytes_per_phrase)
             saved = indexes.create(records, bytes_per_phrase or BYTES_PER_PHRASE, workers)
+            saved.places = places_of(records)
         indexes.save(saved, stream)
     note(f"{path}: {len(saved):,} items")
     return len(saved)

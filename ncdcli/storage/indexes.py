@@ -13,14 +13,13 @@ import numpy as np
 from ncdcli.compressors.phrase.kmers import STRETCHES
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, LEVELS, Scheme, Sketches
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.errors import DataError
 from ncdcli.core.items import total_bytes
 from ncdcli.core.records import Records
 from ncdcli.core.schema import Schema
 from ncdcli.core.stored import ANY, Fields, InvalidField, Stored, store_items
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
-from ncdcli.storage import container, migrations
+from ncdcli.storage import additions, container, migrations
 
 _LONGEST_KEPT = 4096  # bytes, on average, of records that are kept whole
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
@@ -50,27 +49,9 @@ def create(records: Records, bytes_per_phrase: int, workers: Workers) -> Collect
     return _sketched(records, scheme, workers)
 
 
-def extended(index: Collection, records: Records, workers: Workers) -> Collection:
-    """A file takes the place of any that has its name. A record is always one more."""
-    old = index.records
-    if old.whole_files != records.whole_files:
-        holds, option = (
-            ("whole files", "-i files") if old.whole_files else ("records", "-i and their format")
-        )
-        raise DataError(f"{old.source}: holds {holds}; add {option}, or make another index")
-    if not records.whole_files and not set(old.ids).isdisjoint(records.ids):
-        records = replace(records, ids=[f"{records.source}:{name}" for name in records.ids])
-    if not (index.scheme and index.sketches):
-        return Collection(Records.join(old.source, [old, records]))
-    added = _sketched(records, index.scheme, workers).sketches
-    assert added is not None
-    replaced = set(records.ids if records.whole_files else ())
-    rows = np.flatnonzero([name not in replaced for name in old.ids])
-    kept = index.sketches.pick(rows)
-    ids = [old.ids[row] for row in rows.tolist()] + records.ids
-    labels = (old.labels or [""] * len(old.ids)) + (records.labels or [""] * len(records.ids))
-    joined = replace(old, ids=ids, labels=labels if any(labels) else [])
-    return Collection(joined, index.scheme, Sketches.join([kept, added]))
+def extended(index: Collection, records: Records, places: Array, workers: Workers) -> Collection:
+    new = _sketched(records, index.scheme, workers) if index.scheme else Collection(records)
+    return additions.joined(index, replace(new, places=places))
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
@@ -114,6 +95,7 @@ def save(index: Collection, stream: BinaryIO) -> None:
     fields: Fields = {
         "ids": _store_json(records.ids),
         "labels": _store_json(records.labels),
+        "places": index.places,
         "whole_files": records.whole_files,
         "schema": records.schema.store(),
     }
@@ -137,12 +119,13 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
     records.schema = Schema.restore(stored.part("schema"))
     records.labels = labels = _restore_list(stored, "labels")
     stored.require("labels", len(labels) in (0, len(ids)) and set(map(type, labels)) <= {str})
+    places = np.full(len(ids), additions.UNKNOWN_PLACE, np.uint64)
+    places = stored.array("places", np.uint64, len(ids)) if stored.has("places") else places
     if stored.has("sketches"):
         records.originals = list(ids)
         scheme = Scheme.restore(stored.part("scheme"))
-        return Collection(
-            records, scheme, _restore_sketches(stored.part("sketches"), len(ids), scheme)
-        )
+        sketches = _restore_sketches(stored.part("sketches"), len(ids), scheme)
+        return Collection(records, scheme, sketches, places)
     items = stored.items("items", len(ids))
     records.items = list(items)
     if with_originals:
@@ -151,7 +134,7 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
         stored.require("originals", set(map(type, originals)) <= {type(None), str, list, dict})
         pairs = zip(originals, items, strict=True)
         records.originals = [item.decode(errors="replace") if x is None else x for x, item in pairs]
-    return Collection(records)
+    return Collection(records, places=places)
 
 
 def load(path: str, *, with_originals: bool) -> Collection:

@@ -1,5 +1,6 @@
 """`ncd index`, and searching what it saves."""
 
+import fcntl
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -104,3 +105,43 @@ def test_a_damaged_or_newer_index_is_named(ncd, write, files):
     for message, bad in faults.items():
         assert message in ncd.fails("nearest", "in/0", "--against", write("bad", bad))
     assert "index" in ncd.fails("cluster", "saved")
+
+
+def test_a_file_replaces_only_its_own_earlier_version(tmp_path, write, monkeypatch):
+    def added_from(folder, name, seed):
+        write(f"{folder}/sample", random.Random(seed).randbytes(9000))
+        monkeypatch.chdir(tmp_path / folder)
+        return ncdcli.index(ncdcli.Source(name, format="files"), tmp_path / "saved", add=True)
+
+    runs = [("a", "sample", 0), ("b", "sample", 1), ("b", "./sample", 2), ("a", "sample", 0)]
+    assert [added_from(*run) for run in runs] == [1, 2, 2, 2]
+    queries = [random.Random(seed).randbytes(9000) for seed in range(3)]
+    found = ncdcli.nearest(queries, ncdcli.Source(tmp_path / "saved"))
+    assert (found.distances == 0).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("length", [14, 900])
+def test_a_record_is_added_once_for_each_time_that_its_file_has_it(tmp_path, write, length):
+    texts = corpus(6, length=length)[0]
+
+    def added(name, some):
+        source = ncdcli.Source(tmp_path / write(name, lines(some)))
+        return ncdcli.index(source, tmp_path / "saved", add=True)
+
+    assert [added("today", [*texts[:3], texts[0]]) for _ in range(2)] == [4, 4]
+    assert added("today", [texts[3], *texts[:2]]) == 5
+    assert added("other", texts[:1]) == 6
+
+
+def test_without_locks_a_second_run_fails_and_loses_nothing(tmp_path, monkeypatch):
+    def unsupported(*_):
+        raise OSError(37, "No locks available")
+
+    def while_another_runs():
+        with pytest.raises(ncdcli.NcdError, match="another run"):
+            ncdcli.index(["second"], tmp_path / "saved", add=True)
+        yield "first"
+
+    monkeypatch.setattr(fcntl, "flock", unsupported)
+    assert ncdcli.index(while_another_runs(), tmp_path / "saved", add=True) == 1
+    assert ncdcli.index(["second"], tmp_path / "saved", add=True) == 2

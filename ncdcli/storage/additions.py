@@ -1,0 +1,106 @@
+"""Adds to an index, so that no item is lost and none is doubled.
+
+Each item has a *place*: a hash of the path of its file, from the index's folder. A whole file takes
+the place of its earlier version. A record is added unless its file has given the same one before.
+"""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ncdcli.compressors.phrase.scheme import Sketches
+from ncdcli.core.arrays import Array
+from ncdcli.core.errors import DataError
+from ncdcli.core.items import content
+from ncdcli.core.records import Records
+from ncdcli.search.collection import Collection
+
+UNKNOWN_PLACE = 0  # of a program's values, and of the items of format 1
+
+
+def places_of(records: Records, index_path: str, *, are_from_files: bool) -> Array:
+    folder = os.path.dirname(os.path.realpath(index_path))
+    runs = [(name, 1) for name in records.ids] if records.whole_files else records.runs
+    if not are_from_files or sum(count for _, count in runs) != len(records.ids):
+        return np.full(len(records.ids), UNKNOWN_PLACE, np.uint64)
+
+    def place(name: str) -> int:
+        if not (os.path.isfile(name) or os.path.isdir(name)):  # a pipe
+            return UNKNOWN_PLACE
+        path = os.path.relpath(os.path.realpath(name), folder)
+        return int.from_bytes(hashlib.sha256(os.fsencode(path)).digest()[:8])
+
+    places = np.array([place(name) for name, _ in runs], np.uint64)
+    return places.repeat([count for _, count in runs])
+
+
+def _content(collection: Collection, row: int) -> object:
+    """All that the index keeps of an item. A file's name is a part of that."""
+    records = collection.records
+    if not collection.sketches:
+        return content(records.items[row]), json.dumps(records.originals[row], default=str)
+    name = records.ids[row] if records.whole_files else ""
+    return name, np.sort(collection.sketches.phrases.row(row)).tobytes()
+
+
+def _rows_to_keep(old: Collection, new: Collection) -> tuple[list[int], list[int]]:
+    """Of the old items, and of the new."""
+    old_places, new_places = old.places.tolist(), new.places.tolist()
+    old_rows, are_files = list(range(len(old))), new.records.whole_files
+    if are_files:
+        replaced = set(new_places) - {UNKNOWN_PLACE}
+        old_rows = [row for row in old_rows if old_places[row] not in replaced]
+        old_places, new_places = [UNKNOWN_PLACE] * len(old), [UNKNOWN_PLACE] * len(new)
+    relevant = {*new_places, UNKNOWN_PLACE}
+    held = Counter(
+        (old_places[row], _content(old, row)) for row in old_rows if old_places[row] in relevant
+    )
+    new_rows = []
+    for row, place in enumerate(new_places):
+        own = _content(new, row) if held else None
+        twin = next((key for key in ((place, own), (UNKNOWN_PLACE, own)) if held[key]), None)
+        if twin:
+            held[twin] -= 1
+        else:
+            new_rows.append(row)
+    return old_rows, new_rows
+
+
+def _named_apart(records: Records, taken: set[str]) -> Records:
+    """A file gets its full path if another has its name, and records get their file's name."""
+    if taken.isdisjoint(records.ids):
+        return records
+    if records.whole_files:
+        return replace(records, ids=[os.path.abspath(x) if x in taken else x for x in records.ids])
+    return replace(records, ids=[f"{records.source}:{name}" for name in records.ids])
+
+
+def joined(old: Collection, new: Collection) -> Collection:
+    """Both must hold texts, or else sketches by one scheme."""
+    if old.records.whole_files != new.records.whole_files:
+        holds = (
+            "whole files; add -i files"
+            if old.records.whole_files
+            else "records; add -i and their format"
+        )
+        raise DataError(f"{old.records.source}: holds {holds}, or make another index")
+    old_rows, new_rows = (np.array(rows, np.int64) for rows in _rows_to_keep(old, new))
+    kept = old.records.pick(old_rows.tolist())
+    added = _named_apart(new.records.pick(new_rows.tolist()), set(kept.ids))
+    records = replace(
+        kept,
+        ids=kept.ids + added.ids,
+        items=kept.items + added.items,
+        originals=kept.originals + added.originals,
+    )
+    labels = (kept.labels or [""] * len(kept.ids)) + (added.labels or [""] * len(added.ids))
+    records.labels = labels if any(labels) else []
+    sketches = None
+    if old.sketches and new.sketches:
+        sketches = Sketches.join([old.sketches.pick(old_rows), new.sketches.pick(new_rows)])
+    places = np.concatenate([old.places[old_rows], new.places[new_rows]])
+    return Collection(records, old.scheme, sketches, places)
