@@ -1,36 +1,82 @@
 """`uniq`, fuzzy joins, and saved indexes."""
 
+import csv
 import random
 import statistics
 import sys
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import corpora
-from harness import VERSUS, seconds, versus
+from harness import TITLE_SETS, VERSUS, seconds, versus
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".pyc")
 
 
+def _kept_by_ncd(bench, path, *options, budget=4):
+    """A run, and the rows that it kept."""
+    run = bench.ncd("uniq", "-i", "lines", path, *options, budget=budget)
+    remaining = enumerate(path.read_bytes().split(b"\n"))
+    lines = run.output.read_bytes().split(b"\n")[:-1]
+    return run, [next(row for row, text in remaining if text == line) for line in lines]
+
+
+def _kept_by_rensa(bench, path, long=False, budget=4):
+    run = bench.peer("rensa_uniq", path, "words" if long else "chars", 0.7, budget=budget)
+    return run, list(map(int, run.column()))
+
+
+def _joined_rows(path):
+    """Each row's cells but its id, as one line."""
+    with open(path, encoding="utf-8", newline="") as file:
+        return [" ".join(" ".join(row[1:]).split()) for row in list(csv.reader(file))[1:]]
+
+
+def duplicates_found(bench):
+    yield "", "cora: recall", "cora: wrong drops", "Distinct titles lost"
+    citations = bench.write_lines("cora", _joined_rows(bench.data / "cora/records.csv"))
+    families = list(range(len(citations.read_bytes().splitlines())))
+    with open(bench.data / "cora/matches.csv", newline="") as file:
+        for pair in list(csv.reader(file))[1:]:  # every pair of a family is listed
+            first, later = sorted(map(int, pair))
+            families[later] = min(families[later], first)
+    titles = [_joined_rows(bench.data / "joins" / x / "references.csv") for x in TITLE_SETS]
+    paths = [bench.write_lines(f"titles{at}", some) for at, some in enumerate(titles)]
+    total = sum(map(len, titles))
+    ways = {"`ncd uniq`": partial(_kept_by_ncd, bench)}
+    for within in (0.2, 0.3, 0.4, 0.5):
+        ways[f"`--within {within}`"] = lambda path, d=within, **o: _kept_by_ncd(
+            bench, path, "--within", d, **o
+        )
+    for name, keep in (ways | {"rensa": partial(_kept_by_rensa, bench)}).items():
+        kept = keep(citations, budget=None)[1]
+        recall, precision = corpora.recall_and_precision(families, kept)
+        wrong = round((1 - precision) * (len(families) - len(kept)))
+        lost = total - sum(len(keep(path, budget=None)[1]) for path in paths)
+        yield name, f"{recall:.3f}", wrong, f"{lost:,} of {total:,}"
+
+
 def near_duplicates(bench):
-    yield "Texts", "ncd", "Recall, precision", "rensa", "Recall, precision", "Lead"
-    for count, long in ((100_000, False), (1_000_000, False), (50_000, True)):
-        texts, families = corpora.with_copies(bench.data, count, long)
+    yield "Texts", "ncd", "rensa", "Lead", "Check"
+    real = [(30_000, False, True), (100_000, False, True), (18_000, True, True)]
+    for count, long, is_real in [*real, (1_000_000, False, False), (50_000, True, False)]:
+        if is_real:
+            texts, families = corpora.real_texts(bench.data, count, long), None
+        else:
+            texts, families = corpora.with_copies(bench.data, count, long)
         path = bench.write_lines("texts.txt", texts)
-        ours = bench.ncd("uniq", path, budget=4)
-        theirs = bench.peer("rensa_uniq", path, "words" if long else "chars", 0.7, budget=4)
-        remaining = iter(enumerate(texts))
-        kept = [
-            next(row for row, text in remaining if text == line)
-            for line in ours.output.read_text().split("\n")[:-1]
-        ]
-        cells = []
-        for run, rows in ((ours, kept), (theirs, list(map(int, theirs.column())))):
-            recall, precision = corpora.recall_and_precision(families, rows)
-            cost = f"{seconds(run.seconds)}, {run.megabytes:,.0f} MB"
-            cells += [cost, f"{recall:.4f}, {precision:.4f}"]
-        lead = f"{theirs.seconds / ours.seconds:.1f}×"
-        yield f"{count:,} {'long' if long else 'short'}", *cells, lead
+        runs, kept = zip(_kept_by_ncd(bench, path), _kept_by_rensa(bench, path, long), strict=True)
+        check = "{:,} dropped against {:,}".format(*(count - len(rows) for rows in kept))
+        if families:
+            kept = kept[0], _kept_by_ncd(bench, path, "--within", 0.35, budget=None)[1], kept[1]
+            scores = (
+                "{:.3f}, {:.3f}".format(*corpora.recall_and_precision(families, x)) for x in kept
+            )
+            check = "{} (`--within 0.35`: {}) against {}".format(*scores)
+        name = f"{count:,} {'long' if long else 'short'}, {'real' if is_real else 'made up'}"
+        costs = (f"{seconds(run.seconds)}, {run.megabytes:,.0f} MB" for run in runs)
+        yield name, *costs, f"{runs[1].seconds / runs[0].seconds:.1f}×", check
 
 
 def fuzzy_join(bench):
@@ -99,4 +145,4 @@ def indexes(bench):
     yield "ssdeep", seconds(made.seconds), share, seconds(query.seconds), f"{placed} of 100"
 
 
-TABLES = [near_duplicates, fuzzy_join, indexes]
+TABLES = [duplicates_found, near_duplicates, fuzzy_join, indexes]

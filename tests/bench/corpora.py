@@ -66,6 +66,14 @@ def with_copies(data, count, long=False):
     return [text for _, text in rows], [family for family, _ in rows]
 
 
+def real_texts(data, count, long=False):
+    """A sample of the texts of the public sets, as they are."""
+    names = ("20news",) if long else _SHORT_SETS
+    paths = [data / name / f"{part}.tsv" for name in names for part in ("train", "test")]
+    texts = [text for path in paths for text in read_labelled(path)[1]]
+    return random.Random(count).sample(texts, count)
+
+
 def recall_and_precision(families, kept_rows):
     """A drop is right if the record's family has one that is kept."""
     kept = {families[row] for row in kept_rows}

@@ -20,6 +20,11 @@ SETS = [
     *("thucnews", "masakhanews_run"),
 ]
 TIMED_SETS = SETS[:4]
+# The sets in `joins` that hold Wikipedia's titles. Most have too few queries to be judged alone.
+TITLE_SETS = [
+    *("award", "drug", "election", "enzyme", "hospital"),
+    *("monarch", "museum", "song", "stadium", "wrestler"),
+]
 MIXED_SETS = {  # tables of mixed columns: the files to train and to test on, and the label's column
     "games": ("train.csv", "test.csv", "Genre"),
     "midwest": ("train.csv", "test.csv", "Census_Region"),

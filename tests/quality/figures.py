@@ -6,17 +6,11 @@ Each function takes the bench and the name of a set, and gives one or more named
 import csv
 import statistics
 
-from harness import MIXED_SETS, read_labelled
+from harness import MIXED_SETS, TITLE_SETS, read_labelled
 from scoring import calibration_error, grouping_accuracy
 from sklearn.metrics import normalized_mutual_info_score
 
 CLUSTERED_ROWS = 2000  # as in the benchmarks, so that the figures compare
-
-# The sets in `joins` that hold Wikipedia's titles. Most have too few queries to be judged alone.
-TITLE_SETS = [
-    *("award", "drug", "election", "enzyme", "hospital"),
-    *("monarch", "museum", "song", "stadium", "wrestler"),
-]
 
 
 def _csv_rows(path):
@@ -96,6 +90,10 @@ def uniq(bench, name, *options):
     drops = _drops(bench, folder / "records.csv", *options)
     right = sum(frozenset(drop) in pairs for drop in drops)
     return {"recall": right / duplicates, "wrong drops": len(drops) - right}
+
+
+def uniq_within(bench, name):
+    return uniq(bench, name, "--within", 0.35)
 
 
 def logs(bench, name):
