@@ -57,7 +57,7 @@ def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
 @click.option(
     "--boilerplate",
     is_flag=True,
-    help=f"Let a shared form or preamble make duplicates, as --within {WITHIN} does.",
+    help=f"Let a shared form or preamble make duplicates, --within {WITHIN} by default.",
 )
 @options.measure
 @options.given

@@ -178,9 +178,14 @@ def _in_order(items: Input, against: Input | None, within: float, options: UniqO
         batches = arrivals(items, verbatim=True)
     # What is left of code, once a starter is cut out, is scraps whose order says little.
     are_scraps = discount and "given" in options and discount.references.kind is Kind.CODE
-    by_wording = not ("within" in options or options.get("boilerplate") or are_scraps)
-    are_code = settings.compressor == "code"
-    criteria = Criteria(settings.metric, printed_limit(within), by_wording, are_code)
+    counts_forms = bool(options.get("boilerplate") or are_scraps)
+    criteria = Criteria(
+        settings.metric,
+        printed_limit(within),
+        by_wording=not ("within" in options or counts_forms),
+        counts_forms=counts_forms,
+        are_code=settings.compressor == "code",
+    )
     return Sieve(criteria, references, workers).verdicts(batches)
 
 

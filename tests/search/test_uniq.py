@@ -71,6 +71,17 @@ def test_documents_that_share_a_preamble_or_a_form_are_kept(count, others):
     assert len(ncdcli.uniq(texts, boilerplate=True)) < len(texts)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("layout", ["{form} {own}", "{own} {form}", "{form} {own} {form}"])
+def test_a_distance_is_that_of_what_two_texts_put_in_one_form(layout):
+    rng = random.Random(0)
+    form, owns = prose(rng, 200), [prose(rng, count) for count in (2, 3, 15, 15)]
+    texts = [layout.format(form=form, own=own) for own in owns]
+    edited = layout.format(form=form, own=f"zebra {owns[3].split(maxsplit=1)[1]} yak")
+    assert ncdcli.uniq([*texts, edited], within=0.35) == [0, 1, 2, 3]
+    assert ncdcli.uniq(texts[:2], within=0.35, boilerplate=True) == [0]
+
+
 def test_a_large_family_of_copies_is_no_form():
     rng = random.Random(0)
     original = prose(rng, 60)

@@ -46,13 +46,14 @@ class Criteria(NamedTuple):
     metric: str
     limit: float
     by_wording: bool  # texts must say the same, and have the same label if both have one
+    counts_forms: bool
     are_code: bool
 
     def rule(self) -> Rule:
         metric = NUMBER_OF[self.metric]
         share = least_shared(metric, 1, self.limit)
         agreement = _AGREEMENT_SLACK * share / (2 - share)  # as a Jaccard similarity
-        return Rule(metric, float(self.limit), self.by_wording, agreement)
+        return Rule(metric, float(self.limit), self.by_wording, self.counts_forms, agreement)
 
 
 @dataclass

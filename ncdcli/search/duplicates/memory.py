@@ -23,6 +23,7 @@ from ncdcli.search.duplicates.wording import (
     EXTENDED,
     SAME,
     Pair,
+    form_of,
     is_short,
     judge_long,
     judge_short,
@@ -45,6 +46,7 @@ class Rule(NamedTuple):
     metric: int
     limit: float  # of the distance
     by_wording: bool  # whether texts must say the same too. Short ones then need no distance
+    counts_forms: bool  # whether what two fillings of a form share makes them near
     least_agreement: float  # of the bins of a candidate that is worth comparing
 
 
@@ -205,6 +207,18 @@ def _take_likeliest(scratch: _Scratch, count: int) -> int:
     return found[best]
 
 
+@helper
+def _pair(scratch: _Scratch, new: Array, old: Array) -> Pair:
+    new_count, old_count = split(new, scratch.new_words), split(old, scratch.old_words)
+    return Pair(scratch.new_words, new_count, scratch.old_words, old_count)
+
+
+@helper
+def _own_part(text: Array, words: Words, start: int, stop: int) -> tuple[Array, int]:
+    """A text from one of its words on, and the number of bytes before another."""
+    return text[words.places[start] :], i64(words.places[stop] - words.places[start])
+
+
 @kernel
 def _distance_if_duplicate(
     state: _State, records: Signed, row: int, entry: int, rule: Rule
@@ -216,19 +230,24 @@ def _distance_if_duplicate(
     old_size = entries.offsets[entry + 1] - entries.offsets[entry]
     a, b, limit, verdict = scratch.new_phrases, scratch.old_phrases, rule.limit, SAME
     if records.levels[row] == TEXT:
-        new_count = split(new[:new_size], scratch.new_words)
-        old_count = split(old[:old_size], scratch.old_words)
-        pair = Pair(scratch.new_words, new_count, scratch.old_words, old_count)
+        pair = _pair(scratch, new[:new_size], old[:old_size])
+        runs = scratch.hashes[: measure.slots_for(pair.old_count)]
         if rule.by_wording and is_short(pair):
             verdict, limit = judge_short(pair, state.counts), 1.0
         elif rule.by_wording:
-            verdict = judge_long(pair, state.counts, scratch.hashes[: measure.slots_for(old_count)])
+            verdict = judge_long(pair, state.counts, runs)
+        elif not rule.counts_forms:
+            head, tail = form_of(pair)
+            if head + tail and judge_long(pair, state.counts, runs) == DIFFERENT:
+                new, new_size = _own_part(new, pair.new, head, pair.new_count - tail)
+                old, old_size = _own_part(old, pair.old, head, pair.old_count - tail)
+                pair = _pair(scratch, new[:new_size], old[:old_size])
         # A text to which several records each add their own is a blank form, or a preamble.
         if verdict == DIFFERENT or (verdict == EXTENDED and entries.are_extended[entry]):
             return -1.0
-        n = measure.ngram_for(min(new_size, old_size))
-        a_count = measure.phrases_of_text(new, new_size, pair.new, new_count, state.counts, n, a)
-        b_count = measure.phrases_of_text(old, old_size, pair.old, old_count, state.counts, n, b)
+        n, counts = measure.ngram_for(min(new_size, old_size)), state.counts
+        a_count = measure.phrases_of_text(new, new_size, pair.new, pair.new_count, counts, n, a)
+        b_count = measure.phrases_of_text(old, old_size, pair.old, pair.old_count, counts, n, b)
     else:
         level = i64(max(records.levels[row], entries.levels[entry]))
         a_count = measure.phrases_of_sample(new, new_size, level, a)

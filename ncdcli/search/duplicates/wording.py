@@ -42,6 +42,7 @@ _NEAR = 6  # words within which two texts are looked for in step again,
 _NEAR_MATCH = 2  # by so many equal words
 _FAR_MATCH = 5  # or anywhere else, by so many
 _TYPOS_PER_CHANGE = 3  # that excuse a replaced word or a changed number
+_FEWEST_FILLED = 2  # words of its own, for a text to be a filling of a form by distance
 _BRIEF = 2  # words of an insertion, in which a negation is the point
 
 # In the commonest languages, with the t of don't. Like numbers, they cannot be added or left out.
@@ -73,6 +74,21 @@ def _size(words: Words, start: int, stop: int) -> float:
 def is_short(pair: Pair) -> bool:
     new, old = _size(pair.new, i64(0), pair.new_count), _size(pair.old, i64(0), pair.old_count)
     return min(new, old) <= SHORT_WORDS
+
+
+@kernel
+def form_of(pair: Pair) -> tuple[int, int]:
+    """How many first and last words are a long text that both fill in; or else 0 and 0."""
+    most = min(pair.new_count, pair.old_count)
+    new, old = pair.new.hashes[: pair.new_count], pair.old.hashes[: pair.old_count]
+    head = tail = i64(0)
+    while head < most and new[head] == old[head]:
+        head += 1
+    while head + tail < most and new[len(new) - 1 - tail] == old[len(old) - 1 - tail]:
+        tail += 1
+    size = _size(pair.new, i64(0), head) + _size(pair.new, len(new) - tail, len(new))
+    is_form = size > SHORT_WORDS and most - head - tail >= _FEWEST_FILLED
+    return head * is_form, tail * is_form
 
 
 @kernel
