@@ -284,7 +284,7 @@ def similar_sentences(rng, number):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_6_uniq_drops_every_repeat_and_nothing_that_says_something_else(
+def test_5_uniq_drops_every_repeat_and_nothing_that_says_something_else(
     ncd, write, deliveries, seed
 ):
     rng = random.Random(seed)
