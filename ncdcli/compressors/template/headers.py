@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from ncdcli.compressors.template.shapes import LEVEL_WORDS, STAR, Header, masked, shape_of
-from ncdcli.core.items import Item, content
+from ncdcli.core.items import Item, contents
 
 _FIELD = re.compile(rb"(?:(?<!\x1b)\[[^\]]*\]?|[^\x00- |])+")
 _STRUCTURED = re.compile(rb'[="{]')  # from such a field on, the miner tells keys from values
@@ -23,9 +23,13 @@ _NEARLY_ALL = 0.85  # of the shapes; some lines have a field more or less
 _FEWEST_MESSAGES = 5  # distinct ones; with fewer, what they share may be a part of each
 
 
+def sample_of(lines: Sequence[Item]) -> Sequence[bytes]:
+    return contents(lines[:: len(lines) // _SAMPLED_LINES + 1])
+
+
 def _kinds_of_line(lines: Sequence[Item]) -> list[bytes]:
     """A line for each distinct shape, so that a common one counts no more than a rare one."""
-    sample = [content(line) for line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
+    sample = sample_of(lines)
     distinct = list(dict(zip(masked(Header(), sample), sample, strict=True)).values())
     unindented = [line for line in distinct if line[:1].strip()]  # the others continue a message
     return unindented[:: len(unindented) // _SAMPLED_SHAPES + 1]

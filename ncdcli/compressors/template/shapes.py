@@ -102,14 +102,15 @@ def _append(out: Array, used: int, byte: int) -> int:
 
 
 @kernel
-def _write_shapes(lines: Ragged, header: Header, out: Array) -> int:
+def _write_shapes(lines: Ragged, rows: Array, header: Header, out: Array) -> int:
     """Write each line's tokens with a space after each, and then a newline. Returns the length.
 
-    lines: uint8, with PADDING after the last; out: uint8, with room for twice as much and more
+    lines: uint8, with PADDING after the last; rows: int64, those to read
+    out: uint8, with room for twice as much and more
     """
     text = lines.values
     used = i64(0)
-    for line in range(len(lines.offsets) - 1):
+    for line in rows:
         end = lines.offsets[line + 1]
         at = _message_start(text, lines.offsets[line], end, header)
         follows_value = follows_key = is_quoted = False
@@ -149,11 +150,14 @@ def _write_shapes(lines: Ragged, header: Header, out: Array) -> int:
     return used
 
 
+def masked_rows(header: Header, lines: Ragged, rows: Array) -> list[bytes]:
+    """What the kernel makes of some lines. Equal ones have the same shape."""
+    out = np.empty(2 * (len(lines.values) + len(rows)), np.uint8)
+    return out[: _write_shapes(lines, rows, header, out)].tobytes().split(b"\n")[:-1]
+
+
 def masked(header: Header, lines: Sequence[Item]) -> list[bytes]:
-    """What the kernel makes of each line. Equal ones have the same shape."""
-    packed = pack(contents(lines))
-    out = np.empty(2 * (len(packed.values) + len(lines)), np.uint8)
-    return out[: _write_shapes(packed, header, out)].tobytes().split(b"\n")[:-1]
+    return masked_rows(header, pack(contents(lines)), np.arange(len(lines)))
 
 
 def _is_value(word: bytes, follows_value: bool) -> bool:

@@ -1,0 +1,154 @@
+"""The words that tell what the rest of a log line means, and how a kernel finds them.
+
+A word is looked up by its last part, in any case. So `status`, `upstream_status` and `httpStatus`
+have one role, as have `code`, `exit_code` and `statusCode`.
+"""
+
+from http import HTTPStatus
+
+import numpy as np
+
+from ncdcli.compressors.template.shapes import DELIMITERS, MARKS
+from ncdcli.core.arrays import Array
+from ncdcli.core.jit import helper, i64, load8, u64
+
+LEVEL, LEVEL_KEY, BOOLEAN, METHOD, EXCEPTION, REASON, TRACE = (1 << bit for bit in range(7))
+STATUS, CODE, EXIT, RETURNED, NOUN, VERB, FILLER, LINK = (1 << bit for bit in range(7, 15))
+VALUED_KEY, CLIENT_KEY = (1 << bit for bit in range(15, 17))
+
+WORDS = {
+    LEVEL: """trace debug verbose fine finer finest info information notice warn warning error err
+        severe critical crit alert emerg emergency fatal panic dpanic trc dbg inf wrn ftl""",
+    LEVEL_KEY: "level lvl loglevel levelno severity",
+    BOOLEAN: "true false",
+    METHOD: "get head post put patch delete options connect",
+    # The last part of an exception's name.
+    EXCEPTION: "exception error throwable fault failure timeout interrupt violation exist",
+    # As in "404 Not Found". The standard library's phrases change with its version.
+    REASON: " ".join(status.phrase for status in HTTPStatus) + " entity payload",
+    TRACE: "traceback caused suppressed goroutine",  # may begin a line of a stack trace
+    STATUS: "status",  # a word after it counts too
+    # Any number after one of these is a status or an exit code,
+    CODE: "status code statuscode exit exited exitcode exitstatus returncode retcode rc errno",
+    EXIT: "exit exited exitcode exitstatus",
+    RETURNED: "returned",  # and after this, any that counts nothing.
+    # After these, only a number that could be a status is one. A verb takes no `=` or `:`.
+    NOUN: "response result error http",
+    VERB: "returning returns responded replied answered got received completed failed",
+    FILLER: "with is was of a an value",  # may stand between any of those and the number
+    # May follow a status. Any other word in lower case shows that the number counts something.
+    LINK: "in for from after on to at by while when with and but as during instead because error",
+    VALUED_KEY: "user username path url uri query",  # its value is no signal
+    CLIENT_KEY: "agent useragent ua browser referer referrer headers",  # tells nothing at all
+}
+
+DELIMITER, MARK, DIGIT, UPPER, LOWER, OTHER = range(6)
+CLASS = np.full(256, OTHER, np.uint8)
+CLASS[list(DELIMITERS + b"\\")] = CLASS[0x80:] = DELIMITER
+CLASS[list(MARKS)] = MARK
+CLASS[list(b"0123456789")] = DIGIT
+CLASS[ord("A") : ord("Z") + 1] = UPPER
+CLASS[ord("a") : ord("z") + 1] = LOWER
+
+_SLOT_BITS = 10  # four slots for each word, so that most searches end at the first
+_LAST_SLOT = (1 << _SLOT_BITS) - 1
+_GOLDEN = 0x9E3779B97F4A7C15
+_LOWER_CASE = 0x2020202020202020
+_DOT, _DOLLAR, _BACKSLASH, _ESCAPE, _END_OF_COLOUR, _QUOTE = b'.$\\\x1bm"'
+_EQUALS, _COLON, _NEWLINE, _RETURN, _TAB = b"=:nrt"
+
+
+def _table() -> tuple[Array, Array]:
+    """Open addressing. A key is the sum of a word's first eight letters and its length."""
+    keys, roles = np.zeros(_LAST_SLOT + 1, np.uint64), np.zeros(_LAST_SLOT + 1, np.int64)
+    for role, words in WORDS.items():
+        for word in words.lower().encode().split():
+            key = int.from_bytes(word[:8], "little") + (len(word) << 56) & (2**64 - 1)
+            slot = key * _GOLDEN % 2**64 >> 64 - _SLOT_BITS
+            while int(keys[slot]) not in (0, key):
+                slot = slot + 1 & _LAST_SLOT
+            keys[slot] = key
+            roles[slot] |= role
+    return keys, roles
+
+
+_KEYS, _ROLES = _table()
+
+
+@helper
+def byte_at(text: Array, at: int, end: int) -> int:
+    """Past the end of the line, 0."""
+    return i64(text[u64(at)]) if at < end else i64(0)
+
+
+@helper
+def class_at(text: Array, at: int, end: int) -> int:
+    return i64(CLASS[u64(byte_at(text, at, end))])
+
+
+@helper
+def role_of(text: Array, start: int, stop: int) -> int:
+    """Of a run of letters. `text` has PADDING after it."""
+    length = stop - start
+    if length == 0:
+        return i64(0)
+    mask = ~u64(0) >> u64(64 - 8 * min(length, 8))
+    key = ((load8(text, start) | u64(_LOWER_CASE)) & mask) + (u64(length) << u64(56))
+    slot = key * u64(_GOLDEN) >> u64(64 - _SLOT_BITS)
+    while _KEYS[slot] != 0 and _KEYS[slot] != key:
+        slot = slot + u64(1) & u64(_LAST_SLOT)
+    return i64(_ROLES[slot])
+
+
+@helper
+def next_token(text: Array, at: int, end: int) -> tuple[int, int]:
+    """Its start and stop, without the marks at its ends. Both are `end` if there is none.
+
+    A colour, and an escape such as the two bytes that stand for a newline, lie between tokens.
+    """
+    while at < end and CLASS[text[u64(at)]] <= MARK:
+        byte, following = text[u64(at)], byte_at(text, at + 1, end)
+        if byte == _ESCAPE:
+            while at < end - 1 and text[u64(at)] != _END_OF_COLOUR:
+                at += 1
+        elif byte == _BACKSLASH:
+            at += (following == _NEWLINE) | (following == _RETURN) | (following == _TAB)
+        at += 1
+    start = stop = at
+    while at < end and CLASS[text[u64(at)]] != DELIMITER:
+        at += 1
+        stop = at if CLASS[text[u64(at - 1)]] != MARK else stop
+    return start, stop
+
+
+@helper
+def last_part(text: Array, start: int, stop: int) -> int:
+    """Where it starts: at `Code` in `statusCode`, and at `FOUND` in `NOT_FOUND`."""
+    at = stop
+    while at > start and CLASS[text[u64(at - 1)]] == LOWER:
+        at -= 1
+    if at < stop:
+        return at - (at > start and CLASS[text[u64(at - 1)]] == UPPER)
+    while at > start and CLASS[text[u64(at - 1)]] == UPPER:
+        at -= 1
+    return at
+
+
+@helper
+def is_exception(text: Array, start: int, stop: int) -> bool:
+    """Whether a token is such as `KeyError` or `java.io.IOException`, and not `onError`."""
+    part = name = last_part(text, start, stop)
+    if not role_of(text, part, stop) & EXCEPTION or CLASS[text[u64(stop - 1)]] != LOWER:
+        return False
+    while name > start and text[u64(name - 1)] != _DOT and text[u64(name - 1)] != _DOLLAR:
+        name -= 1
+    return bool(CLASS[text[u64(name)]] == UPPER and CLASS[text[u64(part)]] == UPPER)
+
+
+@helper
+def key_end(text: Array, stop: int, end: int) -> int:
+    """After the `=` or `:` that follows a token and any closing quote, or 0 if none does."""
+    stop += byte_at(text, stop, end) == _BACKSLASH
+    stop += byte_at(text, stop, end) == _QUOTE
+    byte = byte_at(text, stop, end)
+    return stop + 1 if (byte == _EQUALS) | (byte == _COLON) else i64(0)
