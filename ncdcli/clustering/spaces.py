@@ -21,7 +21,7 @@ from ncdcli.search.edges import Edges
 
 if TYPE_CHECKING:  # they load numba, which a saved matrix has no use for
     from ncdcli.compressors.phrase.references import PhraseReferences
-    from ncdcli.compressors.template.templates import Templates
+    from ncdcli.compressors.template.line_kinds import LineKinds
     from ncdcli.search.phrases.folded import Copies
 
 
@@ -86,7 +86,7 @@ class ItemSpace:
         records: Records,
         settings: Settings,
         workers: Workers,
-        templates: "Templates | None" = None,
+        templates: "LineKinds | None" = None,
     ) -> None:
         """With `templates`, a line is its template, which a sample alone might not show."""
         self._records = replace(records, items=templates.own_texts()) if templates else records

@@ -1,6 +1,7 @@
 """`ncd cluster`"""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -10,6 +11,7 @@ from ncdcli.clustering.methods import Clustering, Plan
 from ncdcli.clustering.spaces import ItemSpace, MatrixSpace, Space
 from ncdcli.clustering.trees import Tree
 from ncdcli.core.errors import UsageError
+from ncdcli.core.items import Item, content
 from ncdcli.core.kinds import Kind
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
@@ -32,7 +34,7 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.readers import formats, matrices
 
 if TYPE_CHECKING:  # it loads numba, which a saved matrix has no use for
-    from ncdcli.compressors.template.templates import Templates
+    from ncdcli.compressors.template.line_kinds import LineKinds
 
 
 class ClusterOptions(MeasureOptions, CheckpointOptions, GivenOptions, total=False):
@@ -59,7 +61,7 @@ class Clusters:
     _clustering: Clustering
     _workers: Workers
     _tree: Tree | None = None
-    _templates: "Templates | None" = None
+    _templates: "LineKinds | None" = None
 
     @property
     def clusters(self) -> list[int]:
@@ -85,13 +87,17 @@ class Clusters:
         """Of each line of a log, with <*> for a value."""
         if self._templates is None:
             raise UsageError("only the lines of a log have templates; add -c template")
-        return self._templates.wordings(self.records.items)
+        return self._templates.wordings()
 
     def summary(self, largest: int | None = None) -> list[ClusterSummary]:
         members = self._clustering.members()[:largest]
         phrases: list[list[str]] | list[None] = [None] * len(members)
         if self._templates:
-            phrases = [self._templates.some_words(int(rows[0])) for rows in members]
+            from ncdcli.compressors.phrase.quoting import MOST_QUOTED
+
+            kinds = self._templates
+            words = (kinds.telling_words(kinds.numbers[rows[0]]) for rows in members)
+            phrases = [[x.decode(errors="replace") for x in some[:MOST_QUOTED]] for some in words]
         elif self.records.items:
             from ncdcli.clustering.summary import telling_phrases
 
@@ -155,6 +161,18 @@ def _row_of_outgroup(ids: list[str], name: str | None) -> int | None:
     raise UsageError(f"--outgroup {name} is not the id of one item; give one such as {ids[0]}")
 
 
+def _whole_lines(items: Input, records: Records) -> Sequence[Item]:
+    """A log in JSON Lines is read again, since only its keys tell a status from another number."""
+    columns = records.schema.columns
+    if not (isinstance(items, Source) and columns) or columns.is_chosen or len(columns.text) < 2:
+        return records.items
+    if not all(os.path.isfile(x) and formats.named_format(x) == "jsonl" for x in items.paths):
+        return records.items
+    lines = collection(items.as_log()).items if items.paths and not records.as_read else []
+    lines = [line for line in lines if content(line).strip()]
+    return lines if len(lines) == len(records.items) else records.items
+
+
 class _Job:
     """The items that are to be grouped, and what they have shown to be."""
 
@@ -162,31 +180,33 @@ class _Job:
         settings = settings_of(options, takes_tables=False)
         self._workers, self._options = workers_of(options), options
         self._plan = _plan(k, tree, options, settings)
-        self._templates: Templates | None = None
+        self._templates: LineKinds | None = None
         self._settings: Settings | None = None
         if isinstance(items, Matrix) or options.get("from_matrix"):
             self._records, self._space = _saved_matrix(items, options, self._workers)
             return
         records = collection(as_measured(items, settings, options))
         self._records = Discount(options, records, settings).references
-        settings = self._with_templates(for_kind(settings, records))
+        settings = self._with_templates(for_kind(settings, records), items)
         if "metric" in options:  # which `auto` would otherwise choose for its graph
             settings = replace(settings, compressor=settings.search_compressor)
         note(f"compressor {settings.search_compressor}")
         self._settings = settings
+        if self._templates:  # to find the templates of those again would mask their signals
+            settings = replace(settings, compressor="phrase")
         self._space = ItemSpace(self._records, settings, self._workers, self._templates)
 
-    def _with_templates(self, settings: Settings) -> Settings:
+    def _with_templates(self, settings: Settings, items: Input) -> Settings:
         records = self._records
         is_free = settings.compressor == "auto" and "metric" not in self._options
         is_free &= records.kind is Kind.TEXT and not records.whole_files
         if not (is_free or settings.compressor == "template"):
             return settings
-        from ncdcli.compressors.template.templates import Templates, is_log
+        from ncdcli.compressors.template.line_kinds import LineKinds, is_log
 
         if is_free and not is_log(records.items):
             return settings
-        self._templates = Templates(records.items, self._workers)
+        self._templates = LineKinds(_whole_lines(items, records), self._workers)
         return replace(settings, compressor="template")
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
-from ncdcli.compressors.template.templates import Templates
+from ncdcli.compressors.template.line_kinds import LineKinds
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import NcdError, UsageError
@@ -62,7 +62,7 @@ def _records(items: Input, old: Records | None, is_log: bool, workers: Workers) 
         whole = is_whole_beside(items, old.whole_files) and not old.schema.columns
         records = collection(items, whole=whole, like=Like.of(old))
     if is_log:
-        records = records.pick(Templates(records.items, workers).examples)
+        records = records.pick(LineKinds(records.items, workers).examples())
     return with_originals(records)
 
 

@@ -14,7 +14,16 @@ from ncdcli.core.records import Records
 from ncdcli.core.schema import Schema
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Columns, Path, check_choice, column_names, refuse
-from ncdcli.readers import FORMATS_WITH_COLUMNS, INPUTS, files, formats, sources, values
+from ncdcli.readers import (
+    FORMATS_WITH_COLUMNS,
+    INDEX_MAGIC,
+    INPUTS,
+    files,
+    formats,
+    sources,
+    streams,
+    values,
+)
 from ncdcli.readers.files import Skip
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import KnownLabels
@@ -128,6 +137,8 @@ class Source:
 
     def as_log(self) -> "Source":
         """Each line is an item, even of several files or of JSON, unless it is told otherwise."""
+        if len(self.paths) == 1 and streams.begins_with(self.paths[0], INDEX_MAGIC):
+            return self.keeping_originals()  # which are the whole lines, in an index of JSON
         layout = self.layout
         named = {formats.named_format(path) for path in self.paths}
         is_told = layout.format or layout.text or layout.id or layout.null or layout.as_bytes

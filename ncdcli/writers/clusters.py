@@ -19,6 +19,9 @@ def write_clusters(output: Output, result: Clusters, names: Sequence[str] | None
     names = names or ["cluster", "id"]
 
     def column(name: str) -> Sequence[object]:
+        if name == "cluster" and output.format == "tsv":  # each number is spelt only once
+            clusters = result.clusters
+            return list(map(list(map(str, range(max(clusters) + 1))).__getitem__, clusters))
         if name in ("cluster", "template"):
             return result.clusters if name == "cluster" else result.templates
         return record_column(name, result.records, output.format)

@@ -39,7 +39,7 @@ HEADERS = {
         f"20260501-{rng.randrange(24)}:02|{rng.choice(['Net', 'Ui'])}|77|{text}"
     ),
     "threads": lambda rng, text: (
-        f"2026-05-01 10:{rng.randrange(60)}:03,1 {rng.choice(['INFO', 'WARN'])} "
+        f"2026-05-01 10:{rng.randrange(60)}:03,1 INFO "
         f"[{rng.choice(['main', 'pool thread 3'])}] org.shop.Cart: {text}"
     ),
     "colours": lambda rng, text: (

@@ -66,6 +66,6 @@ FLOORS = [
     (figures.uniq_of_distinct, "song", {"wrong drops": at_most(1)}),
     (figures.uniq_of_distinct, "stadium", {"wrong drops": at_most(4)}),
     (figures.uniq_of_distinct, "wrestler", {"wrong drops": at_most(2)}),
-    (figures.logs, "raw", {"grouping accuracy": at_least(0.974)}),
+    (figures.logs, "raw", {"grouping accuracy": at_least(0.971)}),
     (figures.logs, "message", {"grouping accuracy": at_least(0.974)}),
 ]

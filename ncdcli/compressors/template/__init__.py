@@ -6,5 +6,13 @@ template are at distance 0, and others are as far apart as their templates are u
 1. `headers.py` finds the fields, such as the time and the host, that come before every message.
 2. `shapes.py` drops those, and masks what looks like a value. That leaves the line's *shape*.
 3. `miner.py` finds the values that look like words, such as names, from how shapes differ.
-4. `templates.py` joins these steps, and `wording.py` writes a template for people to read.
+4. `templates.py` joins these steps.
+
+`cluster`, `uniq` and `index` sort lines into *kinds*, which takes more:
+
+5. `blanks.py` overwrites what a client wrote, such as a browser's name, before the first step.
+6. `signals.py` finds the values that do count, such as a level. Both use `vocabulary.py`, and
+   `readings.py` runs them on many lines.
+7. `traces.py` finds the stack traces.
+8. `line_kinds.py` joins all of these, and `wording.py` writes a kind for people to read.
 """

@@ -13,7 +13,7 @@ from ncdcli.parallel.workers import Workers
 class Template(Phrase):
     def rewritten(self, items: Sequence[Item], workers: Workers) -> tuple[Sequence[Item], Rewrite]:
         templates = Templates(items, workers)
-        return templates.own_texts(), templates.texts
+        return templates.own_texts, templates.texts
 
     def scheme(self, rewritten: Sequence[Item]) -> Scheme:
         return Scheme(words=2, folded=False)

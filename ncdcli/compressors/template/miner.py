@@ -109,6 +109,7 @@ class Miner:
         # For each hash of a place's context: the words seen there, each with a template.
         self._places: defaultdict[int, dict[bytes, int]] = defaultdict(dict)
         self._values_of_key: defaultdict[bytes, set[bytes]] = defaultdict(set)
+        self._valued_keys: set[bytes] = set()
         self._holders_of_key: defaultdict[bytes, list[int]] = defaultdict(list)
 
     def root(self, number: int) -> int:
@@ -129,7 +130,7 @@ class Miner:
             yield from self.members(member)
 
     def _is_valued(self, key: bytes) -> bool:
-        return len(self._values_of_key.get(key, ())) >= _KEY_VALUES
+        return key in self._valued_keys
 
     def _with_keys_filled(self, shape: Shape) -> Template:
         """A short quoted value is one word, and the value of a key that has many is a slot."""
@@ -219,9 +220,14 @@ class Miner:
             if has_word and not self._is_valued(key):
                 self._values_of_key[key].add(words[at + 1])
                 self._holders_of_key[key].append(number)
-                if self._is_valued(key):
-                    for holder in self._holders_of_key.pop(key):
-                        self._merge(holder, self.add(tuple(self.templates[holder].tokens())))
+                if len(self._values_of_key[key]) == _KEY_VALUES:
+                    self.make_valued(key)
+
+    def make_valued(self, key: bytes) -> None:
+        """From now on any word after a key is a value, and so are those that have been there."""
+        self._valued_keys.add(key)
+        for holder in self._holders_of_key.pop(key, ()):
+            self._merge(holder, self.add(tuple(self.templates[holder].tokens())))
 
     def _compare_with_relatives(self, number: int) -> None:
         words, gaps = self.templates[number]

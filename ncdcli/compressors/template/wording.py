@@ -16,16 +16,19 @@ _NAME = re.compile(rb"[A-Za-z]\D*\d?\D*")  # such as ssh2 or Store.put, which th
 _RUN = re.compile(rb"<\*>(?:[\s:,.|-]*<\*>)+")
 
 
-def wording(words: Shape, lines: Sequence[bytes]) -> str:
-    """A name that all of the template's lines hold is shown too."""
+def wording(words: Shape, line: bytes, signals: dict[int, bytes], lines: Sequence[bytes]) -> str:
+    """The line's signals are shown too, as is a name that all of the template's `lines` hold."""
     remaining = b" ".join(words).replace(b"=", b"").split()
 
     def shown(match: re.Match[bytes]) -> bytes:
         token = match[0]
         if remaining and token == remaining[0]:
             return remaining.pop(0)
+        if own := [signals[at] for at in range(*match.span()) if at in signals]:
+            return own[0]
         is_name = _NAME.fullmatch(token) and token.lower() not in VALUE_WORDS
         return token if is_name and all(token in line for line in lines) else _WILDCARD
 
-    text = _TOKEN.sub(shown, _COLOUR.sub(b"", lines[0]))
+    text = _TOKEN.sub(shown, _COLOUR.sub(lambda colour: bytes(len(colour[0])), line))
+    text = text.replace(b"\0", b"")  # which stood for the colours, so that no signal moved
     return " ".join(_RUN.sub(_WILDCARD, text).decode(errors="replace").split())

@@ -1,0 +1,150 @@
+"""The kind of each line of a log: its template, its signals, and the exceptions beneath it.
+
+An *entry* is a line with the stack trace that follows it, if any does. Its first line is its
+*head*, and all of its lines are of one kind.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdcli.compressors.template import readings
+from ncdcli.compressors.template.headers import header_of, sample_of
+from ncdcli.compressors.template.shapes import Shape
+from ncdcli.compressors.template.templates import mine
+from ncdcli.compressors.template.traces import Traces
+from ncdcli.compressors.template.wording import wording
+from ncdcli.core.arrays import Array
+from ncdcli.core.items import Item, content, contents, total_bytes
+from ncdcli.parallel.workers import Workers
+
+_SAMPLED_LINES = 500  # to tell a log
+_MIN_LINES = 6
+_MAX_LINE_BYTES = 4000  # on average
+_MAX_TEMPLATES_A_LINE = 0.7  # of distinct lines; logs have under 0.5, and prose over 0.95
+
+Exceptions = tuple[bytes, ...]  # distinct, in the order in which a trace names them
+
+
+class LineKind(NamedTuple):
+    template: int  # the miner's number
+    signals: bytes
+    exceptions: Exceptions = ()
+
+
+def extended(exceptions: Exceptions, name: bytes) -> Exceptions:
+    """After one more line of a trace."""
+    return (*exceptions, name) if name and name not in exceptions else exceptions
+
+
+def first_rows(numbers: Array, count: int) -> Array:
+    """Where each number below `count` first occurs, or the length if it never does."""
+    firsts = np.full(count, len(numbers))
+    np.minimum.at(firsts, numbers, np.arange(len(numbers)))
+    return firsts
+
+
+class LineKinds:
+    def __init__(self, lines: Sequence[Item], workers: Workers) -> None:
+        self._lines = lines
+        self.header = header_of(readings.blanked(sample_of(lines)))
+        self._readings = texts, text_numbers, suspects = readings.read(self.header, lines, workers)
+        traces = Traces().find(lines, suspects)
+        self.heads: Array = np.arange(len(lines))  # of each line's entry
+        self.heads[list(traces)] = 0
+        np.maximum.accumulate(self.heads, out=self.heads)
+        self._exceptions: dict[int, Exceptions] = {}  # by the head
+        for row, name in traces.items():
+            if name:
+                head = int(self.heads[row])
+                self._exceptions[head] = extended(self._exceptions.get(head, ()), name)
+
+        of_heads = np.delete(text_numbers, list(traces))
+        self._sizes = np.bincount(of_heads, minlength=len(texts))
+        order = np.argsort(first_rows(of_heads, len(texts)))[: np.count_nonzero(self._sizes)]
+        parts = [readings.parts(texts[number]) for number in order.tolist()]
+        self.miner, templates = mine([text for text, _ in parts], self._sizes[order].tolist())
+
+        known: defaultdict[LineKind, int] = defaultdict(count().__next__)
+        plain = [LineKind(number, x) for number, (_, x) in zip(templates, parts, strict=True)]
+        kind_of_text = np.zeros(len(texts), np.int64)
+        kind_of_text[order] = [known[kind] for kind in plain]
+        numbers, kinds = kind_of_text[text_numbers], list(known)
+        for head, exceptions in self._exceptions.items():
+            numbers[head] = known[kinds[numbers[head]]._replace(exceptions=exceptions)]
+        self.kinds = list(known)  # some of which occur only with exceptions
+        self.numbers: Array = numbers[self.heads]  # of each line's kind
+
+    @cached_property
+    def firsts(self) -> dict[int, int]:
+        """For each kind that occurs, its first line."""
+        rows = first_rows(self.numbers, len(self.kinds)).tolist()
+        return {number: row for number, row in enumerate(rows) if row < len(self.numbers)}
+
+    def examples(self) -> list[int]:
+        """The lines of one entry for each shape with its signals and exceptions, commonest first.
+
+        A trace with no line above it stays beneath the entry that it followed, since it would
+        otherwise belong to whichever came before it.
+        """
+        rows = np.arange(len(self.heads))
+        texts = self._readings.numbers
+        leaders = np.where(self.heads == rows, rows, 0)
+        leaders[self._readings.suspects] = 0
+        leaders = np.maximum.accumulate(leaders)  # the last line that looks like no trace's
+        variants = texts[self.heads] * len(self.kinds) + self.numbers
+        _, heads = np.unique(variants, return_index=True)
+        kept = np.flatnonzero(np.isin(self.heads, [heads, leaders[heads]]))
+        sizes = self._sizes[texts[leaders[kept]]]
+        if 0 in self._readings.suspects[:1]:
+            sizes[leaders[kept] == 0] = len(rows)  # it has no such line, and so must stay first
+        return list(map(int, kept[np.argsort(-sizes, kind="stable")]))
+
+    def words(self, number: int) -> Shape:
+        """Of a kind's template."""
+        return self.miner.templates[self.kinds[number].template].words
+
+    def telling_words(self, number: int) -> Shape:
+        """Those, after any of its signals and exceptions that they lack."""
+        _, signals, exceptions = self.kinds[number]
+        words = self.words(number)
+        return (*(x for x in (*signals.split(), *exceptions) if x not in words), *words)
+
+    def own_texts(self) -> list[Item]:
+        """For each line, the telling words of its kind."""
+        texts = [b" ".join(self.telling_words(number)) for number in range(len(self.kinds))]
+        return list(map(texts.__getitem__, self.numbers.tolist()))
+
+    def _wording(self, heads: list[int]) -> str:
+        lines = contents([self._lines[head] for head in heads])
+        number = self.numbers[heads[0]]
+        text = wording(self.words(number), *readings.with_signals(lines[0]), lines)
+        names = b", ".join(self.kinds[number].exceptions).decode(errors="replace")
+        return f"{text} [{names}]" if names else text
+
+    def wordings(self) -> list[str]:
+        """For each line, its kind for people to read."""
+        heads = np.flatnonzero(self.heads == np.arange(len(self.heads)))
+        heads = heads[np.argsort(self.numbers[heads], kind="stable")]
+        groups = np.split(heads, np.flatnonzero(np.diff(self.numbers[heads])) + 1)
+        texts = {int(self.numbers[some[0]]): self._wording(some.tolist()) for some in groups}
+        return list(map(texts.__getitem__, self.numbers.tolist()))
+
+
+def is_log(lines: Sequence[Item]) -> bool:
+    """Whether lines that differ are mostly made from a few templates."""
+    spread = lines[:: len(lines) // _SAMPLED_LINES + 1]
+    if total_bytes(spread) > _MAX_LINE_BYTES * len(spread):
+        return False
+    sample = list(dict.fromkeys(map(content, spread)))
+    if len(sample) < _MIN_LINES:
+        return False
+    found = LineKinds(sample, Workers(1))
+    numbers = found.numbers[np.flatnonzero(found.heads == np.arange(len(sample)))].tolist()
+    templates = {found.kinds[number].template for number in numbers}
+    wordless = sum(not found.telling_words(number) for number in numbers)  # as a table's rows are
+    return len(templates) + wordless <= _MAX_TEMPLATES_A_LINE * len(numbers)
