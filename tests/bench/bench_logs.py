@@ -3,9 +3,12 @@
 import random
 import re
 import statistics
+from functools import partial
 
 from harness import VERSUS, read_labelled, versus
 from scoring import grouping_accuracy
+
+_LONGEST = "Mac"  # of the ten systems it has the most templates, so it is also run 50 times over
 
 
 def f1_of_new_kinds(truth, half, printed):
@@ -43,18 +46,23 @@ def log_templates(bench):
             yield f"{what}, {name}", *(f"{mean:.3f}" for mean in means)
 
 
+def _other_digits(rng, match):
+    return match[0][:-3] + str(rng.randrange(100, 1000))
+
+
 def _long_log(bench, system, count):
-    """A sample's lines, drawn at random and with other digits."""
+    """A sample's real lines, drawn at random. Numbers too long to be a status get other digits."""
     rng = random.Random(0)
     rows = list(zip(*read_labelled(bench.data / f"logs/{system}.raw.tsv"), strict=True))
     truth, lines = zip(*rng.choices(rows, k=count), strict=True)
-    text = re.sub(r"\d{3}", lambda _: str(rng.randrange(100, 1000)), "\n".join(lines))
+    text = re.sub(r"\d{4,}", partial(_other_digits, rng), "\n".join(lines))
     return truth, bench.write("long.log", text + "\n")
 
 
 def log_speed(bench):
     yield VERSUS
-    for system in ("HDFS", "Linux", "Mac"):
+    systems = sorted(path.name.partition(".")[0] for path in bench.data.glob("logs/*.raw.tsv"))
+    for system in sorted(systems, key=lambda name: name == _LONGEST):
         truth, path = _long_log(bench, system, 200_000)
         ours, theirs = bench.ncd("cluster", path), bench.peer("drain", path, "none")
         a, b = (grouping_accuracy(truth, run.column()) for run in (ours, theirs))
@@ -72,4 +80,22 @@ def log_speed(bench):
         yield versus(job, run.seconds, "Drain3*", 50 * theirs.seconds, check)
 
 
-TABLES = [log_templates, log_speed]
+def log_alarm(bench):
+    """Each sample is the history. The input is one line of each template, at another level."""
+    yield "Over the systems that log `INFO`", "ncd", "Drain3"
+    total, printed = 0, [0, 0]
+    for truth, lines in _samples(bench, "raw"):
+        kinds = dict(zip(truth, lines, strict=True)).values()
+        changed = [line.replace(" INFO ", " CRITICAL ") for line in kinds if " INFO " in line]
+        if not changed:
+            continue
+        old, new = bench.write_lines("old", lines), bench.write_lines("new", changed)
+        both = bench.write_lines("both", [*lines, *changed])
+        groups = bench.peer("drain", both, "none", budget=None).column()
+        total += len(changed)
+        printed[0] += len(bench.once("uniq", "-c", "template", new, "--against", old).rows)
+        printed[1] += len(set(groups) - set(groups[: len(lines)]))
+    yield f"printed, of {total} templates made `CRITICAL`", *map(str, printed)
+
+
+TABLES = [log_templates, log_alarm, log_speed]
