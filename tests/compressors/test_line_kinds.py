@@ -163,3 +163,10 @@ def test_indented_lines_and_lists_of_errors_are_no_trace():
         ["Warning: disk is full", "Error: no cart"],
     ):
         assert len(set(ncdcli.cluster(texts, compressor="template"))) == len(texts)
+
+
+def test_an_index_keeps_a_lone_trace_from_the_line_before_it(tmp_path):
+    known, lone = entry("java", "a.KeyError"), entry("java", "a.OSError")[1:]
+    ncdcli.index(known + known[:1] + known + lone, tmp_path / "seen", compressor="template")
+    new = known[:1] + lone
+    assert printed(new, ncdcli.Source(tmp_path / "seen")) == new
