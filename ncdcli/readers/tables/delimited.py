@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from ncdcli.core.errors import DataError
 from ncdcli.core.schema import plain_name
-from ncdcli.readers import workbooks
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import cells_of
 from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
@@ -159,6 +158,8 @@ def parse(text: Text, layout: Layout) -> Iterator[Rows]:
 
 
 def parse_sheet(file: Binary, layout: Layout) -> Iterator[Rows]:
+    from ncdcli.readers import workbooks  # which loads an XML parser
+
     sheet = workbooks.sheet_of(file.name, file.data, layout.sheet, layout.is_shared)
     if file.stored:
         file.stored.sheet = dict(zip(sheet.lines, sheet.cells, strict=True))

@@ -7,7 +7,7 @@ The references have a memory of their own, so unrelated ones change no verdict.
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared
 from ncdcli.parallel.tiles import TILE_BYTES, spans
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import label_key
-from ncdcli.search.collection import Collection
 from ncdcli.search.duplicates.memory import NO_LABEL, Matches, Memory, Rule
 from ncdcli.search.duplicates.preparation import Tile, of_sketches
 from ncdcli.search.duplicates.signatures import Signed
+
+if TYPE_CHECKING:  # it loads the kernels of every search
+    from ncdcli.search.collection import Collection
 
 # Beside references, the input may have no end. At least so much of it is remembered.
 WINDOW_RECORDS = 100_000
@@ -28,10 +30,8 @@ WINDOW_BYTES = 32 << 20
 
 _RECORD_BYTES = 64  # what a record costs beyond its bytes, so that short ones fill a tile too
 _SAVED_TILE = 256  # sketches of an index at a time
-_AGREEMENT_SLACK = 0.5  # 32 bins give a rough estimate, of other phrases than the distance has
-_ESTIMATED_TEXT_LIMIT = (
-    0.1  # a sample cannot tell typos from a text's own part, so it allows little
-)
+_AGREEMENT_SLACK = 0.6  # 32 bins give a rough estimate, of other phrases than the distance has
+_SAMPLED_TEXT_LIMIT = 0.1  # a sample cannot tell typos from a text's own part
 
 
 class Match(NamedTuple):
@@ -78,7 +78,9 @@ def _label_number(label: str) -> int:
 
 
 class Sieve:
-    def __init__(self, criteria: Criteria, references: Collection | None, workers: Workers) -> None:
+    def __init__(
+        self, criteria: Criteria, references: "Collection | None", workers: Workers
+    ) -> None:
         self._criteria, self._workers = criteria, workers
         self._current = _Generation(Memory(criteria.rule()), first_position=0)
         self._previous: _Generation | None = None
@@ -96,7 +98,7 @@ class Sieve:
         are_files = records.whole_files or bool(records.are_files)
         return [Tile(records.items[a:b], are_files, self._criteria.are_code) for a, b in cuts]
 
-    def _remembered(self, references: Collection) -> _Generation:
+    def _remembered(self, references: "Collection") -> _Generation:
         records, criteria, sketches = references.records, self._criteria, references.sketches
         if references.scheme and sketches:
             starts = range(0, len(references), _SAVED_TILE)
@@ -104,7 +106,7 @@ class Sieve:
             tiles: Iterable[Signed] = (of_sketches(sketches.between(*cut)) for cut in cuts)
             if criteria.by_wording and references.scheme.words:
                 floor = floor_of(criteria.metric)
-                criteria = criteria._replace(limit=floor + (1 - floor) * _ESTIMATED_TEXT_LIMIT)
+                criteria = criteria._replace(limit=floor + (1 - floor) * _SAMPLED_TEXT_LIMIT)
         else:
             cuts = spans([len(item) + _RECORD_BYTES for item in records.items], TILE_BYTES)
             tiles = self._workers.map(

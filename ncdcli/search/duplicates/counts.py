@@ -14,7 +14,7 @@ from ncdcli.core.jit import helper, i64, kernel, prefetch, u32, u64
 
 _SLOT_BITS = 19  # 8 MB, with room for the vocabulary of a large collection
 _CHECK, _COUNT, _LAST_HOLDER, _LAST_KEPT = range(4)
-_AHEAD = 12  # words, whose slots are fetched before they are needed
+_AHEAD = 24  # words, whose slots are fetched before they are needed
 
 
 class Counts(NamedTuple):
@@ -56,10 +56,10 @@ def rarity(counts: Counts, word: int) -> float:
 
 
 @kernel
-def add_record(counts: Counts, words: Array, number: int, is_kept: bool) -> None:
-    """words: uint64 hashes, which may repeat"""
+def add_record(counts: Counts, words: Array, count: int, number: int, is_kept: bool) -> None:
+    """words: uint64 hashes, which may repeat: `count` of its own, then those of later records"""
     slots, holder = counts.slots, u32(number)
-    for at in range(len(words)):
+    for at in range(count):
         prefetch(slots, 4 * i64(_slot(words[u64(min(at + _AHEAD, len(words) - 1))])))
         slot, check = _slot(words[at]), _check(words[at])
         if slots[slot, _CHECK] == check:

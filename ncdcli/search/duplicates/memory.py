@@ -322,10 +322,10 @@ def _sift(
             _add(state, records, row, label, is_kept, is_new)
             # By distance alone, a form's words must grow common though its first fillings go.
             if is_kept or (is_new and not rule.by_wording):
-                words = records.words.values[
-                    records.words.offsets[row] : records.words.offsets[row + 1]
-                ]
-                add_record(state.counts, words, number, is_kept)
+                start, stop = records.words.offsets[row], records.words.offsets[row + 1]
+                add_record(
+                    state.counts, records.words.values[start:], stop - start, number, is_kept
+                )
 
 
 class Memory:

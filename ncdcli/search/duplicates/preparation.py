@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.code.compressor import NGRAM as CODE_NGRAM
-from ncdcli.compressors.code.compressor import each_as_symbols
 from ncdcli.compressors.phrase.scheme import Scheme, Sketches, normalised
 from ncdcli.core.arrays import pack, unpack
 from ncdcli.core.items import Item, Residues, Strand, fingerprint
@@ -25,7 +23,6 @@ _SCHEMES = {
     Kind.DNA: Scheme(ngrams=[16], alphabet="DNA", cap=_CAP),
     Kind.PROTEIN: Scheme(ngrams=[6], alphabet="protein", cap=_CAP),
     Kind.BINARY: Scheme(ngrams=[8], folded=False, cap=_CAP),
-    Kind.CODE: Scheme(ngrams=[CODE_NGRAM], folded=False, cap=_CAP),
     Kind.TEXT: Scheme(ngrams=[8], unaccented=True, cap=_CAP),
 }
 
@@ -55,7 +52,10 @@ class Tile(NamedTuple):
 
     def signed(self) -> Signed:
         if self.are_code:
-            return of_sketches(_SCHEMES[Kind.CODE].sketch(each_as_symbols(self.items)))
+            from ncdcli.compressors.code.compressor import NGRAM, each_as_symbols
+
+            scheme = Scheme(ngrams=[NGRAM], folded=False, cap=_CAP)
+            return of_sketches(scheme.sketch(each_as_symbols(self.items)))
         are_plain = not self.are_files and set(map(type, self.items)) == {bytes}
         if are_plain and max(map(len, self.items)) <= LONGEST_TEXT:
             levels = np.full(len(self.items), TEXT, np.uint8)
