@@ -34,6 +34,7 @@ class Records:
     labels: list[str] = field(default_factory=list)  # for each, or none; "" if one has none
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
     groups: list[str] = field(default_factory=list)  # of rows that `evaluate` keeps in one fold
+    filled: list[str] = field(default_factory=list)  # a row's columns with text, joined as labels
     as_read: list[Item] = field(default_factory=list)  # the items, if `given` has cut them down
     whole_files: bool = False
     source: str = "input"  # for messages
@@ -64,6 +65,8 @@ class Records:
         for batch in batches:
             if batch.labels:
                 joined.labels += [""] * (len(joined.items) - len(joined.labels))
+            if batch.filled:
+                joined.filled += [""] * (len(joined.items) - len(joined.filled)) + batch.filled
             joined.ids += batch.ids
             joined.items += batch.items
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
@@ -73,8 +76,8 @@ class Records:
             joined.as_read += batch.as_read
             joined.schema = batch.schema if joined.schema == Schema() else joined.schema
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)
-        if joined.labels:
-            joined.labels += [""] * (len(joined.items) - len(joined.labels))
+        for column in filter(None, (joined.labels, joined.filled)):
+            column += [""] * (len(joined.items) - len(column))
         joined.whole_files = bool(are_files) and all(are_files)
         if any(are_files) and not joined.whole_files:
             joined.are_files = are_files
@@ -94,6 +97,7 @@ class Records:
             labels=picked(self.labels),
             originals=picked(self.originals),
             groups=picked(self.groups),
+            filled=picked(self.filled),
             as_read=picked(self.as_read),
             lines=picked(self.lines),
             are_files=picked(self.are_files),

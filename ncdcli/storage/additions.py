@@ -79,6 +79,12 @@ def _named_apart(records: Records, taken: set[str]) -> Records:
     return replace(records, ids=[f"{records.source}:{name}" for name in records.ids])
 
 
+def _both(old: list[str], new: list[str], old_count: int, new_count: int) -> list[str]:
+    """A column that either may lack."""
+    values = (old or [""] * old_count) + (new or [""] * new_count)
+    return values if any(values) else []
+
+
 def joined(old: Collection, new: Collection) -> Collection:
     """Both must hold texts, or else sketches by one scheme."""
     if old.records.whole_files != new.records.whole_files:
@@ -97,8 +103,8 @@ def joined(old: Collection, new: Collection) -> Collection:
         items=kept.items + added.items,
         originals=kept.originals + added.originals,
     )
-    labels = (kept.labels or [""] * len(kept.ids)) + (added.labels or [""] * len(added.ids))
-    records.labels = labels if any(labels) else []
+    records.labels = _both(kept.labels, added.labels, len(kept.ids), len(added.ids))
+    records.filled = _both(kept.filled, added.filled, len(kept.ids), len(added.ids))
     sketches = None
     if old.sketches and new.sketches:
         sketches = Sketches.join([old.sketches.pick(old_rows), new.sketches.pick(new_rows)])

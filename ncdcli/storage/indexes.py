@@ -90,11 +90,19 @@ def _restore_list(stored: Stored, name: str) -> list[Any]:
     return values
 
 
+def _restore_column(stored: Stored, name: str, count: int) -> list[str]:
+    """A string for each item, or none."""
+    values = _restore_list(stored, name)
+    stored.require(name, len(values) in (0, count) and set(map(type, values)) <= {str})
+    return values
+
+
 def save(index: Collection, stream: BinaryIO) -> None:
     records = index.records
     fields: Fields = {
         "ids": _store_json(records.ids),
         "labels": _store_json(records.labels),
+        "filled": _store_json(records.filled),
         "places": index.places,
         "whole_files": records.whole_files,
         "schema": records.schema.store(),
@@ -117,8 +125,8 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
     stored.require("ids", set(map(type, ids)) == {str})
     records = Records(ids, whole_files=stored.flag("whole_files"), source=path)
     records.schema = Schema.restore(stored.part("schema"))
-    records.labels = labels = _restore_list(stored, "labels")
-    stored.require("labels", len(labels) in (0, len(ids)) and set(map(type, labels)) <= {str})
+    records.labels = _restore_column(stored, "labels", len(ids))
+    records.filled = _restore_column(stored, "filled", len(ids)) if stored.has("filled") else []
     places = np.full(len(ids), additions.UNKNOWN_PLACE, np.uint64)
     places = stored.array("places", np.uint64, len(ids)) if stored.has("places") else places
     if stored.has("sketches"):

@@ -82,6 +82,24 @@ def test_a_distance_is_that_of_what_two_texts_put_in_one_form(layout):
     assert ncdcli.uniq(texts[:2], within=0.35, boilerplate=True) == [0]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_value_in_another_column_says_something_else(ncd, write, tmp_path, suffix):
+    names = ["who", *"abcdef"]
+    rows = [{"who": "Acme", name: "100"} for name in names[1:]] + [{"who": "Zeta", "b": "7"}]
+    header = [",".join(names)] if suffix == "csv" else []
+    cells = [",".join(row.get(name, "") for name in names) for row in rows]
+    texts = cells if header else list(map(json.dumps, rows))
+    twice = write(f"twice.{suffix}", lines(header + texts * 2))
+    assert ncd("uniq", twice).out == lines(header + texts)
+
+    history, index = write(f"old.{suffix}", lines(header + texts[:1] + texts[2:])), tmp_path / "i"
+    ncd("index", history, "-o", index)
+    for against in (history, index):
+        assert ncd("uniq", twice, "--against", against).out == lines([*header, texts[1]])
+    renamed = write("renamed.csv", "name,sum\nAcme,100\n")
+    assert ncd("uniq", renamed, "--against", history).out == "name,sum\n"
+
+
 def test_a_large_family_of_copies_is_no_form():
     rng = random.Random(0)
     original = prose(rng, 60)

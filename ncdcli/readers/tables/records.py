@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from typing import cast
 
 from ncdcli.core import progress
 from ncdcli.core.errors import DataError
-from ncdcli.core.records import BETWEEN_LABELS, Records
+from ncdcli.core.records import BETWEEN_LABELS, Records, joined_labels
 from ncdcli.core.schema import Columns, Schema, plain_name
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.tables.columns import Choice, Chooser
@@ -75,6 +75,14 @@ def _texts(table: Table, choice: Choice, layout: Layout) -> list[bytes]:
     return [joiner.join(filter(None, row)) for row in rows]
 
 
+def _filled(table: Table, columns: Columns) -> list[str]:
+    """Of each row, which columns its text came from. A debit and a credit may differ in no more."""
+    names = list(map(plain_name, columns.text_titles()))
+    flags = list(zip(*(map(bool, table.column(at)) for at in columns.text), strict=True))
+    joined = {some: joined_labels(compress(names, some)) for some in set(flags)}
+    return list(map(joined.__getitem__, flags))
+
+
 def _bare_queries(table: Rows, layout: Layout) -> list[bytes]:
     """With nothing to go by, each row is read as the same line would be in a pipe."""
     known, delimiter = layout.known, table.delimiter.encode()
@@ -94,6 +102,8 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
         return batch
     even = _evened(name, table, columns, layout)
     batch.items += _attributes(even, columns) if layout.attributes else _texts(even, choice, layout)
+    if layout.labels is Labels.OPTIONAL and len(columns.text) > 1 and not layout.attributes:
+        batch.filled = _filled(even, columns)
     if columns.id is not None:
         batch.ids = even.strings(columns.id)
     if layout.labels is not Labels.HIDDEN:

@@ -4,7 +4,6 @@ A verdict depends only on the references and on earlier records, so a file and a
 The references have a memory of their own, so unrelated ones change no verdict.
 """
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,14 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ncdcli.core.arrays import Array, offsets_of
-from ncdcli.core.records import Records, labels_in
+from ncdcli.core.records import Records
 from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared
 from ncdcli.parallel.tiles import TILE_BYTES, spans
 from ncdcli.parallel.workers import Workers
-from ncdcli.readers.labels import label_key
-from ncdcli.search.duplicates.memory import NO_LABEL, Matches, Memory, Rule
+from ncdcli.search.duplicates.memory import Matches, Memory, Rule
 from ncdcli.search.duplicates.preparation import Tile, of_sketches
 from ncdcli.search.duplicates.signatures import Signed
+from ncdcli.search.duplicates.tags import columns_of, tags_of
 
 if TYPE_CHECKING:  # it loads the kernels of every search
     from ncdcli.search.collection import Collection
@@ -45,7 +44,7 @@ class Match(NamedTuple):
 class Criteria(NamedTuple):
     metric: str
     limit: float
-    by_wording: bool  # texts must say the same, and have the same label if both have one
+    by_wording: bool  # texts must say the same, and their tags agree
     counts_forms: bool
     are_code: bool
 
@@ -72,11 +71,6 @@ class _Generation:
         return self.dropped.get(entry) or Match(self.ids[entry], distance, position)
 
 
-def _label_number(label: str) -> int:
-    keys = sorted(map(label_key, labels_in(label)))
-    return zlib.crc32("\n".join(keys).encode(errors="replace")) | 2 if label else NO_LABEL
-
-
 class Sieve:
     def __init__(
         self, criteria: Criteria, references: "Collection | None", workers: Workers
@@ -85,14 +79,14 @@ class Sieve:
         self._current = _Generation(Memory(criteria.rule()), first_position=0)
         self._previous: _Generation | None = None
         self._saved_scheme = references.scheme if references else None
+        self._their_columns = columns_of(references.records) if references else set()
         self._has_window = references is not None
         self._references = self._remembered(references) if references else None
 
-    def _labels(self, records: Records) -> Array:
-        if not (self._criteria.by_wording and records.labels):
-            return np.zeros(len(records.ids), np.uint32)
-        numbers = {label: _label_number(label) for label in set(records.labels)}
-        return np.fromiter(map(numbers.__getitem__, records.labels), np.uint32)
+    def _tags(self, records: Records, columns: set[str] | None = None) -> Array:
+        if self._criteria.by_wording:
+            return tags_of(records, columns)
+        return np.zeros(len(records.ids), np.uint64)
 
     def _tiles(self, records: Records, cuts: Sequence[tuple[int, int]]) -> list[Tile]:
         are_files = records.whole_files or bool(records.are_files)
@@ -112,10 +106,10 @@ class Sieve:
             tiles = self._workers.map(
                 Tile.signed, self._tiles(records, cuts), "indexing", releases_gil=True
             )
-        memory, labels = Memory(criteria.rule()), self._labels(records)
+        memory, tags = Memory(criteria.rule()), self._tags(records)
         for (start, stop), tile in zip(cuts, tiles, strict=True):
             nothing = Matches.none(np.zeros(stop - start, bool))
-            memory.sift(tile, labels[start:stop], nothing, searches=False, adds=True)
+            memory.sift(tile, tags[start:stop], nothing, searches=False, adds=True)
         return _Generation(memory, records.ids)
 
     def _cuts(self, lengths: list[int]) -> Iterator[tuple[int, int, bool]]:
@@ -135,7 +129,8 @@ class Sieve:
             count, nbytes = count + stop - start, nbytes + int(totals[stop] - totals[start])
             start = stop
 
-    def _sifted(self, tile: Tile, own: Signed, ids: list[str], labels: Array) -> dict[int, Match]:
+    def _sifted(self, tile: Tile, own: Signed, ids: list[str], tags: Array) -> dict[int, Match]:
+        """tags: (2, records), for the input and for the references"""
         current, first_entry = self._current, len(self._current.ids)
         current.ids += ids
         current.nbytes += sum(map(len, tile.items))
@@ -143,10 +138,15 @@ class Sieve:
         are_dropped, floor = np.zeros(len(ids), bool), floor_of(self._criteria.metric)
         for generation in filter(None, (self._references, self._previous, current)):
             records, matches = own, Matches.none(are_dropped)
-            if generation is self._references and self._saved_scheme:
+            are_references = generation is self._references
+            if are_references and self._saved_scheme:
                 records = of_sketches(self._saved_scheme.sketch(tile.items))
             generation.memory.sift(
-                records, labels, matches, searches=True, adds=generation is current
+                records,
+                tags[int(are_references)],
+                matches,
+                searches=True,
+                adds=generation is current,
             )
             rows = np.flatnonzero(matches.entries >= 0)
             columns = rows, matches.entries[rows], matches.distances[rows].clip(floor)
@@ -161,7 +161,8 @@ class Sieve:
         with Workers(self._workers.jobs).pool(Tile.signed, releases_gil=True) as pool:
             for batch in batches:
                 cuts = list(self._cuts(list(map(len, batch.items))))
-                tiles, labels = self._tiles(batch, [cut[:2] for cut in cuts]), self._labels(batch)
+                tiles = self._tiles(batch, [cut[:2] for cut in cuts])
+                tags = np.stack([self._tags(batch), self._tags(batch, self._their_columns)])
                 found: dict[int, Match] = {}
                 prepared = zip(cuts, tiles, pool.map(tiles, "comparing"), strict=True)
                 for (start, stop, starts_generation), tile, own in prepared:
@@ -169,6 +170,8 @@ class Sieve:
                         self._previous = old = self._current
                         position = (old.first_position or 0) + len(old.ids)
                         self._current = _Generation(old.memory.successor(), first_position=position)
-                    matches = self._sifted(tile, own, batch.ids[start:stop], labels[start:stop])
+                    matches = self._sifted(
+                        tile, own, batch.ids[start:stop], tags[:, start:stop].copy()
+                    )
                     found |= {start + row: matches[row] for row in sorted(matches)}
                 yield batch, found

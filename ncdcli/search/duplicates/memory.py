@@ -18,6 +18,7 @@ from ncdcli.search.duplicates import measure, table
 from ncdcli.search.duplicates.counts import Counts, add_record, count_of, last_kept_with
 from ncdcli.search.duplicates.measure import Phrases
 from ncdcli.search.duplicates.signatures import BINS, KEYS, TEXT, Signed
+from ncdcli.search.duplicates.tags import ANY_TAG, NO_TAG, agree
 from ncdcli.search.duplicates.wording import (
     DIFFERENT,
     EXTENDED,
@@ -30,8 +31,6 @@ from ncdcli.search.duplicates.wording import (
 )
 from ncdcli.search.duplicates.words import Words, split
 
-NO_LABEL = 0
-_ANY_LABEL = 1  # under which a labelled record is found by one that has none
 NO_MATCH = -1
 
 _COMPARED = 4  # candidates, for each record
@@ -57,7 +56,7 @@ class Entries(NamedTuple):
     contents: Array  # uint8
     levels: Array  # uint8
     wholes: Array  # uint64
-    labels: Array  # uint32
+    tags: Array  # uint64
     bins: Array  # uint8 (entries, 2 * BINS)
     are_extended: Array  # bool: a record that added to it has been dropped for it
 
@@ -104,25 +103,21 @@ class _State(NamedTuple):
 
 
 @helper
-def _exact_key(whole: np.uint64, label: int) -> int:
+def _exact_key(whole: np.uint64, tag: np.uint64) -> int:
     """Even, so that no other key takes its place."""
-    return u32(mix(whole ^ u64(label)) >> u64(33) << u64(1))
-
-
-@helper
-def _labels_agree(one: int, other: int) -> bool:
-    return (one == other) | (one == NO_LABEL) | (other == NO_LABEL)
+    return u32(mix(whole ^ mix(tag)) >> u64(33) << u64(1))
 
 
 @kernel
-def _exact_match(state: _State, whole: np.uint64, label: int) -> int:
+def _exact_match(state: _State, whole: np.uint64, tag: np.uint64) -> int:
     found, entries = state.scratch.candidates, state.entries
-    count = table.list_holders(state.slots, _exact_key(whole, label), found, i64(0))
-    other = _ANY_LABEL if label == NO_LABEL else NO_LABEL
-    count = table.list_holders(state.slots, _exact_key(whole, other), found, count)
+    count = table.list_holders(state.slots, _exact_key(whole, u64(NO_TAG)), found, i64(0))
+    count = table.list_holders(state.slots, _exact_key(whole, u64(ANY_TAG)), found, count)
+    if tag != NO_TAG:
+        count = table.list_holders(state.slots, _exact_key(whole, tag), found, count)
     match = NO_MATCH
     for entry in found[:count]:
-        is_same = entries.wholes[entry] == whole and _labels_agree(entries.labels[entry], label)
+        is_same = entries.wholes[entry] == whole and agree(entries.tags[entry], tag)
         if is_same and (match == NO_MATCH or entry < match):
             match = entry
     return match
@@ -157,7 +152,7 @@ def _list_rare_holders(state: _State, words: Array, count: int) -> int:
 
 @helper
 def _keep_likely(
-    state: _State, bins: Array, level: int, label: int, rule: Rule, start: int, stop: int
+    state: _State, bins: Array, level: int, tag: np.uint64, rule: Rule, start: int, stop: int
 ) -> int:
     """Merge some listed candidates into the distinct ones before them, with their scores."""
     found, scores, entries = state.scratch.candidates, state.scratch.scores, state.entries
@@ -175,12 +170,12 @@ def _keep_likely(
             is_kept = entries.offsets[entry + 1] > entries.offsets[entry]
             are_alike = (level == TEXT) == (entries.levels[entry] == TEXT)
             found[count], scores[count] = entry, agreement + score
-            count += is_kept and are_alike and _labels_agree(entries.labels[entry], label)
+            count += is_kept and are_alike and agree(entries.tags[entry], tag)
     return count
 
 
 @kernel
-def _list_candidates(state: _State, records: Signed, row: int, label: int, rule: Rule) -> int:
+def _list_candidates(state: _State, records: Signed, row: int, tag: np.uint64, rule: Rule) -> int:
     count = i64(0)
     for key in records.keys[row]:
         if key:
@@ -188,11 +183,11 @@ def _list_candidates(state: _State, records: Signed, row: int, label: int, rule:
     for at in range(count):
         state.scratch.scores[at] = 0
     bins, level = records.bins[row], records.levels[row]
-    count = _keep_likely(state, bins, level, label, rule, i64(0), count)
+    count = _keep_likely(state, bins, level, tag, rule, i64(0), count)
     if count >= table.HOLDERS or not rule.least_agreement:  # the keys may have lost some
         words = records.words.values[records.words.offsets[row] : records.words.offsets[row + 1]]
         stop = _list_rare_holders(state, words, count)
-        count = _keep_likely(state, bins, level, label, rule, count, stop)
+        count = _keep_likely(state, bins, level, tag, rule, count, stop)
     return count
 
 
@@ -260,19 +255,21 @@ def _distance_if_duplicate(
 
 
 @kernel
-def _add(state: _State, records: Signed, row: int, label: int, is_kept: bool, is_new: bool) -> None:
+def _add(
+    state: _State, records: Signed, row: int, tag: np.uint64, is_kept: bool, is_new: bool
+) -> None:
     entries, entry, whole = state.entries, state.sizes[0], records.wholes[row]
     start, stop = records.contents.offsets[row], records.contents.offsets[row + 1]
     stored = entries.contents[entries.offsets[entry] :]
     entries.offsets[entry + 1] = entries.offsets[entry] + (stop - start) * is_kept
     entries.levels[entry], entries.wholes[entry] = records.levels[row], whole
-    entries.labels[entry] = label
+    entries.tags[entry] = tag
     state.sizes[0] += 1
     if not is_new:
         return
-    taken = i64(table.insert(state.slots, _exact_key(whole, label), entry))
-    if label != NO_LABEL:
-        taken += table.insert(state.slots, _exact_key(whole, i64(_ANY_LABEL)), entry)
+    taken = i64(table.insert(state.slots, _exact_key(whole, tag), entry))
+    if tag != NO_TAG:
+        taken += table.insert(state.slots, _exact_key(whole, u64(ANY_TAG)), entry)
     if is_kept:
         data = records.contents.values[start:stop]
         for at in range(len(data)):
@@ -289,22 +286,22 @@ def _add(state: _State, records: Signed, row: int, label: int, is_kept: bool, is
 def _sift(
     state: _State,
     records: Signed,
-    labels: Array,
+    tags: Array,
     rule: Rule,
     searches: bool,
     adds: bool,
     out: Matches,
 ) -> None:
     """Look each record up in turn, and then add it, so that the next one can match it."""
-    for row in range(len(labels)):
-        if row + 1 < len(labels):
+    for row in range(len(tags)):
+        if row + 1 < len(tags):
             for key in records.keys[row + 1]:
                 table.fetch(state.slots, key)
-            table.fetch(state.slots, _exact_key(records.wholes[row + 1], labels[row + 1]))
-        label = i64(labels[row])
-        match = exact = _exact_match(state, records.wholes[row], label)
+            table.fetch(state.slots, _exact_key(records.wholes[row + 1], tags[row + 1]))
+        tag = tags[row]
+        match = exact = _exact_match(state, records.wholes[row], tag)
         is_open = searches and not out.are_dropped[row]
-        count = _list_candidates(state, records, row, label, rule) if is_open and match < 0 else 0
+        count = _list_candidates(state, records, row, tag, rule) if is_open and match < 0 else 0
         for _ in range(min(count, _COMPARED)):
             entry = _take_likeliest(state.scratch, count)
             distance = _distance_if_duplicate(state, records, row, entry, rule)
@@ -314,12 +311,12 @@ def _sift(
         if is_open:
             out.entries[row], out.are_dropped[row] = match, match != NO_MATCH
         if adds:
-            is_new = exact == NO_MATCH or state.entries.labels[exact] != label
+            is_new = exact == NO_MATCH or state.entries.tags[exact] != tag
             is_kept, number = (
                 is_new and not out.are_dropped[row],
                 state.first_number + state.sizes[0],
             )
-            _add(state, records, row, label, is_kept, is_new)
+            _add(state, records, row, tag, is_kept, is_new)
             # By distance alone, a form's words must grow common though its first fillings go.
             if is_kept or (is_new and not rule.by_wording):
                 start, stop = records.words.offsets[row], records.words.offsets[row + 1]
@@ -338,7 +335,7 @@ class Memory:
             contents=np.zeros(PADDING, np.uint8),
             levels=np.zeros(0, np.uint8),
             wholes=np.zeros(0, np.uint64),
-            labels=np.zeros(0, np.uint32),
+            tags=np.zeros(0, np.uint64),
             bins=np.zeros((0, 2 * BINS), np.uint8),
             are_extended=np.zeros(0, bool),
         )
@@ -366,7 +363,7 @@ class Memory:
         self._slots = table.with_room(self._slots, keys)
 
     def sift(
-        self, records: Signed, labels: Array, out: Matches, *, searches: bool, adds: bool
+        self, records: Signed, tags: Array, out: Matches, *, searches: bool, adds: bool
     ) -> None:
         """If it `searches`, fill in the matches of the records that are not dropped already."""
         if adds:
@@ -375,4 +372,4 @@ class Memory:
         if longest > self._longest:
             self._longest, self._scratch = 2 * longest, _Scratch.room_for(2 * longest)
         parts = self._entries, self._slots, self.counts, self._first_number, self._sizes
-        _sift(_State(*parts, self._scratch), records, labels, self._rule, searches, adds, out)
+        _sift(_State(*parts, self._scratch), records, tags, self._rule, searches, adds, out)

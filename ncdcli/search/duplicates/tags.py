@@ -1,0 +1,62 @@
+"""What two rows must have in common beside their words.
+
+If both have a label, it must be the same. If both fill as many columns, those must be the same,
+or else a value has moved. Rows that fill more or fewer are only cut up differently.
+
+A *tag* is 64 bits: from the lowest, 32 for a hash of the label or 0 for none, 8 for the number of
+columns, and 24 for a hash of their names.
+"""
+
+import zlib
+from collections.abc import Callable, Iterable, Set
+
+import numpy as np
+
+from ncdcli.core.arrays import Array
+from ncdcli.core.jit import helper, u32, u64
+from ncdcli.core.records import Records, labels_in
+from ncdcli.core.schema import plain_name
+from ncdcli.readers.labels import label_key
+
+NO_TAG = 0
+ANY_TAG = 1  # which no record has, since a hash is even
+
+
+def _hash(names: Iterable[str]) -> int:
+    return zlib.crc32("\n".join(sorted(names)).encode(errors="replace")) & ~1 | 2
+
+
+def _each(values: list[str], bits_of: Callable[[list[str]], int]) -> Array:
+    bits = {value: bits_of(labels_in(value)) if value else NO_TAG for value in set(values)}
+    return np.fromiter(map(bits.__getitem__, values), np.uint64, len(values))
+
+
+def columns_of(records: Records) -> set[str]:
+    """The names of those that their texts can come from."""
+    titles = records.schema.columns.text_titles() if records.schema.columns else []
+    return set(map(plain_name, titles)).union(*map(labels_in, set(records.filled)))
+
+
+def tags_of(records: Records, columns: Set[str] | None = None) -> Array:
+    """`columns` are those of some references. A row that fills others is from another table."""
+
+    def bits_of_columns(names: list[str]) -> int:
+        if columns is not None and not columns >= set(names):
+            return NO_TAG
+        return (_hash(names) & ~0xFF | min(len(names), 0xFF)) << 32
+
+    tags = np.zeros(len(records.ids), np.uint64)
+    if records.labels:
+        tags |= _each(records.labels, lambda labels: _hash(map(label_key, labels)))
+    if records.filled:
+        tags |= _each(records.filled, bits_of_columns)
+    return tags
+
+
+@helper
+def agree(one: np.uint64, other: np.uint64) -> bool:
+    differences = one ^ other
+    have_other_labels = (u32(differences) != 0) & (u32(one) != 0) & (u32(other) != 0)
+    of_columns = differences >> u64(32)
+    have_other_columns = (of_columns != 0) & (of_columns & u64(0xFF) == 0)
+    return not (have_other_labels | have_other_columns)
