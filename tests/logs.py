@@ -64,6 +64,9 @@ REQUESTS = {
         'user_agent="{agent}"'.format(**x)
     ),
     "bare": lambda x: "{method} {path} {status} {size} ms - {size}".format(**x),
+    "host first": lambda x: "{time} {method} shop.example {path} {status} {size}".format(**x),
+    "cache": lambda x: "{time} TCP_MISS/{status} {size} {method} {path}".format(**x),
+    "balancer": lambda x: '{time} {status} "{method} {path} HTTP/1.1" "{agent}" -'.format(**x),
     "status first": lambda x: "{time} | {status} | {size}ms | {method} {path}".format(**x),
 }
 
@@ -105,6 +108,9 @@ CHANGES = [
     (r'{{"msg":"failed","stack":"Trace\n at {}: N"}}',
      r"one\nKeyError", r"two words\nKeyError", r"one\nOSError"),
     ("10:00:N replica N {}", "up=true full=false", "up=true full=false", "up=false full=true"),
+    ('{{"n":N,"agent":{{"status":"{}"}}}}', "ok", "ok", "failed"),
+    ('{{"n":N,"user":{{"verified":{}}}}}', "true", "true", "false"),
+    ('10:00:N verb="GET" URI="/healthz" resp={}', "200", "204", "503"),
     ('{{"n":N,"ok":{}}}', "true", "true", "false"),
     ("10:00:N query returned {} in N ms", "200 rows", "503 rows", "503"),
 ]  # fmt: skip

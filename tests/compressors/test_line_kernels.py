@@ -33,7 +33,7 @@ def slow_signals(line):
     tokens = line.replace("=", " ").split()
     gaps = ["", *re.findall("[ =]", line), ""]
     found, guesses, cue = [], [], ""
-    request = None
+    method = request = None
     has_status = has_exited = False
     for at, token in enumerate(tokens):
         is_keyed = gaps[at] == "="
@@ -54,7 +54,7 @@ def slow_signals(line):
                 found.append(status)
                 has_status = True
             elif status and not (is_keyed or is_count):
-                guesses.append((request is None, at, status))
+                guesses.append((at, status, request is not None))
             cue = ""
             continue
         is_exception = token[0].isupper() and token.endswith(("Error", "Exception"))
@@ -64,15 +64,17 @@ def slow_signals(line):
         is_listed = is_whole(token) and (has("LEVEL", token) or has("BOOLEAN", token))
         if is_exception or is_method or is_value or is_listed:
             found.append(token)
-        if is_method and request is None and tokens[at + 1 : at + 2] == ["/p"]:
-            request = at
+        method = at if is_method and method is None else method
+        request = method if token == "/p" else request
         has_exited |= has("EXIT", token) or token == "exit_code"
         if is_exception or (token.isupper() and has("LEVEL", token)):
             cue = ""
         elif not has("FILLER", token):
             cue = token
     if request is not None and guesses and not has_status:
-        found.append(min(guesses)[2])
+        after = [guess for guess in guesses if guess[2]]
+        first_is_final = guesses[0][0] > request or not after
+        found.append((guesses if first_is_final else after)[0][1])
     return found
 
 

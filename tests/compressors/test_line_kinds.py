@@ -108,6 +108,15 @@ def test_a_new_exception_prints_its_whole_entry(ncd, write, language, compressor
     assert ncd(*ALARM, history, input=text).out == lines(new)
 
 
+def test_a_message_of_several_lines_stays_in_its_trace():
+    trace = ["java.lang.RuntimeException: no row", "Detail: it is gone", "\tat A.f(A.java:2)"]
+    cause = "Caused by: java.io.EOFException"
+    history = ["ERROR save failed", *trace, "ERROR could not open a file", *trace, cause]
+    new = ["ERROR save failed", *trace, cause, "INFO all is well again"]
+    assert printed(new, history) == new
+    assert printed([x.replace("it is gone", "a lock") for x in history], history) == []
+
+
 def test_an_entry_is_printed_as_soon_as_it_is_known_to_be_new(ncd, write):
     known, new = entry("java's cause", "a.KeyError"), entry("java's cause", "a.OSError")
     with ncd.start(*ALARM, write("old.log", lines(known))) as process:

@@ -3,9 +3,9 @@
 Most are written by a client, such as a browser's name, a referrer or a query. Each is filled with
 slashes, so that it keeps its length and looks like one value. They are:
 
-- In a *request*, which is quoted and has three digits after it: all but the method, the address
-  and user before its date, and every later quoted string.
-- The path after a method, and the query of any path.
+- In a *request*, which is quoted and has three digits or a string after it: all but the method, the
+  address and user before its date, and every later quoted string.
+- The first path after a method, and the query of any path.
 - The value of a key such as `user`, unless it is a bare word.
 - A key such as `referrer`, with its value.
 - A quoted value after its first escaped newline, but for the names of exceptions.
@@ -17,6 +17,7 @@ from ncdcli.compressors.template.vocabulary import (
     DIGIT,
     LOWER,
     METHOD,
+    SUBJECT,
     UPPER,
     VALUED_KEY,
     byte_at,
@@ -91,6 +92,8 @@ def _blank_value(text: Array, start: int, stop: int, end: int, role: int) -> int
         value += byte_at(text, value, end) == _SPACE
         if not (is_json or byte_at(text, value, end) == _QUOTE):
             return stop  # as in "unknown user: access denied"
+    if byte_at(text, value, end) == _OPEN_BRACE and role_of(text, start, stop) & SUBJECT:
+        return stop
     if not role & CLIENT_KEY and UPPER <= class_at(text, value, end) <= LOWER:
         return stop  # the miner judges a bare word; to blank it costs .02 of accuracy on Loghub
     value_end = _value_end(text, value, end)
@@ -154,7 +157,11 @@ def _blank_request(text: Array, start: int, end: int) -> None:
             return
         closing = _closing_quote(text, at, end, is_escaped)
         target = at + 1
-        if not has_request and _has_three_digits(text, closing + 1, end):
+        has_string = (
+            byte_at(text, closing + 1, end) == _SPACE and byte_at(text, closing + 2, end) == _QUOTE
+        )
+        is_before_browser = has_string and _method_end(text, target, end) > target
+        if not has_request and (is_before_browser or _has_three_digits(text, closing + 1, end)):
             target = _method_end(text, target, end)
             date_end = at - is_escaped - 2
             follows_date = date_end > start and text[u64(date_end)] == _CLOSE
@@ -182,6 +189,7 @@ def _blank_trace(text: Array, at: int, end: int) -> int:
 
 @helper
 def _blank_tokens(text: Array, at: int, end: int) -> None:
+    awaits_path = False
     while at < end:
         start, stop = next_token(text, at, end)
         while at < start and (text[u64(at)] != _BACKSLASH or text[u64(at + 1)] != _NEWLINE):
@@ -199,9 +207,11 @@ def _blank_tokens(text: Array, at: int, end: int) -> None:
             blank(text, start, at)
         elif role & (VALUED_KEY | CLIENT_KEY):
             at = _blank_value(text, start, stop, end, role)
-        elif role & METHOD and byte_at(text, _method_end(text, start, end), end) == BLANK:
-            at = max(stop, _field_end(text, stop + 1, end))
-            blank(text, stop + 1, at)
+        elif awaits_path and byte_at(text, start, end) == BLANK:
+            at = max(stop, _field_end(text, start, end))
+            blank(text, start, at)
+        is_method = role & METHOD != 0 and _method_end(text, start, end) > start
+        awaits_path = is_method or (awaits_path and not has_slash)
 
 
 @kernel

@@ -126,6 +126,14 @@ def _follows_request(text: Array, line: int, start: int, stop: int, end: int) ->
 
 
 @helper
+def _ends_with_status(text: Array, start: int, stop: int) -> bool:
+    """As `CACHE_MISS/200` does."""
+    if stop < start + 6 or text[u64(stop - 4)] != BLANK or CLASS[text[u64(start)]] != UPPER:
+        return False
+    return CLASS[text[u64(stop - 5)]] == UPPER and _status_class(_number(text, stop - 3, stop)) > 0
+
+
+@helper
 def _is_apart(text: Array, line: int, start: int) -> bool:
     """Whether a number is no part of a time, an address or the like."""
     before = text[u64(start - 1)] if start > line else _SPACE
@@ -183,7 +191,9 @@ def _find(text: Array, line: int, end: int, out: _Output, used: int) -> tuple[in
     flags = i64(MAY_BE_TRACE if byte_at(text, line, end) <= _SPACE else 0)
     cue = i64(0)
     has_level = has_status = has_exited = False
-    request = guess = i64(-1)  # where the method is, and the number that may be its status
+    method = request = i64(-1)  # where the method is; the same, once a path has followed it
+    guess = i64(-1)  # where the number is that may be its status
+    is_guess_named = False
     stop = line
     while True:
         previous = stop
@@ -217,7 +227,7 @@ def _find(text: Array, line: int, end: int, out: _Output, used: int) -> tuple[in
                     blank(text, stop + 1, reason_end)
                     has_status = True
                     stop = reason_end
-                elif form and (guess < 0 or guess < request) and not is_keyed:
+                elif form and (guess < 0 or guess < request) and not (is_keyed or is_guess_named):
                     is_alone = _is_apart(text, line, start) and not _is_count(text, stop, end)
                     guess = start if is_alone else guess
             cue = 0
@@ -243,11 +253,10 @@ def _find(text: Array, line: int, end: int, out: _Output, used: int) -> tuple[in
         has_level |= is_level
         if start == line and (names_exception or role & TRACE):
             flags |= MAY_BE_TRACE
-        if is_method and request < 0:
-            target, target_stop = next_token(text, stop, end)
-            is_path = byte_at(text, target, end) == BLANK
-            is_url = byte_at(text, target_stop + 1, end) == BLANK and text[target_stop] == _COLON
-            request = start if is_path or is_url else request
+        method = start if is_method and method < 0 else method
+        request = method if has_slash else request
+        if _ends_with_status(text, start, stop):
+            guess, is_guess_named = stop - 3, True
 
         is_exit_code = role & CODE != 0 and _begins(text, start, stop, _EXIT, 4)
         has_exited |= is_exit_code or role & EXIT != 0

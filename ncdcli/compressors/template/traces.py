@@ -30,7 +30,9 @@ _WITHIN = re.compile(
     | \}\s*$ | created\ by\ | (?:[A-Za-z][\w./@-]*\.[\w.*()\[\]]+ | panic) (?:\(.*\))?$ """,
     re.VERBOSE,
 )
-_TIME = re.compile(rb"\d\d:\d\d")
+_HEADER = re.compile(
+    rb"\d\d:\d\d|\b(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL|CRITICAL|SEVERE)\b"
+)
 _VALUE = re.compile(rb"""\S*[\d/\\@'"]\S*""")
 
 
@@ -45,9 +47,11 @@ class Traces:
         self._is_open = False
         self._has_exception = False  # so that another begins a trace with no line above it
         self._awaits_exception = False
+        self._has_header = False  # the line above it does, and so will the log's next line
+        self._is_in_message = False  # of an exception, which may run over several lines
 
     def _named(self, name: bytes) -> bytes:
-        self._is_open = self._has_exception = True
+        self._is_open = self._has_exception = self._is_in_message = True
         self._awaits_exception = False
         return name
 
@@ -55,7 +59,7 @@ class Traces:
         """Of a line that begins with the name of one."""
         is_own_line = self._has_exception
         if name == b"Error":  # which is also a level, and so counts only beneath another header
-            is_own_line |= not _TIME.search(above)
+            is_own_line |= not _HEADER.search(above)
             name = b" ".join(_VALUE.sub(b"<*>", line).split())
         self._named(name)
         return None if is_own_line else name
@@ -64,8 +68,10 @@ class Traces:
         """For a line of the trace, the exception that it names, or else nothing. None if not."""
         if not line.strip():
             return b""
+        if not self._is_open:
+            self._has_header = bool(_HEADER.search(above))
         if _FRAME.match(line):
-            self._is_open = True
+            self._is_open, self._is_in_message = True, False
             return b""
         if _FILE.match(line):
             self._is_open = self._awaits_exception = True
@@ -84,6 +90,8 @@ class Traces:
         if match := _EXCEPTION.match(line):
             return self._exception(line, match[0], above)
         if self._is_open and _WITHIN.match(line):
+            return b""
+        if self._is_in_message and self._has_header and not _HEADER.search(line):
             return b""
         self._forget()
         return None

@@ -14,7 +14,7 @@ from ncdcli.core.jit import helper, i64, load8, u64
 
 LEVEL, LEVEL_KEY, BOOLEAN, METHOD, EXCEPTION, REASON, TRACE = (1 << bit for bit in range(7))
 STATUS, CODE, EXIT, RETURNED, NOUN, VERB, FILLER, LINK = (1 << bit for bit in range(7, 15))
-VALUED_KEY, CLIENT_KEY = (1 << bit for bit in range(15, 17))
+VALUED_KEY, CLIENT_KEY, SUBJECT = (1 << bit for bit in range(15, 18))
 
 WORDS = {
     LEVEL: """trace debug verbose fine finer finest info information notice warn warning error err
@@ -33,13 +33,14 @@ WORDS = {
     EXIT: "exit exited exitcode exitstatus",
     RETURNED: "returned",  # and after this, any that counts nothing.
     # After these, only a number that could be a status is one. A verb takes no `=` or `:`.
-    NOUN: "response result error http",
+    NOUN: "response resp result error http",
     VERB: "returning returns responded replied answered got received completed failed",
     FILLER: "with is was of a an value",  # may stand between any of those and the number
     # May follow a status. Any other word in lower case shows that the number counts something.
     LINK: "in for from after on to at by while when with and but as during instead because error",
     VALUED_KEY: "user username path url uri query",  # its value is no signal
     CLIENT_KEY: "agent useragent ua browser referer referrer headers",  # tells nothing at all
+    SUBJECT: "user query agent",  # unless it holds an object, whose fields may be signals
 }
 
 DELIMITER, MARK, DIGIT, UPPER, LOWER, OTHER = range(6)
