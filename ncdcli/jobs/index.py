@@ -60,8 +60,8 @@ def _records(items: Input, old: Records | None, is_log: bool, workers: Workers) 
         records = collection(items)
     else:
         whole = is_whole_beside(items, old.whole_files) and not old.schema.columns
-        records = collection(items, whole=whole, like=Like.of(old))
-    if is_log:
+        records = collection(items, whole=whole, like=Like.of(old), may_be_empty=True)
+    if is_log and records.ids:
         records = records.pick(LineKinds(records.items, workers).examples())
     return with_originals(records)
 
@@ -96,7 +96,8 @@ def index(
             with own_files.unchecked():
                 old = indexes.load(path, with_originals=True)
             records = _records(items, old.records, is_log, workers)
-            saved = indexes.extended(old, records, places_of(records), workers)
+            places = places_of(records)
+            saved = indexes.extended(old, records, places, workers) if records.ids else old
         else:
             records = _records(items, None, is_log, workers)
             if indexes.keeps_texts(records):

@@ -89,6 +89,13 @@ def test_a_failed_add_leaves_the_index_as_it_was(ncd, write, files):
         assert (sorted(ncd.folder.iterdir()), (ncd.folder / "saved").read_bytes()) == before
 
 
+def test_adding_nothing_changes_nothing(ncd, write):
+    ncd("index", TRAIN, "-o", "saved")
+    before = (ncd.folder / "saved").read_bytes()
+    ncd("index", write("quiet.tsv", ""), "-o", "saved", "--add")
+    assert (ncd.folder / "saved").read_bytes() == before
+
+
 def test_what_is_no_index_is_never_overwritten(ncd, write):
     assert "would be lost" in ncd.fails("index", TRAIN, "-o", write("notes", "mine"), status=2)
     assert (ncd.folder / "notes").read_text() == "mine"
