@@ -16,6 +16,7 @@ pytestmark = pytest.mark.kernels
 
 VOCABULARY = words(random.Random(2), 3000)
 NEWS = "the central bank left its interest rates unchanged this morning"
+HIGHWAY = "在高速公路的应急车道上停车休息或者上下乘客以及装卸货物"
 FORM = " {} ".join(" ".join(VOCABULARY[at : at + 40]) for at in range(0, 160, 40))
 
 
@@ -40,6 +41,20 @@ FORM = " {} ".join(" ".join(VOCABULARY[at : at + 40]) for at in range(0, 160, 40
         (NEWS, f"Not {NEWS}"),
         (f"Good: {NEWS}", f"{NEWS}, sadly"),
         (":)", ":("),
+        ("balance -$50", "balance $50"),
+        ("1e-5", "1e5"),
+        ("-.5", ".5"),
+        ("\N{EN DASH}5 °C", "5 °C"),
+        ("blood group A-", "blood group A"),
+        ("if (ok) run();", "if (!ok) run();"),
+        ("x = a - b", "x = a / b"),
+        ("x = y", "x = -y"),
+        ("karen@example.co.uk", "karin@example.co.uk"),
+        ("https://example.com/a/b/c/d/e/linux", "https://example.com/a/b/c/d/e/linux/errors"),
+        (f"{NEWS} by twenty", f"{NEWS} by twenty five"),
+        (FORM.format(500, 1, 2), FORM.format("500 million", 1, 2)),
+        ("이번 분기 우리 회사 수출실적은 좋다", "이번 분기 우리 회사 수입실적은 좋다"),
+        (HIGHWAY, f"禁止{HIGHWAY}"),
         ("Пациент принимает это лекарство", "Пациент не принимает это лекарство"),
         (
             "患者对青霉素过敏，需要更换其他药物进行治疗",
@@ -57,7 +72,7 @@ FORM = " {} ".join(" ".join(VOCABULARY[at : at + 40]) for at in range(0, 160, 40
         (f"{FORM} Who wrote Hamlet?", f"{FORM} What is a quasar?"),
         (f"Ann has this to say to you: {FORM}", f"{FORM} and that is all that Bob says"),
     ],
-    ids=range(31),
+    ids=range(45),
 )
 def test_records_that_say_something_else_are_both_kept(first, second):
     assert ncdcli.uniq([first, second]) == ncdcli.uniq([second, first]) == [0, 1]
@@ -75,12 +90,14 @@ def test_records_that_say_something_else_are_both_kept(first, second):
         ("明日の会議は、東京で。", "明日の会議は東京で"),
         (NEWS, f"RT @user123: {NEWS}"),
         (NEWS, f"Fwd: {NEWS} - Reuters"),
+        (NEWS, f"{NEWS} https://example.com/news"),
+        ("Nobel Prize 1990\N{EN DASH}1995 -- a list", "Nobel prize, 1990-1995: a list"),
         (NEWS, NEWS[:-3]),
         (FORM, FORM.replace(VOCABULARY[50], "").replace(VOCABULARY[90], VOCABULARY[90] + "x")),
         (FORM, FORM[:-90]),
         (FORM, " ".join(FORM.split("{}")[::-1])),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_records_that_say_the_same_are_one(first, second):
     assert ncdcli.uniq([first, second]) == ncdcli.uniq([second, first]) == [0]
@@ -102,6 +119,20 @@ def test_labels_must_match_where_both_records_have_one():
     rows = [{"text": NEWS, "label": label} for label in ("a", "b", "A")]
     assert ncdcli.uniq(rows) == [0, 1] and ncdcli.uniq(rows, within=0.1) == [0]
     assert ncdcli.uniq([NEWS], rows) == ncdcli.uniq(rows, [f"{NEWS}!"]) == []
+    assert ncdcli.uniq([{"text": NEWS, "label": ""}, *rows]) == [0, 2]
+
+
+def test_a_short_cell_is_allowed_no_more_than_a_short_text():
+    cells = ["Maria", "Jansen", "12 High Street, Little Snoring", "Ireland"]
+    others = [[*cells[:3], "Iceland"], [*cells, "deceased"]]
+    rows = [dict(zip("abcde", row, strict=False)) for row in (cells, *others)]
+    assert ncdcli.uniq(rows) == [0, 1, 2]
+
+
+def test_a_sample_of_phrases_drops_a_short_text_only_if_equal(tmp_path):
+    texts = [f"{NEWS} and all week at {number} per cent, it said".encode() for number in (10, 100)]
+    ncdcli.index([texts[0], FORM.encode()], tmp_path / "index")
+    assert ncdcli.uniq(texts, ncdcli.Source(tmp_path / "index")) == [1]
 
 
 def test_a_distance_lets_go_of_what_differs_little():
@@ -126,6 +157,7 @@ def test_words_are_cut_as_a_regular_expression_cuts_them(seed):
     for _ in range(200):
         text = "".join(rng.choices(pieces, k=12))
         text = re.sub(r"(?<=[^\0-\x7f])(?=[-.]\d)", " ", text)  # a sign needs an ASCII neighbour
+        text = re.sub(r"-(?!\d)", " - ", text)  # as a symbol, it has cases of its own above
         room = Words.room_for(len(text.encode()))
         count = split(np.frombuffer(bytearray(text.encode()), np.uint8), room)
         assert room.hashes[:count].tolist() == list(map(hash_of, re.findall(word, text))), text

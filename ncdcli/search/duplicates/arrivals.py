@@ -15,10 +15,11 @@ from ncdcli.core.records import Records
 from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared
 from ncdcli.parallel.tiles import TILE_BYTES, spans
 from ncdcli.parallel.workers import Workers
-from ncdcli.search.duplicates.memory import Matches, Memory, Rule
+from ncdcli.search.duplicates.memory import NO_MATCH, Matches, Memory, Rule
 from ncdcli.search.duplicates.preparation import Tile, of_sketches
-from ncdcli.search.duplicates.signatures import Signed
+from ncdcli.search.duplicates.signatures import TEXT, Signed
 from ncdcli.search.duplicates.tags import columns_of, tags_of
+from ncdcli.search.duplicates.wording import SHORT_WORDS
 
 if TYPE_CHECKING:  # it loads the kernels of every search
     from ncdcli.search.collection import Collection
@@ -30,6 +31,7 @@ WINDOW_BYTES = 32 << 20
 _RECORD_BYTES = 64  # what a record costs beyond its bytes, so that short ones fill a tile too
 _SAVED_TILE = 256  # sketches of an index at a time
 _AGREEMENT_SLACK = 0.6  # 32 bins give a rough estimate, of other phrases than the distance has
+_WORDED_LIMIT = 0.4  # where no word is replaced, a text may have lost a third, as a cut story has
 _SAMPLED_TEXT_LIMIT = 0.1  # a sample cannot tell typos from a text's own part
 
 
@@ -48,11 +50,17 @@ class Criteria(NamedTuple):
     counts_forms: bool
     are_code: bool
 
+    def scaled(self, distance: float) -> float:
+        """From NCD's scale to the metric's."""
+        floor = floor_of(self.metric)
+        return floor + (1 - floor) * distance
+
     def rule(self) -> Rule:
         metric = NUMBER_OF[self.metric]
         share = least_shared(metric, 1, self.limit)
         agreement = _AGREEMENT_SLACK * share / (2 - share)  # as a Jaccard similarity
-        return Rule(metric, float(self.limit), self.by_wording, self.counts_forms, agreement)
+        limit, worded_limit = float(self.limit), self.scaled(_WORDED_LIMIT)
+        return Rule(metric, limit, self.by_wording, worded_limit, self.counts_forms, agreement)
 
 
 @dataclass
@@ -69,6 +77,13 @@ class _Generation:
         """The exact repeat of a dropped record is dropped for the same one."""
         position = -1 if self.first_position is None else self.first_position + entry
         return self.dropped.get(entry) or Match(self.ids[entry], distance, position)
+
+
+def _spare_short_texts(records: Signed, matches: Matches, floor: float) -> None:
+    """Any difference from a sample of phrases may be another number, so it keeps a short text."""
+    are_short = (records.levels == TEXT) & (records.words.row_lengths() <= SHORT_WORDS)
+    are_spared = are_short & (matches.distances > floor)
+    matches.entries[are_spared], matches.are_dropped[are_spared] = NO_MATCH, False
 
 
 class Sieve:
@@ -99,8 +114,7 @@ class Sieve:
             cuts = [(start, min(start + _SAVED_TILE, len(references))) for start in starts]
             tiles: Iterable[Signed] = (of_sketches(sketches.between(*cut)) for cut in cuts)
             if criteria.by_wording and references.scheme.words:
-                floor = floor_of(criteria.metric)
-                criteria = criteria._replace(limit=floor + (1 - floor) * _SAMPLED_TEXT_LIMIT)
+                criteria = criteria._replace(limit=criteria.scaled(_SAMPLED_TEXT_LIMIT))
         else:
             cuts = spans([len(item) + _RECORD_BYTES for item in records.items], TILE_BYTES)
             tiles = self._workers.map(
@@ -148,6 +162,8 @@ class Sieve:
                 searches=True,
                 adds=generation is current,
             )
+            if records is not own and self._criteria.by_wording:
+                _spare_short_texts(own, matches, floor)
             rows = np.flatnonzero(matches.entries >= 0)
             columns = rows, matches.entries[rows], matches.distances[rows].clip(floor)
             for row, entry, distance in zip(*(column.tolist() for column in columns), strict=True):

@@ -18,7 +18,7 @@ from ncdcli.search.duplicates import measure, table
 from ncdcli.search.duplicates.counts import Counts, add_record, count_of, last_kept_with
 from ncdcli.search.duplicates.measure import Phrases
 from ncdcli.search.duplicates.signatures import BINS, KEYS, TEXT, Signed
-from ncdcli.search.duplicates.tags import ANY_TAG, NO_TAG, agree
+from ncdcli.search.duplicates.tags import ANY_TAG, NO_TAG, agree, cells_of, with_label_of
 from ncdcli.search.duplicates.wording import (
     DIFFERENT,
     EXTENDED,
@@ -44,7 +44,8 @@ class Rule(NamedTuple):
 
     metric: int
     limit: float  # of the distance
-    by_wording: bool  # whether texts must say the same too. Short ones then need no distance
+    by_wording: bool  # whether texts must say the same. Short ones then need no distance,
+    worded_limit: float  # and long ones have this limit
     counts_forms: bool  # whether what two fillings of a form share makes them near
     least_agreement: float  # of the bins of a candidate that is worth comparing
 
@@ -216,7 +217,7 @@ def _own_part(text: Array, words: Words, start: int, stop: int) -> tuple[Array, 
 
 @kernel
 def _distance_if_duplicate(
-    state: _State, records: Signed, row: int, entry: int, rule: Rule
+    state: _State, records: Signed, row: int, tag: np.uint64, entry: int, rule: Rule
 ) -> float:
     """Or else -1."""
     entries, scratch, offsets = state.entries, state.scratch, records.contents.offsets
@@ -228,9 +229,10 @@ def _distance_if_duplicate(
         pair = _pair(scratch, new[:new_size], old[:old_size])
         runs = scratch.hashes[: measure.slots_for(pair.old_count)]
         if rule.by_wording and is_short(pair):
-            verdict, limit = judge_short(pair, state.counts), 1.0
+            cells = max(cells_of(tag), cells_of(entries.tags[entry]))
+            verdict, limit = judge_short(pair, state.counts, cells), 1.0
         elif rule.by_wording:
-            verdict = judge_long(pair, state.counts, runs)
+            verdict, limit = judge_long(pair, state.counts, runs), rule.worded_limit
         elif not rule.counts_forms:
             head, tail = form_of(pair)
             if head + tail and judge_long(pair, state.counts, runs) == DIFFERENT:
@@ -304,7 +306,7 @@ def _sift(
         count = _list_candidates(state, records, row, tag, rule) if is_open and match < 0 else 0
         for _ in range(min(count, _COMPARED)):
             entry = _take_likeliest(state.scratch, count)
-            distance = _distance_if_duplicate(state, records, row, entry, rule)
+            distance = _distance_if_duplicate(state, records, row, tag, entry, rule)
             if distance >= 0:
                 match, out.distances[row] = entry, distance
                 break
@@ -317,6 +319,8 @@ def _sift(
                 state.first_number + state.sizes[0],
             )
             _add(state, records, row, tag, is_kept, is_new)
+            if match != NO_MATCH:  # an unlabelled record stands for one label only
+                state.entries.tags[match] = with_label_of(state.entries.tags[match], tag)
             # By distance alone, a form's words must grow common though its first fillings go.
             if is_kept or (is_new and not rule.by_wording):
                 start, stop = records.words.offsets[row], records.words.offsets[row + 1]

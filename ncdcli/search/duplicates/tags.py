@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Set
 import numpy as np
 
 from ncdcli.core.arrays import Array
-from ncdcli.core.jit import helper, u32, u64
+from ncdcli.core.jit import helper, i64, u32, u64
 from ncdcli.core.records import Records, labels_in
 from ncdcli.core.schema import plain_name
 from ncdcli.readers.labels import label_key
@@ -51,6 +51,17 @@ def tags_of(records: Records, columns: Set[str] | None = None) -> Array:
     if records.filled:
         tags |= _each(records.filled, bits_of_columns)
     return tags
+
+
+@helper
+def cells_of(tag: np.uint64) -> int:
+    return max(i64(tag >> u64(32) & u64(0xFF)), 1)
+
+
+@helper
+def with_label_of(tag: np.uint64, other: np.uint64) -> np.uint64:
+    """Of two that agree."""
+    return tag | u64(u32(other))
 
 
 @helper

@@ -18,6 +18,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 from ncdcli.search.duplicates.counts import Counts, count_of
 from ncdcli.search.duplicates.words import (
+    CODE,
     LETTERS,
     NUMBER,
     UNSPACED,
@@ -43,15 +44,20 @@ _NEAR_MATCH = 2  # by so many equal words
 _FAR_MATCH = 5  # or anywhere else, by so many
 _TYPOS_PER_CHANGE = 3  # that excuse a replaced word or a changed number
 _FEWEST_FILLED = 2  # words of its own, for a text to be a filling of a form by distance
-_BRIEF = 2  # words of an insertion, in which a negation is the point
+_BRIEF = 2  # words of an insertion, in which a negation or a numeral is the point
 
 # In the commonest languages, with the t of don't. Like numbers, they cannot be added or left out.
-_NEGATIONS = """not no never non none nor without cannot t nicht kein keine nie ne pas sans nao
-    nunca sin sem niet geen inte ikke не нет ни без لا ليس لم नहीं 不 没 沒 未 无 無 非 别 안 못"""
+_NEGATIONS = """not no never non none nor without cannot t nicht kein keine nie ohne ne pas sans
+    jamais nao nunca sin sem senza niet geen inte ikke ei nem nu degil yok tidak bukan jangan khong
+    δεν μην не нет ни без нельзя لا ليس لم لن نه לא नहीं मत না
+    不 没 沒 未 无 無 非 别 勿 禁 안 못 않"""
+_NUMERALS = """two three four five six seven eight nine ten hundred thousand million billion
+    一 二 三 四 五 六 七 八 九 十 百 千 万 萬 亿 億"""  # not "one", which is more often a pronoun
 _NEGATION_HASHES = np.array(list(map(hash_of, _NEGATIONS.split())), np.uint64)
+_NUMERAL_HASHES = np.array(list(map(hash_of, _NUMERALS.split())), np.uint64)
 
 _NO_EDIT, _SUBSTITUTION, _OTHER_EDIT = range(3)
-_NUMBER, _NEGATION = 1, 2  # as bits
+_NUMBER, _NUMERAL, _NEGATION = 1, 2, 4  # as bits
 
 
 class Pair(NamedTuple):
@@ -93,10 +99,12 @@ def form_of(pair: Pair) -> tuple[int, int]:
 
 @kernel
 def _signs(words: Words, start: int, stop: int) -> int:
-    """Whether some words hold a _NUMBER or a _NEGATION."""
+    """Whether some words hold a _NUMBER, a _NUMERAL or a _NEGATION."""
     found = 0
     for at in range(start, stop):
         found |= _NUMBER * (words.kinds[u64(at)] == NUMBER)
+        for numeral in _NUMERAL_HASHES:
+            found |= _NUMERAL * (words.hashes[u64(at)] == numeral)
         for negation in _NEGATION_HASHES:
             found |= _NEGATION * (words.hashes[u64(at)] == negation)
     return found
@@ -180,13 +188,24 @@ def _is_shortened(pair: Pair, i: int, j: int) -> bool:
 
 
 @kernel
-def _judge_from(pair: Pair, counts: Counts, first_i: int, first_j: int) -> int:
+def _may_be_added(words: Words, start: int, stop: int, beside: int) -> bool:
+    """Not to an address, nor in a script whose words cannot be told apart, and so not read."""
+    for at in range(start, stop):
+        is_in_address = abs(at - beside) == 1 and words.kinds[at] == words.kinds[beside] == CODE
+        if is_in_address or words.kinds[at] == UNSPACED:
+            return False
+    return not _signs(words, start, stop)
+
+
+@kernel
+def _judge_from(pair: Pair, counts: Counts, cells: int, first_i: int, first_j: int) -> int:
     """Short texts must agree from these words on, until one of them ends."""
     i, j = _in_step(pair, first_i, first_j)
-    may_be_misspelt = _size(pair.new, first_i, pair.new_count) >= _FEWEST_MISSPELT
+    may_be_misspelt = _size(pair.new, first_i, pair.new_count) >= _FEWEST_MISSPELT * cells
+    fewest = _FEWEST_EXTENDED * cells
     while i < pair.new_count and j < pair.old_count:
         is_cut = i + 1 == pair.new_count or j + 1 == pair.old_count
-        is_cut &= _size(pair.new, first_i, i) >= _FEWEST_EXTENDED and _is_shortened(pair, i, j)
+        is_cut &= _size(pair.new, first_i, i) >= fewest and _is_shortened(pair, i, j)
         if not (is_cut or (may_be_misspelt and _is_misspelling(pair, counts, i, j))):
             return DIFFERENT
         i, j = _in_step(pair, i + 1, j + 1)
@@ -198,21 +217,24 @@ def _judge_from(pair: Pair, counts: Counts, first_i: int, first_j: int) -> int:
     if lacking:
         words, first, last, count = pair.old, first_j, j, pair.old_count
     extra = _size(words, i64(0), first) + _size(words, last, count)
-    if (added and lacking) or size < max(_FEWEST_EXTENDED, extra):
+    if (added and lacking) or size < max(fewest, extra):
         return DIFFERENT
-    if _signs(words, i64(0), first) or _signs(words, last, count):
+    if not (
+        _may_be_added(words, i64(0), first, first) and _may_be_added(words, last, count, last - 1)
+    ):
         return DIFFERENT
     return EXTENDED if added > _FREELY_ADDED else SAME
 
 
 @kernel
-def judge_short(pair: Pair, counts: Counts) -> int:
+def judge_short(pair: Pair, counts: Counts, cells: int) -> int:
+    """A row of several `cells` is allowed only what a cell of their mean length would be."""
     if not (pair.new_count and pair.old_count):
         return DIFFERENT  # what is all punctuation, such as a smiley, has only its exact repeats
     is_longer = pair.new_count > pair.old_count
     most = min(abs(pair.new_count - pair.old_count), _UNSPACED_PER_WORD * SHORT_WORDS)
     for skipped in range(most + 1):  # of the longer one's first words
-        verdict = _judge_from(pair, counts, skipped * is_longer, skipped * (not is_longer))
+        verdict = _judge_from(pair, counts, cells, skipped * is_longer, skipped * (not is_longer))
         if verdict != DIFFERENT:
             return verdict
     return DIFFERENT
@@ -335,7 +357,7 @@ def judge_long(pair: Pair, counts: Counts, runs: Array) -> int:
             signs = _signs(new, i, next_i) | _signs(old, j, next_j)
             if own and (skipped or next_j < j):
                 changes += own
-            elif own + skipped <= _BRIEF and signs & _NEGATION:
+            elif own + skipped <= _BRIEF and signs & (_NEGATION | _NUMERAL):
                 negations += 1
             else:
                 omissions += 1

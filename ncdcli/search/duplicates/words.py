@@ -1,8 +1,8 @@
 """Cuts folded text into words, in any script, and leaves out its spacing and punctuation.
 
 A word is a run of letters and digits. A symbol, such as `+`, `%` or an emoji, is a word by itself,
-and so is each character of a script that has no spaces. A number keeps its sign, and the marks
-between its digits, since 1.5 is neither 15 nor 1-5.
+and so is each character of a script in which that is a syllable, or that has no spaces. A number
+keeps its sign, and the marks between its digits, since 1.5 is neither 15 nor 1-5.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,8 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 
 # The classes of characters, and the kinds of word. LETTERS is a word of letters alone, and CODE one
-# such as `user123`. A word that starts with a digit, or is as short as `v2`, is a NUMBER.
+# such as `user123`, or a part of a path or an address. A word that starts with a digit, or is as
+# short as `v2`, is a NUMBER.
 LETTERS, NUMBER, CODE, SYMBOL, UNSPACED, _SEPARATOR = range(6)
 
 _LONGEST_NUMBERED = 3  # characters
@@ -25,6 +26,7 @@ for _first, _last, _class in [
     *((0xA2, 0xA5, SYMBOL), (0xB0, 0xB1, SYMBOL), (0xD7, 0xD7, SYMBOL), (0xF7, 0xF7, SYMBOL)),
     *((0x0E00, 0x109F, UNSPACED), (0x1780, 0x17FF, UNSPACED)),  # Thai to Myanmar; Khmer
     *((0x2E80, 0x9FFF, UNSPACED), (0xF900, 0xFAFF, UNSPACED)),  # Chinese and Japanese
+    (0xAC00, 0xD7AF, UNSPACED),  # Korean
     *((0x2000, 0x206F, _SEPARATOR), (0x2070, 0x2BFF, SYMBOL), (0x2030, 0x2031, SYMBOL)),
     *((0x3000, 0x3004, _SEPARATOR), (0x3008, 0x3020, _SEPARATOR), (0xFE00, 0xFE0F, _SEPARATOR)),
     *((0x0660, 0x0669, NUMBER), (0x06F0, 0x06F9, NUMBER)),  # Arabic
@@ -35,7 +37,9 @@ _CLASS[list(map(ord, "$%*+<=>^|~¬"))] = SYMBOL
 _CLASS[list(map(ord, "։،؛؟۔।॥።・"))] = _SEPARATOR
 _FIRST_OTHER_IDEOGRAPH = 0x20000  # below it, the other planes hold mostly emoji
 
-_MINUS, _DOT, _SHARP, _BANG, _EQUALS = b"-.#!="
+_MINUS, _DOT, _SHARP, _BANG, _EQUALS, _SLASH, _SPACE, _EXPONENT = b"-.#!=/ e"
+_HYPHEN, _EN_DASH = 0x2010, 0x2013  # these, and those between, are typed for a minus
+_IS_IN_ADDRESS = np.isin(np.arange(256), list(b"/\\@_"))
 _IS_BETWEEN_DIGITS = np.isin(np.arange(256), list(b".,:/-"))
 _IS_ROMAN = np.isin(np.arange(128), list(b"ivx"))
 
@@ -75,6 +79,7 @@ def _character(text: Array, at: int) -> tuple[int, int, int]:
         while stop < min(at + length, len(text)):
             code = code << 6 | text[u64(stop)] & 0x3F
             stop += 1
+    code = _MINUS if _HYPHEN <= code <= _EN_DASH else code
     if code >= _PLANE:
         return code, i64(UNSPACED if code >= _FIRST_OTHER_IDEOGRAPH else SYMBOL), stop
     return code, i64(_CLASS[u64(code)]), stop
@@ -89,16 +94,38 @@ def _class_at(text: Array, at: int) -> int:
 
 
 @helper
-def _class_of_mark(text: Array, at: int) -> int:
-    """Punctuation that says something: in -5, 1.5, C# and !=."""
-    mark, before, after = text[u64(at)], _class_at(text, at - 1), _class_at(text, at + 1)
-    if after == NUMBER and before == NUMBER and _IS_BETWEEN_DIGITS[mark]:
-        return i64(NUMBER)
-    if after == NUMBER and before > NUMBER and (mark == _MINUS or mark == _DOT):  # noqa: SIM109
-        return i64(NUMBER)
-    is_sharp = mark == _SHARP and before == LETTERS and _class_at(text, at - 2) > NUMBER
-    is_negation = mark == _BANG and after == SYMBOL and text[u64(at + 1)] == _EQUALS
-    return i64(SYMBOL if (is_sharp and after > NUMBER) or is_negation else _SEPARATOR)
+def _byte_at(text: Array, at: int) -> int:
+    return i64(text[u64(at)] if 0 <= at < len(text) else _SPACE)
+
+
+@helper
+def _class_of_mark(text: Array, mark: int, at: int, stop: int) -> int:
+    """Of the ASCII punctuation from `at` to `stop`, which sometimes says something."""
+    before, after = _class_at(text, at - 1), _class_at(text, stop)
+    previous, following = _byte_at(text, at - 1), _byte_at(text, stop)
+    if after == NUMBER:
+        is_exponent = previous == _EXPONENT and _class_at(text, at - 2) == NUMBER
+        is_inside = (before == NUMBER or is_exponent) and _IS_BETWEEN_DIGITS[mark]  # 1.5, 1e-5
+        if is_inside or (before > NUMBER and (mark == _MINUS or mark == _DOT)):  # noqa: SIM109
+            return i64(NUMBER)
+    ends_letter = before == LETTERS and _class_at(text, at - 2) > NUMBER and after > NUMBER
+    is_prefix = before > NUMBER and previous != mark and following != mark and following != _SPACE
+    if mark == _MINUS:
+        is_symbol = ends_letter or is_prefix  # A-, -$5
+    elif mark == _BANG:
+        is_symbol = following == _EQUALS or (is_prefix and after == LETTERS)  # !=, !ok
+    elif mark == _SLASH:
+        is_symbol = previous == _SPACE and following == _SPACE
+    else:
+        is_symbol = mark == _SHARP and ends_letter  # C#
+    return i64(SYMBOL if is_symbol else _SEPARATOR)
+
+
+@helper
+def _is_joint(text: Array, at: int, beyond: int) -> bool:
+    """Whether a byte beside a word joins it to the rest of a path or an address."""
+    byte = _byte_at(text, at)
+    return bool(_IS_IN_ADDRESS[byte] or (byte == _DOT and _class_at(text, beyond) <= NUMBER))
 
 
 @helper
@@ -122,12 +149,13 @@ def split(text: Array, words: Words) -> int:
     while at < len(text):
         code, first_class, stop = _character(text, at)
         if first_class == _SEPARATOR and 0x20 < code < 0x80:
-            first_class = _class_of_mark(text, at)
+            first_class = _class_of_mark(text, code, at, stop)
         if first_class == _SEPARATOR:
             at = stop
             continue
         words.starts[u64(count)], words.places[u64(count)] = used, at
         start, state, has_digit, own_class = used, u64(0), False, first_class
+        is_joined = _is_joint(text, at - 1, at - 2)
         while True:
             letters[u64(used)] = code
             used += 1
@@ -138,7 +166,9 @@ def split(text: Array, words: Words) -> int:
                 break
             code, own_class, stop = _character(text, at)
             if own_class > NUMBER:
-                if not (has_digit and code < 0x80 and _class_of_mark(text, at) == NUMBER):
+                if not (
+                    has_digit and code < 0x80 and _class_of_mark(text, code, at, stop) == NUMBER
+                ):
                     break
                 own_class = i64(NUMBER)
         kind = first_class
@@ -146,6 +176,8 @@ def split(text: Array, words: Words) -> int:
             kind = NUMBER if used - start <= _LONGEST_NUMBERED else CODE
         elif kind == LETTERS and _is_roman(letters, start, used):
             kind = NUMBER
+        elif kind == LETTERS and used - start > 1 and (is_joined or _is_joint(text, at, at + 1)):
+            kind = CODE  # unless it is an initial
         words.hashes[u64(count)], words.kinds[u64(count)] = mix(state), kind
         count += 1
     words.starts[u64(count)], words.places[u64(count)] = used, len(text)
