@@ -159,7 +159,7 @@ def test_words_are_cut_as_a_regular_expression_cuts_them(seed):
         text = re.sub(r"(?<=[^\0-\x7f])(?=[-.]\d)", " ", text)  # a sign needs an ASCII neighbour
         text = re.sub(r"-(?!\d)", " - ", text)  # as a symbol, it has cases of its own above
         room = Words.room_for(len(text.encode()))
-        count = split(np.frombuffer(bytearray(text.encode()), np.uint8), room)
+        count = split(np.frombuffer(bytearray(text.encode()), np.uint8), room, True)
         assert room.hashes[:count].tolist() == list(map(hash_of, re.findall(word, text))), text
 
 

@@ -205,7 +205,8 @@ def _take_likeliest(scratch: _Scratch, count: int) -> int:
 
 @helper
 def _pair(scratch: _Scratch, new: Array, old: Array) -> Pair:
-    new_count, old_count = split(new, scratch.new_words), split(old, scratch.old_words)
+    new_count = split(new, scratch.new_words, True)
+    old_count = split(old, scratch.old_words, True)
     return Pair(scratch.new_words, new_count, scratch.old_words, old_count)
 
 

@@ -93,7 +93,7 @@ def _sign(out: Signed, words: Words, least: Array) -> None:
             least[at] = ALL_HASHES
         own_words = out.words.values[out.words.offsets[record] :]
         if out.levels[record] == TEXT:
-            count = split(data[:size], words)
+            count = split(data[:size], words, False)
             _offer_text(least, words, count)
             out.keys[record, BINS] = _key_of_letters(words, count)
             for at in range(count):

@@ -56,6 +56,10 @@ _NUMERALS = """two three four five six seven eight nine ten hundred thousand mil
 _NEGATION_HASHES = np.array(list(map(hash_of, _NEGATIONS.split())), np.uint64)
 _NUMERAL_HASHES = np.array(list(map(hash_of, _NUMERALS.split())), np.uint64)
 
+_FILTER_SHIFT = u64(52)  # the highest 12 bits of its hash rule out nearly every other word
+_MAY_BE_LISTED = np.zeros(1 << 12, bool)
+_MAY_BE_LISTED[np.concatenate([_NEGATION_HASHES, _NUMERAL_HASHES]) >> _FILTER_SHIFT] = True
+
 _NO_EDIT, _SUBSTITUTION, _OTHER_EDIT = range(3)
 _NUMBER, _NUMERAL, _NEGATION = 1, 2, 4  # as bits
 
@@ -103,6 +107,8 @@ def _signs(words: Words, start: int, stop: int) -> int:
     found = 0
     for at in range(start, stop):
         found |= _NUMBER * (words.kinds[u64(at)] == NUMBER)
+        if not _MAY_BE_LISTED[words.hashes[u64(at)] >> _FILTER_SHIFT]:
+            continue
         for numeral in _NUMERAL_HASHES:
             found |= _NUMERAL * (words.hashes[u64(at)] == numeral)
         for negation in _NEGATION_HASHES:

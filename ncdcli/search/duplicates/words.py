@@ -38,6 +38,7 @@ _CLASS[list(map(ord, "։،؛؟۔।॥።・"))] = _SEPARATOR
 _FIRST_OTHER_IDEOGRAPH = 0x20000  # below it, the other planes hold mostly emoji
 
 _MINUS, _DOT, _SHARP, _BANG, _EQUALS, _SLASH, _SPACE, _EXPONENT = b"-.#!=/ e"
+_LOWER_A, _LOWER_Z = b"az"
 _HYPHEN, _EN_DASH = 0x2010, 0x2013  # these, and those between, are typed for a minus
 _IS_IN_ADDRESS = np.isin(np.arange(256), list(b"/\\@_"))
 _IS_BETWEEN_DIGITS = np.isin(np.arange(256), list(b".,:/-"))
@@ -79,7 +80,7 @@ def _character(text: Array, at: int) -> tuple[int, int, int]:
         while stop < min(at + length, len(text)):
             code = code << 6 | text[u64(stop)] & 0x3F
             stop += 1
-    code = _MINUS if _HYPHEN <= code <= _EN_DASH else code
+        code = _MINUS if _HYPHEN <= code <= _EN_DASH else code
     if code >= _PLANE:
         return code, i64(UNSPACED if code >= _FIRST_OTHER_IDEOGRAPH else SYMBOL), stop
     return code, i64(_CLASS[u64(code)]), stop
@@ -134,15 +135,20 @@ def is_digit(letter: int) -> bool:
 
 
 @helper
-def _is_roman(letters: Array, start: int, stop: int) -> bool:
-    for at in range(start, stop):
-        if letters[u64(at)] >= len(_IS_ROMAN) or not _IS_ROMAN[letters[u64(at)]]:
-            return False
-    return stop - start > 1
+def _kind(letters: Array, has_digit: bool, is_joined: bool) -> int:
+    """Of a word that starts with a letter. One letter is an initial, or a word."""
+    if has_digit:
+        return i64(NUMBER if len(letters) <= _LONGEST_NUMBERED else CODE)
+    if len(letters) == 1:
+        return i64(LETTERS)
+    for letter in letters:
+        if letter >= len(_IS_ROMAN) or not _IS_ROMAN[letter]:
+            return i64(CODE if is_joined else LETTERS)
+    return i64(NUMBER)
 
 
 @kernel
-def split(text: Array, words: Words) -> int:
+def split(text: Array, words: Words, with_kinds: bool) -> int:
     """Fill `words` from a uint8 text, and return their number."""
     letters = words.letters
     count = used = at = i64(0)
@@ -155,7 +161,6 @@ def split(text: Array, words: Words) -> int:
             continue
         words.starts[u64(count)], words.places[u64(count)] = used, at
         start, state, has_digit, own_class = used, u64(0), False, first_class
-        is_joined = _is_joint(text, at - 1, at - 2)
         while True:
             letters[u64(used)] = code
             used += 1
@@ -164,21 +169,21 @@ def split(text: Array, words: Words) -> int:
             at = stop
             if at == len(text) or first_class > NUMBER:
                 break
+            while at < len(text) - 1 and _LOWER_A <= text[u64(at)] <= _LOWER_Z:  # the usual case
+                letters[u64(used)] = text[u64(at)]
+                state = (state + u64(text[u64(at)])) * GOLDEN
+                used, at = used + 1, at + 1
             code, own_class, stop = _character(text, at)
             if own_class > NUMBER:
-                if not (
-                    has_digit and code < 0x80 and _class_of_mark(text, code, at, stop) == NUMBER
-                ):
+                may_be_inside = has_digit and code < 0x80
+                if not (may_be_inside and _class_of_mark(text, code, at, stop) == NUMBER):
                     break
                 own_class = i64(NUMBER)
-        kind = first_class
-        if kind == LETTERS and has_digit:
-            kind = NUMBER if used - start <= _LONGEST_NUMBERED else CODE
-        elif kind == LETTERS and _is_roman(letters, start, used):
-            kind = NUMBER
-        elif kind == LETTERS and used - start > 1 and (is_joined or _is_joint(text, at, at + 1)):
-            kind = CODE  # unless it is an initial
-        words.hashes[u64(count)], words.kinds[u64(count)] = mix(state), kind
+        words.hashes[u64(count)], words.kinds[u64(count)] = mix(state), first_class
+        if with_kinds and first_class == LETTERS:
+            place = i64(words.places[u64(count)])
+            is_joined = _is_joint(text, place - 1, place - 2) or _is_joint(text, at, at + 1)
+            words.kinds[u64(count)] = _kind(letters[start:used], has_digit, is_joined)
         count += 1
     words.starts[u64(count)], words.places[u64(count)] = used, len(text)
     return count
