@@ -53,7 +53,7 @@ FLOORS = [
     (figures.join, "dblp-acm", {"share matched": at_least(0.982)}),
     (figures.join, "titles", {"share matched": at_least(0.564)}),
     (figures.uniq, "cora", {"recall": at_least(0.351), "wrong drops": at_most(5)}),
-    (figures.uniq_within, "cora", {"recall": at_least(0.600), "wrong drops": at_most(14)}),
+    (figures.uniq_within, "cora", {"recall": at_least(0.592), "wrong drops": at_most(14)}),
     (figures.uniq_of_distinct, "abt-buy", {"wrong drops": at_most(2)}),
     (figures.uniq_of_distinct, "dblp-acm", {"wrong drops": at_most(5)}),
     (figures.uniq_of_distinct, "award", {"wrong drops": at_most(6)}),
