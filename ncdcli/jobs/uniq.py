@@ -1,5 +1,6 @@
 """`ncd uniq`"""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -186,7 +187,9 @@ def _in_order(items: Input, against: Input | None, within: float, options: UniqO
         counts_forms=counts_forms,
         are_code=settings.compressor == "code",
     )
-    return Sieve(criteria, references, workers).verdicts(batches)
+    paths = items.paths if isinstance(items, Source) and not is_whole(items) else []
+    is_on_disk = bool(paths) and all(map(os.path.isfile, paths))
+    return Sieve(criteria, references, workers).verdicts(batches, reads_ahead=is_on_disk)
 
 
 @job

@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ncdcli.core import cgroups
@@ -139,9 +138,15 @@ class Pool(Generic[Result]):
     def map(self, tiles: Sequence[Any], what: str) -> Iterator[Result]:
         with track(what, len(tiles)) as advance:
             waiting = deque(tiles)
-            for result in chain(self._run_inline(waiting), self._run_on_workers(waiting)):
-                advance(1)
-                yield result
+            for run in (self._run_inline, self._run_on_workers):
+                for result in run(waiting):
+                    advance(1)
+                    yield result
+
+    def start(self, tiles: Sequence[Any]) -> Iterator[Result]:
+        """Like `map`, but the workers begin at once, while the caller does something else."""
+        waiting = deque(tiles)
+        return self._run_on_workers(waiting) if self._jobs > 1 else self._run_inline(waiting)
 
     def _run_inline(self, waiting: deque[Any]) -> Iterator[Result]:
         """These tiles also load or compile the kernels once, before any process needs them."""
@@ -165,14 +170,23 @@ class Pool(Generic[Result]):
 
     def _run_on_workers(self, waiting: deque[Any]) -> Iterator[Result]:
         if not waiting:
-            return
+            return iter(())
         backend = self._backend = self._backend or self._start_backend()
         most_running = _TASKS_PER_WORKER * backend.size
         running: deque[Future[list[Result]]] = deque()
+
+        def submit() -> None:
+            while waiting and len(running) < most_running:
+                # Batches shrink towards the end, so that the workers finish together.
+                count = min(backend.batch, len(waiting) // most_running + 1)
+                running.append(backend.submit([waiting.popleft() for _ in range(count)]))
+
+        def results() -> Iterator[Result]:
+            with backend.failures():
+                while running:
+                    yield from backend.results(running.popleft())
+                    submit()
+
         with backend.failures():
-            while waiting or running:
-                while waiting and len(running) < most_running:
-                    # Batches shrink towards the end, so that the workers finish together.
-                    count = min(backend.batch, len(waiting) // most_running + 1)
-                    running.append(backend.submit([waiting.popleft() for _ in range(count)]))
-                yield from backend.results(running.popleft())
+            submit()
+        return results()

@@ -6,6 +6,7 @@ The references have a memory of their own, so unrelated ones change no verdict.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.records import Records
 from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared
 from ncdcli.parallel.tiles import TILE_BYTES, spans
-from ncdcli.parallel.workers import Workers
+from ncdcli.parallel.workers import Pool, Workers
 from ncdcli.search.duplicates.memory import NO_MATCH, Matches, Memory, Rule
 from ncdcli.search.duplicates.preparation import Tile, of_sketches
 from ncdcli.search.duplicates.signatures import TEXT, Signed
@@ -71,12 +72,20 @@ class _Generation:
     ids: list[str] = field(default_factory=list)
     first_position: int | None = None  # in the input, of its first entry; None for references
     dropped: dict[int, Match] = field(default_factory=dict)  # by entry
-    nbytes: int = 0
 
     def match_of(self, entry: int, distance: float) -> Match:
         """The exact repeat of a dropped record is dropped for the same one."""
         position = -1 if self.first_position is None else self.first_position + entry
         return self.dropped.get(entry) or Match(self.ids[entry], distance, position)
+
+
+class _Started(NamedTuple):
+    """A batch whose tiles the workers are signing."""
+
+    batch: Records
+    cuts: list[tuple[int, int, bool]]
+    tiles: list[Tile]
+    signed: Iterator[Signed]
 
 
 def _spare_short_texts(records: Signed, matches: Matches, floor: float) -> None:
@@ -96,6 +105,7 @@ class Sieve:
         self._saved_scheme = references.scheme if references else None
         self._their_columns = columns_of(references.records) if references else set()
         self._has_window = references is not None
+        self._filled = 0, 0  # the records and bytes that have been cut for the last generation
         self._references = self._remembered(references) if references else None
 
     def _tags(self, records: Records, columns: set[str] | None = None) -> Array:
@@ -129,7 +139,7 @@ class Sieve:
     def _cuts(self, lengths: list[int]) -> Iterator[tuple[int, int, bool]]:
         """Tiles, and whether each starts a generation. Those start alike for any batches."""
         totals = offsets_of(lengths)
-        start, count, nbytes = 0, len(self._current.ids), self._current.nbytes
+        start, (count, nbytes) = 0, self._filled
         while start < len(lengths):
             is_full = self._has_window and (count >= WINDOW_RECORDS or nbytes >= WINDOW_BYTES)
             count, nbytes = (0, 0) if is_full else (count, nbytes)
@@ -141,13 +151,12 @@ class Sieve:
             )
             yield start, stop, is_full
             count, nbytes = count + stop - start, nbytes + int(totals[stop] - totals[start])
-            start = stop
+            start, self._filled = stop, (count, nbytes)
 
     def _sifted(self, tile: Tile, own: Signed, ids: list[str], tags: Array) -> dict[int, Match]:
         """tags: (2, records), for the input and for the references"""
         current, first_entry = self._current, len(self._current.ids)
         current.ids += ids
-        current.nbytes += sum(map(len, tile.items))
         found: dict[int, Match] = {}
         are_dropped, floor = np.zeros(len(ids), bool), floor_of(self._criteria.metric)
         for generation in filter(None, (self._references, self._previous, current)):
@@ -172,22 +181,37 @@ class Sieve:
                 )
         return found
 
-    def verdicts(self, batches: Iterable[Records]) -> Iterator[tuple[Records, dict[int, Match]]]:
-        """Each batch, with the matches of those of its records that are dropped, by position."""
+    def _started(self, batch: Records, pool: Pool[Signed], is_ahead: bool) -> _Started:
+        cuts = list(self._cuts(list(map(len, batch.items))))
+        tiles = self._tiles(batch, [cut[:2] for cut in cuts])
+        signed = pool.start(tiles) if is_ahead else pool.map(tiles, "comparing")
+        return _Started(batch, cuts, tiles, signed)
+
+    def _matches(self, started: _Started) -> dict[int, Match]:
+        batch = started.batch
+        found: dict[int, Match] = {}
+        tags = np.stack([self._tags(batch), self._tags(batch, self._their_columns)])
+        for (start, stop, starts_generation), tile, own in zip(*started[1:], strict=True):
+            if starts_generation:
+                self._previous = old = self._current
+                position = (old.first_position or 0) + len(old.ids)
+                self._current = _Generation(old.memory.successor(), first_position=position)
+            matches = self._sifted(tile, own, batch.ids[start:stop], tags[:, start:stop].copy())
+            found |= {start + row: matches[row] for row in sorted(matches)}
+        return found
+
+    def verdicts(
+        self, batches: Iterable[Records], *, reads_ahead: bool
+    ) -> Iterator[tuple[Records, dict[int, Match]]]:
+        """Each batch, with the matches of those of its records that are dropped, by position.
+
+        If it `reads_ahead`, the next batch is signed meanwhile. A pipe would delay the answer.
+        """
         with Workers(self._workers.jobs).pool(Tile.signed, releases_gil=True) as pool:
-            for batch in batches:
-                cuts = list(self._cuts(list(map(len, batch.items))))
-                tiles = self._tiles(batch, [cut[:2] for cut in cuts])
-                tags = np.stack([self._tags(batch), self._tags(batch, self._their_columns)])
-                found: dict[int, Match] = {}
-                prepared = zip(cuts, tiles, pool.map(tiles, "comparing"), strict=True)
-                for (start, stop, starts_generation), tile, own in prepared:
-                    if starts_generation:
-                        self._previous = old = self._current
-                        position = (old.first_position or 0) + len(old.ids)
-                        self._current = _Generation(old.memory.successor(), first_position=position)
-                    matches = self._sifted(
-                        tile, own, batch.ids[start:stop], tags[:, start:stop].copy()
-                    )
-                    found |= {start + row: matches[row] for row in sorted(matches)}
-                yield batch, found
+            started: Iterable[_Started | None] = (
+                self._started(batch, pool, reads_ahead) for batch in batches
+            )
+            if reads_ahead:
+                started = (this for this, _ in pairwise(chain(started, [None])))
+            for some in filter(None, started):
+                yield some.batch, self._matches(some)
