@@ -10,10 +10,9 @@ import math
 
 import numpy as np
 
-from ncdcli.core.arrays import Array
+from ncdcli.core.arrays import GOLDEN, Array
 
 _ANCHORS_PER_BLOCK = 128  # on average: enough that a block which is a tenth shared gets a dozen
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes bits well
 _STEP = 1 << 20  # positions hashed at a time, which bounds the temporary arrays
 
 
@@ -24,7 +23,7 @@ def _anchors(data: bytes, block: int) -> tuple[Array, Array]:
     hashes, blocks = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
     for start in range(0, len(windows), _STEP):
         # Adding one keeps runs of zeros, which say nothing, from all being anchors.
-        mixed = (windows[start : start + _STEP] + np.uint64(1)) * _GOLDEN
+        mixed = (windows[start : start + _STEP] + np.uint64(1)) * GOLDEN
         kept = np.flatnonzero(mixed <= limit)
         kept = kept[np.diff(mixed[kept], prepend=np.uint64(0)) != 0]
         hashes.append(mixed[kept])

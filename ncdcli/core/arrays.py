@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 PADDING = 8  # bytes that `jit.load8` may read past the end of the data
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes bits well
 
 
 class Ragged(NamedTuple):

@@ -26,7 +26,7 @@ from ncdcli.compressors.deflate.huffman_kernels import (
     FIRST_LENGTH,
     SYMBOLS,
 )
-from ncdcli.core.arrays import Array, Ragged
+from ncdcli.core.arrays import GOLDEN, Array, Ragged
 from ncdcli.core.jit import boolean, helper, i64, kernel, load8, trailing_zeros, u64
 
 # zlib's own constants.
@@ -37,7 +37,6 @@ _HASH_BITS = 15
 BUCKETS = 1 << _HASH_BITS
 
 _NO_MATCH = MIN_MATCH - 1  # as a length: the byte is a literal
-_GOLDEN = u64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes bits well
 
 
 def _symbols_by_value(first: int, stop: int, least_value: int) -> Array:
@@ -84,7 +83,7 @@ class _State(NamedTuple):
 def _bucket(data: Array, position: int) -> np.uint64:
     """A hash of MIN_MATCH bytes. It collides less than zlib's, and finds the same matches."""
     first_bytes = load8(data, position) << u64(64 - 8 * MIN_MATCH)
-    return (first_bytes * _GOLDEN) >> u64(64 - _HASH_BITS)
+    return (first_bytes * GOLDEN) >> u64(64 - _HASH_BITS)
 
 
 @helper

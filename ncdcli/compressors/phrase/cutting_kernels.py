@@ -18,14 +18,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.core.arrays import Array, Ragged
+from ncdcli.core.arrays import GOLDEN, Array, Ragged
 from ncdcli.core.jit import helper, i64, kernel, load8, u64
 
 CHUNK = 2048  # positions cut between two checks of the cap, and the most bytes in a token
 ALL_HASHES = u64(2**64 - 1)
 SPAN_SHIFT = 16  # a span is start << SPAN_SHIFT | length
 
-GOLDEN = u64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio, which mixes bits well
 _BLANK = ord(" ")
 
 # Equal bytes make different phrases under different rules.

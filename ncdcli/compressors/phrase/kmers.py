@@ -20,12 +20,11 @@ import numpy as np
 
 from ncdcli.compressors.phrase.cutting_kernels import (
     ALL_HASHES,
-    GOLDEN,
     add_to_set,
     hash_of_span,
     mix,
 )
-from ncdcli.core.arrays import Array, Ragged, pack
+from ncdcli.core.arrays import GOLDEN, Array, Ragged, pack
 from ncdcli.core.items import Item, Residues, content
 from ncdcli.core.jit import helper, i64, kernel, u64
 

@@ -21,7 +21,7 @@ from ncdcli.compressors.template.signals import (
     placed_signals,
     signals_of,
 )
-from ncdcli.core.arrays import PADDING, Array, Ragged, offsets_of, pack, unpack
+from ncdcli.core.arrays import GOLDEN, PADDING, Array, Ragged, offsets_of, pack, unpack
 from ncdcli.core.items import Item, contents
 from ncdcli.core.jit import helper, i64, kernel, load8, u64
 from ncdcli.parallel.workers import Workers
@@ -30,7 +30,6 @@ _TILE_BYTES = 1 << 21  # in which most lines have an earlier like them; it stays
 _BETWEEN_PARTS = b"\n"
 _DIGIT = re.compile(rb"\d")
 _BYTES = 0x0101010101010101
-_GOLDEN = 0x9E3779B97F4A7C15
 
 
 class Readings(NamedTuple):
@@ -63,11 +62,11 @@ def _find_alike(lines: Ragged, slots: Array, hashes: Array, firsts: Array) -> No
     last_slot = u64(len(slots) - 1)
     for row in range(len(firsts)):
         start, end = lines.offsets[row], lines.offsets[row + 1]
-        state = u64(end - start) * u64(_GOLDEN)
+        state = u64(end - start) * GOLDEN
         for at in range(start, end, 8):
             word = load8(lines.values, at) << u64(8 * max(at + 8 - end, 0))
-            state = (state ^ _with_zeros(word)) * u64(_GOLDEN)
-            state = (state ^ state >> u64(32)) * u64(_GOLDEN)
+            state = (state ^ _with_zeros(word)) * GOLDEN
+            state = (state ^ state >> u64(32)) * GOLDEN
         hashes[row] = state
         slot = state >> u64(32) & last_slot
         while slots[slot] >= 0 and hashes[slots[slot]] != state:

@@ -9,7 +9,7 @@ from http import HTTPStatus
 import numpy as np
 
 from ncdcli.compressors.template.shapes import DELIMITERS, MARKS
-from ncdcli.core.arrays import Array
+from ncdcli.core.arrays import GOLDEN, Array
 from ncdcli.core.jit import helper, i64, load8, u64
 
 LEVEL, LEVEL_KEY, BOOLEAN, METHOD, EXCEPTION, REASON, TRACE = (1 << bit for bit in range(7))
@@ -53,7 +53,6 @@ CLASS[ord("a") : ord("z") + 1] = LOWER
 
 _SLOT_BITS = 10  # four slots for each word, so that most searches end at the first
 _LAST_SLOT = (1 << _SLOT_BITS) - 1
-_GOLDEN = 0x9E3779B97F4A7C15
 _LOWER_CASE = 0x2020202020202020
 _DOT, _DOLLAR, _BACKSLASH, _ESCAPE, _END_OF_COLOUR, _QUOTE = b'.$\\\x1bm"'
 _EQUALS, _COLON, _NEWLINE, _RETURN, _TAB = b"=:nrt"
@@ -65,7 +64,7 @@ def _table() -> tuple[Array, Array]:
     for role, words in WORDS.items():
         for word in words.lower().encode().split():
             key = int.from_bytes(word[:8], "little") + (len(word) << 56) & (2**64 - 1)
-            slot = key * _GOLDEN % 2**64 >> 64 - _SLOT_BITS
+            slot = key * int(GOLDEN) % 2**64 >> 64 - _SLOT_BITS
             while int(keys[slot]) not in (0, key):
                 slot = slot + 1 & _LAST_SLOT
             keys[slot] = key
@@ -95,7 +94,7 @@ def role_of(text: Array, start: int, stop: int) -> int:
         return i64(0)
     mask = ~u64(0) >> u64(64 - 8 * min(length, 8))
     key = ((load8(text, start) | u64(_LOWER_CASE)) & mask) + (u64(length) << u64(56))
-    slot = key * u64(_GOLDEN) >> u64(64 - _SLOT_BITS)
+    slot = key * GOLDEN >> u64(64 - _SLOT_BITS)
     while _KEYS[slot] != 0 and _KEYS[slot] != key:
         slot = slot + u64(1) & u64(_LAST_SLOT)
     return i64(_ROLES[slot])

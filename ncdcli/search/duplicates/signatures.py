@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.cutting_kernels import ALL_HASHES, GOLDEN, hash_of_span, mix
-from ncdcli.core.arrays import PADDING, Array, Ragged
+from ncdcli.compressors.phrase.cutting_kernels import ALL_HASHES, hash_of_span, mix
+from ncdcli.core.arrays import GOLDEN, PADDING, Array, Ragged
 from ncdcli.core.jit import helper, i64, kernel, load8, u32, u64
 from ncdcli.search.duplicates.words import Words, split
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.compressors.phrase.cutting_kernels import GOLDEN, mix
-from ncdcli.core.arrays import Array
+from ncdcli.compressors.phrase.cutting_kernels import mix
+from ncdcli.core.arrays import GOLDEN, Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 
 # The classes of characters, and the kinds of word. LETTERS is a word of letters alone, and CODE one
