@@ -15,6 +15,12 @@ from ncdcli.core.stored_text import StoredText
 
 BETWEEN_LABELS = "\x1f"  # of a row that has several; the ASCII unit separator, which no name holds
 
+# The fields of `Records` that hold a value for each record, or are empty.
+_COLUMNS = (
+    *("ids", "items", "labels", "originals", "groups", "filled"),
+    *("as_read", "lines", "are_files", "stretches"),
+)
+
 
 def labels_in(label: str) -> list[str]:
     return label.split(BETWEEN_LABELS)
@@ -90,23 +96,16 @@ class Records:
         def picked(column: Sequence[Any]) -> list[Any]:
             return [column[row] for row in rows] if column else []
 
-        some = replace(
-            self,
-            ids=picked(self.ids),
-            items=picked(self.items),
-            labels=picked(self.labels),
-            originals=picked(self.originals),
-            groups=picked(self.groups),
-            filled=picked(self.filled),
-            as_read=picked(self.as_read),
-            lines=picked(self.lines),
-            are_files=picked(self.are_files),
-            stretches=picked(self.stretches),
-            runs=[],
-            origin=None,
-        )
+        columns: dict[str, Any] = {name: picked(getattr(self, name)) for name in _COLUMNS}
+        some = replace(self, **columns, runs=[], origin=None)
         some.kind = self.kind
         return some
+
+    def between(self, start: int, stop: int) -> "Records":
+        """A part of a batch."""
+        if (start, stop) == (0, len(self.ids)):
+            return self
+        return replace(self, **{name: getattr(self, name)[start:stop] for name in _COLUMNS})
 
     @property
     def has_several_labels(self) -> bool:

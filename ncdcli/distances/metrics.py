@@ -38,6 +38,12 @@ def floor_of(metric: str) -> float:
     return 0.5 if metric == "cdm" else 0.0
 
 
+def on_scale_of(metric: str, distance: float) -> float:
+    """A distance from 0 to 1, as one from the metric's floor to 1."""
+    floor = floor_of(metric)
+    return floor + (1 - floor) * distance
+
+
 def printed_limit(within: float) -> float:
     """`within` takes a distance as it is printed."""
     return within + 0.5 * 10.0**-_PRINTED_DECIMALS

@@ -14,7 +14,7 @@ from ncdcli.core.items import content
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.distances.metrics import floor_of, printed_limit
+from ncdcli.distances.metrics import floor_of, on_scale_of, printed_limit
 from ncdcli.jobs import WITHIN
 from ncdcli.jobs.against import Against, read_against
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
@@ -117,7 +117,7 @@ def _within(options: UniqOptions, settings: Settings, against: Input | None) -> 
     if settings.metric == "mutation" and "within" not in options:
         raise UsageError("say how many substitutions a site make a duplicate, as in --within 0.001")
     floor = floor_of(settings.metric)
-    within = options.get("within", floor + (1 - floor) * WITHIN)
+    within = options.get("within", on_scale_of(settings.metric, WITHIN))
     check_numbers(within=within)
     if not floor <= within < 1:
         raise UsageError(

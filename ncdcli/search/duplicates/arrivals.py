@@ -13,7 +13,7 @@ import numpy as np
 
 from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.records import Records
-from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared
+from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared, on_scale_of
 from ncdcli.parallel.tiles import TILE_BYTES, spans
 from ncdcli.parallel.workers import Pool, Workers
 from ncdcli.search.duplicates.memory import NO_MATCH, Matches, Memory, Rule
@@ -51,16 +51,11 @@ class Criteria(NamedTuple):
     counts_forms: bool
     are_code: bool
 
-    def scaled(self, distance: float) -> float:
-        """From NCD's scale to the metric's."""
-        floor = floor_of(self.metric)
-        return floor + (1 - floor) * distance
-
     def rule(self) -> Rule:
         metric = NUMBER_OF[self.metric]
         share = least_shared(metric, 1, self.limit)
         agreement = _AGREEMENT_SLACK * share / (2 - share)  # as a Jaccard similarity
-        limit, worded_limit = float(self.limit), self.scaled(_WORDED_LIMIT)
+        limit, worded_limit = float(self.limit), on_scale_of(self.metric, _WORDED_LIMIT)
         return Rule(metric, limit, self.by_wording, worded_limit, self.counts_forms, agreement)
 
 
@@ -124,7 +119,9 @@ class Sieve:
             cuts = [(start, min(start + _SAVED_TILE, len(references))) for start in starts]
             tiles: Iterable[Signed] = (of_sketches(sketches.between(*cut)) for cut in cuts)
             if criteria.by_wording and references.scheme.words:
-                criteria = criteria._replace(limit=criteria.scaled(_SAMPLED_TEXT_LIMIT))
+                criteria = criteria._replace(
+                    limit=on_scale_of(criteria.metric, _SAMPLED_TEXT_LIMIT)
+                )
         else:
             cuts = spans([len(item) + _RECORD_BYTES for item in records.items], TILE_BYTES)
             tiles = self._workers.map(
@@ -153,8 +150,10 @@ class Sieve:
             count, nbytes = count + stop - start, nbytes + int(totals[stop] - totals[start])
             start, self._filled = stop, (count, nbytes)
 
-    def _sifted(self, tile: Tile, own: Signed, ids: list[str], tags: Array) -> dict[int, Match]:
-        """tags: (2, records), for the input and for the references"""
+    def _sifted(
+        self, tile: Tile, own: Signed, ids: list[str], tags: Array, their_tags: Array
+    ) -> dict[int, Match]:
+        """`their_tags` are those with which the records meet the references."""
         current, first_entry = self._current, len(self._current.ids)
         current.ids += ids
         found: dict[int, Match] = {}
@@ -166,7 +165,7 @@ class Sieve:
                 records = of_sketches(self._saved_scheme.sketch(tile.items))
             generation.memory.sift(
                 records,
-                tags[int(are_references)],
+                their_tags if are_references else tags,
                 matches,
                 searches=True,
                 adds=generation is current,
@@ -190,13 +189,15 @@ class Sieve:
     def _matches(self, started: _Started) -> dict[int, Match]:
         batch = started.batch
         found: dict[int, Match] = {}
-        tags = np.stack([self._tags(batch), self._tags(batch, self._their_columns)])
+        tags = self._tags(batch)
+        their_tags = self._tags(batch, self._their_columns) if self._references else tags
         for (start, stop, starts_generation), tile, own in zip(*started[1:], strict=True):
             if starts_generation:
                 self._previous = old = self._current
                 position = (old.first_position or 0) + len(old.ids)
                 self._current = _Generation(old.memory.successor(), first_position=position)
-            matches = self._sifted(tile, own, batch.ids[start:stop], tags[:, start:stop].copy())
+            rows = slice(start, stop)
+            matches = self._sifted(tile, own, batch.ids[rows], tags[rows], their_tags[rows])
             found |= {start + row: matches[row] for row in sorted(matches)}
         return found
 

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -78,13 +77,6 @@ class _Seen:
         return kind, match
 
 
-def _part(batch: Records, start: int, stop: int) -> Records:
-    if (start, stop) == (0, len(batch.ids)):
-        return batch
-    columns = ("ids", "items", "labels", "originals", "groups", "as_read", "lines", "are_files")
-    return replace(batch, **{name: getattr(batch, name)[start:stop] for name in columns})
-
-
 class _Alarm:
     """A new entry is answered at once. A known one is held until the next one begins, since an
     exception beneath it may yet make it new. Nothing that is to be printed ever waits.
@@ -143,9 +135,9 @@ class _Alarm:
             self._release()
         ready = max(len(matches) - self._waiting, 0)
         if ready or not self._waiting:
-            self._released.append((_part(batch, 0, ready), matches[:ready]))
+            self._released.append((batch.between(0, ready), matches[:ready]))
         if self._waiting:
-            self._held.append(_part(batch, ready, len(matches)))
+            self._held.append(batch.between(ready, len(matches)))
         answers, self._released = self._released, []
         return answers
 
