@@ -3,6 +3,7 @@
 import _thread
 import os
 import signal
+import sys
 import time
 from typing import NoReturn
 
@@ -43,7 +44,16 @@ def _watch(pipe: int) -> NoReturn:
     os._exit(128 + number)  # worker processes end when they see their parent gone
 
 
+def _report_unless_stopped(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a finaliser or a hook of `fork` raises. `_watch` then ends the run."""
+    if not isinstance(unraisable.exc_value, Stopped):
+        sys.__unraisablehook__(unraisable)
+
+
 def stop_on_signals() -> None:
+    sys.unraisablehook = _report_unless_stopped
+    # A terminal sends Ctrl-C to a new worker too, which must leave it to its parent.
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
     reading, writing = os.pipe()
     os.set_blocking(writing, False)
     signal.set_wakeup_fd(writing)

@@ -92,6 +92,26 @@ def test_a_signal_leaves_nothing_behind(ncd, busy, command, number):
     assert is_untouched(ncd.folder)
 
 
+SIGNAL_DURING_FORK = """
+import os, signal, sys
+from ncdcli.cli.main import run
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal({number}))
+run()
+"""
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, -2)])
+def test_a_signal_while_a_worker_is_forked_ends_the_run_quietly(ncd, write, number, status):
+    write("big.txt", lines(corpus(2500, length=60)[0]))
+    script = SIGNAL_DURING_FORK.format(number=int(number))
+    job = ["matrix", "big.txt", "-c", "lzma", "-j", "2", "-o", "out"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *job], cwd=ncd.folder, capture_output=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (status, b"")
+    assert os.listdir(ncd.folder) == ["big.txt"]
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, -2)])
 def test_a_signal_ends_one_long_compression(ncd, write, number, status):
     big = write("big", random.Random(0).randbytes(60_000_000))  # lzma needs most of a minute
