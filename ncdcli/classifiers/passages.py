@@ -18,7 +18,8 @@ from statistics import median
 
 from ncdcli.core import limits, progress
 from ncdcli.core.items import Contig, Item, Residues, Strand, content, total_bytes
-from ncdcli.core.kinds import Kind, are_lists, kind_of
+from ncdcli.core.kinds import Kind, kind_of
+from ncdcli.core.lists import are_lists
 from ncdcli.core.records import Records
 
 Passage = tuple[str, bytes]  # its id and its bytes

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 from enum import Enum
-from itertools import pairwise
 
-from ncdcli.core.items import Folder, Item, Part, Residues, content, total_bytes
+from ncdcli.core.items import Item, Residues, content, total_bytes
 
 _SAMPLED_ITEMS = 200  # evenly spaced; enough to tell a tenth from none
 _HEAD_BYTES = 2048  # looked at in each
@@ -22,15 +21,6 @@ FASTA_START = re.compile(
     rb"(?i)(?:;.*\n|\s)*+>.*\n(?:;.*\n|\s)*+(?:[ACGTUN-]{8,}|[A-Z*.-]{20,}+)[ \t\r]*(?:\n|\Z)"
 )
 _FASTA_HEADER = re.compile(rb"(?m)^[>;].*|\s")
-
-_CODE = """c h cc cpp cxx hpp hh cs java kt scala swift go rs py ipy rb php pl pm lua js jsx mjs ts
-    tsx m r jl hs ml sql sh bash dart pas f90 v vhd"""
-_CODE_SUFFIXES = tuple(f".{suffix}" for suffix in _CODE.split())
-
-LIST_HEAD_BYTES = 1 << 18  # looked at in each file to tell a list; one line may be an article
-_SAMPLED_LISTS = 50
-_FEWEST_LINES = 4  # in a list, unless it is all that its class has
-_PAGE_WIDTHS = range(40, 131)  # characters in a line of wrapped text
 
 
 class Kind(Enum):
@@ -103,53 +93,3 @@ def kind_of(items: Sequence[Item]) -> Kind:
     if has_long_runs and total_bytes(items) > _SHORTEST_RUN * len(items):
         return _kind_of_sequence(items[0], sample)
     return Kind.TEXT
-
-
-def is_code(name: str) -> bool:
-    return name.lower().endswith(_CODE_SUFFIXES)
-
-
-def code_parts(folder: Folder) -> Sequence[Part]:
-    """Its source code, or all that it has if it has none."""
-    return [part for part in folder.parts if is_code(part.name)] or folder.parts
-
-
-def are_code(names: Sequence[str], items: Sequence[Item]) -> bool:
-    """Whether most of some files are source code by their names, or are folders that have some."""
-    flags = [
-        any(is_code(part.name) for part in item.parts)
-        if isinstance(item, Folder)
-        else is_code(name)
-        for name, item in zip(names, items, strict=True)
-    ]
-    return 2 * sum(flags) > len(flags)
-
-
-def _is_wrapped(texts: list[list[str]]) -> bool:
-    """Whether most lines end only because the next word would not fit."""
-    pairs = [pair for lines in texts for pair in pairwise(lines) if all(map(str.split, pair))]
-    widths = sorted(len(line) for line, _ in pairs) or [0]
-    page = widths[len(widths) * 98 // 100]  # a few lines overrun any page
-    nearly_page = 0.92 * page  # text that was wrapped by hand has a ragged edge
-    full = sum(len(line) + len(following.split()[0]) > nearly_page for line, following in pairs)
-    with_spaces = sum(" " in line for line, _ in pairs)
-    return page in _PAGE_WIDTHS and min(full, with_spaces) > len(pairs) * 3 / 4
-
-
-def are_lists(items: Sequence[Item], lone: bool = False) -> bool:
-    """Whether each line of some texts stands alone. Prose and code have paragraphs, or are wrapped.
-
-    Texts that are `lone`, each all that its class has, get the benefit of the doubt.
-    """
-    from statistics import median  # which takes 3 ms, and most runs never come here
-
-    heads = (content(item, LIST_HEAD_BYTES) for item in items[:: len(items) // _SAMPLED_LISTS + 1])
-    texts = [re.split(r"\r\n?|\n", head.decode(errors="replace").strip()) for head in heads]
-    are_whole = all(len(item) < LIST_HEAD_BYTES for item in items)
-    if are_whole and median(map(len, texts)) < (2 if lone else _FEWEST_LINES):
-        return False
-    lines = [line for text in texts for line in text]
-    blank_share = sum(not line.strip() for line in lines) / len(lines)
-    is_double_spaced = blank_share > 0.45
-    has_paragraphs = blank_share >= 0.05
-    return (lone and is_double_spaced) or not (has_paragraphs or _is_wrapped(texts))

@@ -1,6 +1,6 @@
 """Work reports how far it is, and what it chose. Nobody listens unless the command line does."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
@@ -28,6 +28,21 @@ def note(message: str) -> None:
     """Say what was chosen, for `-v`."""
     if listen := listener.get():
         listen(message)
+
+
+recorder: ContextVar[Callable[[Mapping[str, object]], None] | None] = ContextVar(
+    "recorder", default=None
+)
+
+
+def chose(**options: object) -> None:
+    """Record a choice as the options that would ask for it, for the line that `-v` ends with.
+
+    An option that two parts of a run chose differently is left out of that line. So is one that
+    some part gives as `None`, to say that no value of it would do.
+    """
+    if record := recorder.get():
+        record(options)
 
 
 waiter: ContextVar[Callable[[str], None] | None] = ContextVar("waiter", default=None)

@@ -9,8 +9,9 @@ from typing import Any
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import Folder, Item
-from ncdcli.core.kinds import Kind, are_code, kind_of
+from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.core.schema import Schema
+from ncdcli.core.source_files import are_code
 from ncdcli.core.stored_text import StoredText
 
 BETWEEN_LABELS = "\x1f"  # of a row that has several; the ASCII unit separator, which no name holds

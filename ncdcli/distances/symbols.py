@@ -11,7 +11,8 @@ import numpy as np
 from ncdcli.compressors.code.tokens import tokens_of
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Folder, Item, content
-from ncdcli.core.kinds import Kind, code_parts
+from ncdcli.core.kinds import Kind
+from ncdcli.core.source_files import code_parts
 
 _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 _BETWEEN_FILES = np.array([0xFF], np.uint8)  # which neither text nor tokens have

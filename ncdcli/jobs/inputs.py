@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 
 from ncdcli.core.errors import DataError, UsageError, warn
 from ncdcli.core.items import Residues, content
-from ncdcli.core.kinds import LIST_HEAD_BYTES, Kind, are_lists
+from ncdcli.core.kinds import Kind
+from ncdcli.core.lists import LIST_HEAD_BYTES, are_lists
 from ncdcli.core.records import Records
 from ncdcli.core.schema import Schema
 from ncdcli.jobs.keywords import job

@@ -11,8 +11,9 @@ from typing import cast
 from ncdcli.core import limits, own_files
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import File, Folder, Item, Residues, content, contents, total_bytes
-from ncdcli.core.kinds import is_binary, is_code
+from ncdcli.core.kinds import is_binary
 from ncdcli.core.records import Records
+from ncdcli.core.source_files import is_code
 from ncdcli.readers import fasta, formats, streams, unread
 from ncdcli.readers.layout import Labels, Layout
 

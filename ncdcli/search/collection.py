@@ -70,7 +70,7 @@ class Collection:
         scheme = compressor.scheme(items)
         copies = Copies.of(items)
         index = Index.build(copies.distinct(items), scheme.for_metric(settings.metric), workers)
-        references = PhraseReferences.by_rarity(index, settings.metric)
+        references = compressor.costed(index, settings.metric)
         references.rewrite = rewrite
         return references, copies
 

@@ -9,7 +9,8 @@ from ncdcli.compressors.phrase.compressor import Phrase
 from ncdcli.compressors.phrase.references import Rewrite
 from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.core.items import Folder, Item, content
-from ncdcli.core.kinds import Kind, code_parts
+from ncdcli.core.kinds import Kind
+from ncdcli.core.source_files import code_parts
 from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 

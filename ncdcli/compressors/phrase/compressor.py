@@ -36,13 +36,17 @@ class Phrase(Compressor):
     def scheme(self, rewritten: Sequence[Item]) -> Scheme:
         return Scheme.for_search(rewritten, self.kind)
 
+    def costed(self, index: Index, metric: str, copies: Sequence[int] = ()) -> PhraseReferences:
+        """With a cost for each phrase. The rows that are `copies` of others do not count."""
+        return PhraseReferences.by_rarity(index, metric, copies)
+
     def prepare(
         self, items: Sequence[Item], combiner: Combiner, metric: str, workers: Workers
     ) -> References[Any]:
         items, rewrite = self.rewritten(items, workers)
         index = Index.build(items, self.scheme(items).for_metric(metric), workers)
         copies = [row for row, first in enumerate(first_copies(items)) if first != row]
-        references = PhraseReferences.by_rarity(index, metric, copies)
+        references = self.costed(index, metric, copies)
         references.rewrite = rewrite
         return for_comparing(references, metric)
 
