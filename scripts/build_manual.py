@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from ncdcli import __version__
 from ncdcli.cli.main import ncd
+from ncdcli.cli.parser import Command
 
 ROOT = Path(__file__).parent.parent
 SHELLS = {"ncd.bash": BashComplete, "_ncd": ZshComplete, "ncd.fish": FishComplete}
@@ -32,17 +34,26 @@ def roff(text: str) -> str:
     return re.sub(r"(?m)^\.", r"\\&.", escaped)
 
 
-def definitions(title: str, entries: dict[str, str]) -> list[str]:
-    items = (f".TP\n\\fB{roff(term)}\\fR\n{roff(text)}" for term, text in entries.items())
-    return [f'.SH "{title}"', *items]
+def definitions(heading: str, entries: Iterable[tuple[str, str]]) -> list[str]:
+    return [heading, *(f".TP\n\\fB{roff(term)}\\fR\n{roff(text)}" for term, text in entries)]
+
+
+def options(context: click.Context) -> list[str]:
+    """In the sections that the help has."""
+    command = context.command
+    if not isinstance(command, Command):
+        records = (option.get_help_record(context) for option in command.get_params(context))
+        return definitions(".SH OPTIONS", filter(None, records))
+    lines = [".SH OPTIONS"]
+    for title, records in command.help_sections(context):
+        lines += definitions(f'.SS "{roff(title)}"', records)
+    return lines
 
 
 def page(context: click.Context) -> str:
     command, name = context.command, context.command_path.replace(" ", "-")
     prose, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
     summary, *paragraphs = prose.strip().split("\n\n")
-    options = (p for p in command.get_params(context) if isinstance(p, click.Option))
-    records = (option.get_help_record(context) for option in options)
     commands = {key: sub.get_short_help_str(100) for key, sub in ncd.commands.items()}
     others = ["ncd"] if context.parent else [f"ncd-{key}" for key in commands]
     lines = [
@@ -53,15 +64,13 @@ def page(context: click.Context) -> str:
         roff(" ".join(command.collect_usage_pieces(context))),
         ".SH DESCRIPTION",
         "\n.PP\n".join(map(roff, [summary, *paragraphs])),
-        *([] if context.parent else definitions("COMMANDS", commands)),
-        *definitions(
-            "OPTIONS", {term: " ".join(text.split()) for term, text in filter(None, records)}
-        ),
+        *([] if context.parent else definitions(".SH COMMANDS", commands.items())),
+        *options(context),
         ".SH EXAMPLES\n.nf",
         *(roff(line.strip()) for line in examples.splitlines()[1:]),
         ".fi",
-        *definitions("EXIT STATUS", STATUSES),
-        *definitions("ENVIRONMENT", ENVIRONMENT),
+        *definitions('.SH "EXIT STATUS"', STATUSES.items()),
+        *definitions(".SH ENVIRONMENT", ENVIRONMENT.items()),
         '.SH "SEE ALSO"',
         ",\n".join(f"\\fB{roff(other)}\\fR(1)" for other in others),
     ]

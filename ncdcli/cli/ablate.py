@@ -1,97 +1,111 @@
 """`ncd ablate`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ncdcli.classifiers import METHODS
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+from ncdcli.cli.options import COUNT
+from ncdcli.cli.parser import Option, Suggested
 from ncdcli.core.errors import UsageError
 from ncdcli.jobs import VARIED
+from ncdcli.readers import INPUTS
 
-if TYPE_CHECKING:
-    from ncdcli.jobs.ablate import AblationTable, AxiomTable
-
-
-def _axioms(call: Invocation, inputs: Sequence[str], given: dict[str, Any]) -> AxiomTable:
-    from ncdcli.jobs.ablate import AxiomOptions, axioms
-    from ncdcli.jobs.options import refuse
-    from ncdcli.writers import charts
-
-    applicable = ("largest", *AxiomOptions.__annotations__)
-    refuse("to --axioms", **{name: x for name, x in given.items() if name not in applicable})
-    if not inputs:
-        raise UsageError("--axioms needs files, as in: ncd ablate --axioms FILE...")
-    table = axioms(call.source(inputs), **given)
-    if call.plot:
-        charts.self_distances(call.plot, table)
-    return table
-
-
-def _variants(call: Invocation, inputs: Sequence[str], given: dict[str, Any]) -> AblationTable:
-    from ncdcli.jobs.ablate import ablate
-    from ncdcli.jobs.options import refuse
-    from ncdcli.writers import charts
-
-    refuse("without --axioms", largest=given.get("largest"))
-    train, test = given.pop("train", ()), given.pop("test", ())
-    if inputs or not train:
-        raise UsageError("give --train FILE, or --axioms FILE...")
-    table = ablate(call.source(train), test=call.source_if_any(test), **given)
-    if call.plot:
-        charts.ablation(call.plot, table)
-    return table
-
-
-@click.command("ablate", cls=options.Command)
-@click.argument("inputs", nargs=-1, type=options.PATH, metavar="[FILE]...")
-@options.training(required=False)
-@options.testing
-@click.option(
-    "--vary",
-    type=options.Suggested(VARIED),
-    multiple=True,
-    metavar="NAME[=LIST]",
-    help=f"What to compare; repeat to cross: {', '.join(VARIED)}.",
+# To name a method or a compressor is to score only that one, so neither has a default here.
+_METHOD = Option(
+    "-m, --method NAME", "Score only this method and the baselines.", click.Choice(list(METHODS))
 )
-@options.trials
-@click.option(
-    "--sample",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Use N rows, or all for 0.  [default: as many as take about a minute]",
+_COMPRESSOR = options.compressor("Score only this compressor and the baselines.", default=None)
+_VARIANTS = (
+    options.train(),
+    options.TEST,
+    Option(
+        "--vary NAME[=LIST]",
+        f"Compare the usual values of one setting, or those in LIST. NAME is one of "
+        f"{', '.join(VARIED)}. Repeat it to try every combination.",
+        Suggested(VARIED),
+        repeats=True,
+    ),
+    Option(
+        "--sample N",
+        "Score a sample of N rows, or all rows if N is 0. By default the sample takes about a "
+        "minute.",
+        click.IntRange(min=0),
+    ),
+    options.SHOT_TRIALS,
+    Option("--per-item", "Print each item's nearest neighbour, and not the scores."),
 )
-@click.option("--per-item", is_flag=True, help="Print each item's nearest neighbour instead.")
-@click.option("--axioms", is_flag=True, help="Test compressors for normality on the FILEs instead.")
-@options.count(
-    "--largest", help="The longest piece that --axioms tries, in bytes.  [default: 2 MiB]"
-)
-@options.method()
-@options.reading
-@options.writing("table")
-@options.plot("the results")
-@options.scheduler
-@options.checkpoint
-@invoked
+_TRAINING = (_METHOD, *options.TRAINING)
+_NEIGHBOURS = options.neighbours(_COMPRESSOR)
+_NOT_FOR_AXIOMS = [
+    str(option.name)
+    for option in (*_VARIANTS, *_TRAINING, *_NEIGHBOURS, *options.OTHER_METHODS)
+    if option not in (_COMPRESSOR, options.COMBINER)
+]
+_SECTIONS = {
+    "Main options": _VARIANTS,
+    "Testing a compressor": (
+        Option(
+            "--axioms",
+            "Test each compressor against the axioms of a normal one, on pieces of each FILE.",
+            excludes=_NOT_FOR_AXIOMS,
+        ),
+        Option(
+            "--largest N", "Try pieces of up to N bytes.", COUNT, default=1 << 21, needs="axioms"
+        ),
+    ),
+    "Output": (*options.writing("table"), options.plot("the results")),
+    "Input": (
+        options.input_format([name for name in INPUTS if name != "lines"]),
+        options.NULL,
+        options.TEXT,
+        options.LABEL,
+        *options.FILE_DETAILS,
+    ),
+    "Training": _TRAINING,
+    "Nearest neighbours (-m knn)": _NEIGHBOURS,
+    "Other methods": options.OTHER_METHODS,
+}
+
+
+@subcommand("ablate", _SECTIONS, running=options.LONG_RUNS, inputs="[FILE]...")
 def command(
-    call: Invocation, inputs: Sequence[str] = (), axioms: bool = False, **given: Any
+    call: Invocation,
+    train: Sequence[str] = (),
+    test: Sequence[str] = (),
+    axioms: bool = False,
+    **given: Any,
 ) -> None:
-    """Show which compressor, stage or method does the work on your data.
+    """Compare compressors, stages or methods on your data.
 
-    By default it scores the single stages, the whole compressors, phrase and three baselines.
+    By default it scores phrase, the whole compressors, their single stages and three baselines.
     Without --test it uses leave-one-out, or ten folds for whatever is fitted to the labels.
 
     \b
     Examples:
       ncd ablate --train train.tsv -f table
-      ncd ablate --train train.tsv --vary compressor=phrase,gzip --vary shots --plot shots.svg
+      ncd ablate --train train.tsv --vary compressor=phrase,gzip --vary shots
       ncd ablate --axioms big.bin other.bin -f table
     """
-    from ncdcli.writers.rows import write_table
+    if axioms and not call.inputs:
+        raise UsageError("--axioms needs files, as in: ncd ablate --axioms FILE...")
+    if not axioms and (call.inputs or not train):
+        raise UsageError("give --train FILE, or --axioms FILE...")
+
+    from ncdcli.jobs import ablate
+    from ncdcli.writers import charts
 
     with call.writing() as output:
-        table = _axioms(call, inputs, given) if axioms else _variants(call, inputs, given)
-        write_table(output._replace(header=True), table.columns, table.rows)
+        table: ablate.AxiomTable | ablate.AblationTable
+        if axioms:
+            table = ablate.axioms(call.source(call.inputs), **given)
+            if call.plot:
+                charts.self_distances(call.plot, table)
+        else:
+            table = ablate.ablate(call.source(train), test=call.source_if_any(test), **given)
+            if call.plot:
+                charts.ablation(call.plot, table)
+        output._replace(header=True).write_rows(table.columns, table.rows)

@@ -1,29 +1,34 @@
 """`ncd compressors`"""
 
-from __future__ import annotations
-
-import click
-
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+
+_SECTIONS = {"Output": (*options.writing("table"), options.HEADER)}
 
 
-@click.command("compressors", cls=options.Command)
-@options.writing("table")
-@options.header
-@invoked
-def command(call: Invocation, jobs: int | None = None) -> None:
-    """List what -c accepts.
+@subcommand("compressors", _SECTIONS, running=(), inputs=None)
+def command(call: Invocation) -> None:
+    """List the compressors that -c accepts.
 
-    Prints name, window, levels, default level and use. The window is the longest pair, in bytes,
-    that the compressor sees whole.
+    It prints each one's name, window, levels, default level and use. The window is the longest
+    pair, in bytes, that the compressor sees whole.
 
     \b
     Example:
-      ncd compressors --header
+      ncd compressors -f table
     """
-    from ncdcli.jobs.compressors import list_compressors
-    from ncdcli.writers.compressors import write_compressors
+    from ncdcli.jobs.compressors import CompressorInfo, list_compressors
 
+    nothing = None if call.format == "json" else "-"
+    rows = [
+        {
+            "name": name,
+            "window": window or nothing,
+            "levels": f"{levels[0]}-{levels[-1]}" if levels else nothing,
+            "default": default if levels else nothing,
+            "use": use,
+        }
+        for name, window, levels, default, use in list_compressors()
+    ]
     with call.writing() as output:
-        write_compressors(output, list_compressors())
+        output.write_rows(CompressorInfo._fields, rows)

@@ -1,44 +1,44 @@
 """`ncd index`"""
 
-from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+from ncdcli.cli.options import COUNT, PATH
+from ncdcli.cli.parser import Option
 from ncdcli.core.errors import UsageError
 from ncdcli.jobs import BYTES_PER_PHRASE
 
+_SECTIONS = {
+    "Main options": (
+        Option("-o, --output FILE", "Save the index in this file.", PATH),
+        Option("--add", "Add the items to the index, if it already exists."),
+        Option(
+            "-c, --compressor NAME",
+            "Use this measure, which the index keeps for its searches. With template, it keeps "
+            "one line of each kind from a log.",
+            click.Choice(["auto", "phrase", "topics", "copies", "kmers", "code", "template"]),
+            default="auto",
+        ),
+        Option(
+            "--bytes-per-phrase N",
+            "Keep about one phrase for every N bytes of a file. A smaller N finds smaller "
+            "fragments, in a larger index. With --add, the index keeps its own N.",
+            COUNT,
+            default=BYTES_PER_PHRASE,
+        ),
+    ),
+    "Input": options.READING_ITEMS,
+}
 
-@click.command("index", cls=options.Command)
-@options.inputs
-@click.option("-o", "--output", type=options.PATH, metavar="FILE", help="Write the index here.")
-@click.option("--add", is_flag=True, help="Add to the index, if there is one already.")
-@options.choice(
-    "-c",
-    "--compressor",
-    values=("auto", "phrase", "template"),
-    default="auto",
-    help="With template, keep only one line of each shape from a log",
-)
-@options.count(
-    "--bytes-per-phrase",
-    help="Of files, keep about one phrase for each N bytes. Fewer make a larger index, "
-    f"which finds smaller fragments.  [default: {BYTES_PER_PHRASE}]",
-)
-@options.reading
-@invoked
-def command(
-    call: Invocation,
-    inputs: Sequence[str] = (),
-    add: bool = False,
-    compressor: str = "auto",
-    bytes_per_phrase: int | None = None,
-    jobs: int | None = None,
-) -> None:
+
+@subcommand("index", _SECTIONS, running=[options.JOBS])
+def command(call: Invocation, **given: Any) -> None:
     """Save a collection for --against to search.
 
-    The index appears whole or not at all, and needs none of its inputs afterwards.
+    The index appears whole or not at all. A search needs only the index, and none of its inputs.
 
     \b
     Examples:
@@ -46,18 +46,10 @@ def command(
       ncd index new.exe -o samples.ncdx --add
       ncd nearest suspect.exe --against samples.ncdx -k 5
     """
-    if call.output in (None, "-"):
+    if call.output is None or call.output == "-":
         raise UsageError("name the index's file with -o FILE")
 
     from ncdcli.jobs.index import index
     from ncdcli.jobs.inputs import Source
 
-    source = Source(*inputs, **call.layout)
-    index(
-        source,
-        str(call.output),
-        add=add,
-        compressor=compressor,
-        bytes_per_phrase=bytes_per_phrase,
-        jobs=jobs,
-    )
+    index(Source(*call.inputs, **call.layout), call.output, **given)

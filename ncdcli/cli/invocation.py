@@ -1,15 +1,16 @@
-"""What a command gets beside its own options: how to read its inputs, and where to write."""
+"""Makes a command of a function, which is told how to read its inputs and where to write."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from ncdcli.cli.options import LAYOUT, count
+from ncdcli.cli import options
+from ncdcli.cli.parser import Command, Option
 from ncdcli.cli.run_state import Run
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
@@ -18,24 +19,27 @@ from ncdcli.parallel.heap import keep_freed_memory
 
 if TYPE_CHECKING:
     from ncdcli.jobs.inputs import LayoutOptions, Source
-    from ncdcli.writers.rows import Output
+    from ncdcli.writers.output import Output
 
 _OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint", "names": "--names"}
+# These say only where the output goes or how the work is run, so `-v` does not repeat them.
+_INCIDENTAL = {*_OUTPUTS, "scheduler", "jobs"}
 
 
 class Invocation(NamedTuple):
     run: Run
     layout: LayoutOptions
+    inputs: Sequence[str] = ()
     format: str = "tsv"
     output: str | None = None
-    header: bool | None = None
+    header: bool = False
     columns: Sequence[str] = ()
     plot: str | None = None
 
     def source(self, paths: Sequence[str]) -> Source:
         from ncdcli.jobs.inputs import Source
 
-        keep = not {"record", "neighbour_record"}.isdisjoint(self.columns)
+        keep = "record" in self.columns or "neighbour_record" in self.columns
         return Source(*paths, on_unreadable=self.run.skip, keep_originals=keep, **self.layout)
 
     def source_if_any(self, paths: Sequence[str]) -> Source | None:
@@ -50,42 +54,53 @@ class Invocation(NamedTuple):
     @contextmanager
     def writing(self) -> Iterator[Output]:
         """The output. A file is not replaced by one that lacks an input, or Make would trust it."""
-        from ncdcli.writers.rows import Output
+        from ncdcli.writers.output import Output
 
         with destination(self.output) as stream:
-            yield Output(stream, self.format, bool(self.header))
+            yield Output(stream, self.format, self.header)
             if self.run.skipped and self.output not in (None, "-"):
                 raise NcdError(f"{self.output}: not written; use > to keep what could be read")
 
 
-def _given(context: click.Context, parameters: dict[str, Any]) -> dict[str, Any]:
-    """Only what the user typed, so that every default is the job's own."""
-    typed = click.core.ParameterSource.COMMANDLINE
-    return {
-        name: x for name, x in parameters.items() if context.get_parameter_source(name) is typed
-    }
+def _invoke(function: Callable[..., None], inputs: Sequence[str] = (), **values: Any) -> None:
+    context = click.get_current_context()
+    command, run = context.command, context.obj
+    assert isinstance(command, Command)
+    given = command.given(values)
+    run.start(quiet=given.pop("quiet", False), verbose=given.pop("verbose", False))
+    repeated = {name: value for name, value in given.items() if name not in _INCIDENTAL}
+    run.record_choices(functools.partial(command.words, repeated))
+    if "plot" in given:
+        from ncdcli.writers import plots
+
+        plots.check(given["plot"])
+    own_files.declare({flag: given.get(name) for name, flag in _OUTPUTS.items()})
+    keep_freed_memory()
+    if "given" in given:
+        from ncdcli.jobs.inputs import Source
+
+        given["given"] = Source(*given["given"])
+    layout: Any = {key: given.pop(name) for name, key in options.LAYOUT.items() if name in given}
+    shared = {name: given.pop(name) for name in Invocation._fields if name in given}
+    function(Invocation(run, layout, inputs, **shared), **given)
 
 
-def invoked(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options of every working command. Call it with an `Invocation` and what is left."""
+def subcommand(
+    name: str,
+    sections: Mapping[str, Sequence[Option]],
+    *,
+    running: Sequence[Option],
+    inputs: str | None = "[INPUT]...",
+) -> Callable[[Callable[..., None]], Command]:
+    """The function gets an `Invocation`, and then the typed options that are not part of that.
 
-    @count("-j", "--jobs", help="Workers.  [default: the CPUs available]")
-    @click.option("-q", "--quiet", is_flag=True, help="No progress and no warnings.")
-    @click.option("-v", "--verbose", is_flag=True, help="Say what is being done.")
-    @functools.wraps(function)
-    def command(quiet: bool, verbose: bool, **parameters: Any) -> None:
-        context = click.get_current_context()
-        run: Run = context.obj
-        run.start(quiet, verbose)
-        given = _given(context, parameters)
-        own_files.declare({flag: given.get(name) for name, flag in _OUTPUTS.items()})
-        keep_freed_memory()
-        layout: Any = {key: given.pop(name) for name, key in LAYOUT.items() if name in given}
-        if "given" in given:
-            from ncdcli.jobs.inputs import Source
+    The options for `running` form the last section. `inputs` is how the help shows the arguments.
+    """
+    argument = click.Argument(["inputs"], nargs=-1, type=options.PATH, metavar=inputs)
+    sections = {**sections, "Running": (*running, options.QUIET, options.VERBOSE)}
 
-            given["given"] = Source(*given["given"])
-        shared = {name: given.pop(name) for name in Invocation._fields if name in given}
-        function(Invocation(run, layout, **shared), **given)
+    def make(function: Callable[..., None]) -> Command:
+        callback = functools.wraps(function)(functools.partial(_invoke, function))
+        return Command(name, callback, [argument] if inputs else [], sections)
 
-    return command
+    return make

@@ -16,22 +16,23 @@ import click
 from ncdcli import __version__
 from ncdcli.cli import signals
 from ncdcli.cli.run_state import Run, describe, say
-from ncdcli.cli.signals import Stopped, stop_on_signals
+from ncdcli.cli.signals import Stopped
 from ncdcli.core.errors import NcdError, UsageError
 
 _COMMANDS = (
     "classify",
     "train",
     "evaluate",
-    "ablate",
     "distance",
-    "matrix",
     "nearest",
     "uniq",
-    "index",
     "cluster",
+    "matrix",
+    "index",
+    "ablate",
     "compressors",
 )
+_FAILURES = (1, 2)  # any other status is success, or a signal
 _TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove
 _SIGNS_OF_NO_MEMORY = (
     "failed to map segment",
@@ -68,6 +69,9 @@ class _Group(click.Group):
     parse_args = _quiet_on_closed_pipe()(click.Group.parse_args)
     invoke = _quiet_on_closed_pipe()(click.Group.invoke)
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # click would sort them, and put `ablate` first
+
 
 @click.group(
     cls=_Group,
@@ -78,9 +82,13 @@ class _Group(click.Group):
 def ncd() -> None:
     """Classify, compare and cluster text and files by compression.
 
+    Each command has help of its own, as in 'ncd classify --help'.
+
     \b
-    Example:
+    Examples:
       ncd classify --train train.tsv < test.txt
+      ncd distance old.bin new.bin
+      ncd uniq corpus.jsonl > clean.jsonl
     """
 
 
@@ -135,9 +143,12 @@ def run() -> NoReturn:
     while (spare := os.open(os.devnull, os.O_RDONLY)) <= 2:
         pass
     os.close(spare)
-    stop_on_signals()
+    state = Run()
+    signals.stop_on_signals(before_exit=state.say_options)
     atexit.register(signals.die_if_interrupted)  # the first to be registered runs last
-    status = _status(Run())
+    status = _status(state)
+    if status not in _FAILURES:
+        state.say_options()
     if _TIDY_AT_EXIT.intersection(sys.modules):
         sys.exit(status)
     signals.die_if_interrupted()

@@ -1,43 +1,30 @@
 """`ncd matrix`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
-
-import click
+from typing import Any
 
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+from ncdcli.cli.options import PATH
+from ncdcli.cli.parser import Option
 from ncdcli.core.errors import UsageError
 
-if TYPE_CHECKING:
-    from ncdcli.jobs.matrix import MatrixOptions
+_SECTIONS = {
+    "Main options": (
+        options.AGAINST,
+        options.plot("a heat map"),
+        *options.writing("table", "pairs", "phylip", "phylip-strict", "npy"),
+        Option("--header", "Start -f pairs with a row of column names."),
+        Option("--names FILE", "With PHYLIP output, list each name and its id in this file.", PATH),
+    ),
+    "Measure": (options.COMPRESSOR, options.METRIC, options.GIVEN, options.COMBINER, options.RAW),
+    "Input": options.READING_ITEMS,
+}
 
 
-@click.command("matrix", cls=options.Command)
-@options.inputs
-@options.against
-@options.measure
-@options.given
-@options.raw
-@options.reading
-@options.writing("table", "pairs", "phylip", "phylip-strict", "npy")
-@click.option(
-    "--names", type=options.PATH, metavar="FILE", help="For PHYLIP, list each name and its id here."
-)
-@options.header
-@options.plot("a heat map")
-@options.scheduler
-@options.checkpoint
-@invoked
+@subcommand("matrix", _SECTIONS, running=options.LONG_RUNS)
 def command(
-    call: Invocation,
-    inputs: Sequence[str] = (),
-    against: Sequence[str] = (),
-    raw: bool = False,
-    names: str | None = None,
-    **given: Unpack[MatrixOptions],
+    call: Invocation, against: Sequence[str] = (), names: str | None = None, **given: Any
 ) -> None:
     """Print all distances within a collection, or against another.
 
@@ -61,7 +48,7 @@ def command(
     with call.writing() as output:
         if call.format == "npy" and output.stream.isatty():
             raise UsageError("-f npy is binary; add -o FILE")
-        matrix = labelled_matrix(call.source(inputs), call.source_if_any(against), raw=raw, **given)
+        matrix = labelled_matrix(call.source(call.inputs), call.source_if_any(against), **given)
         if call.plot:
             from ncdcli.writers.distance_plots import heat_map
 

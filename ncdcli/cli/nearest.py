@@ -1,57 +1,61 @@
 """`ncd nearest`"""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
-
-import click
+from typing import Any
 
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+from ncdcli.cli.options import COUNT, DISTANCE
+from ncdcli.cli.parser import Option
 from ncdcli.core.errors import UsageError
 
-if TYPE_CHECKING:
-    from ncdcli.core.arrays import Array
-    from ncdcli.jobs.nearest import NearestOptions
+_COLUMNS = "id neighbour distance text neighbour_text record neighbour_record"
+_SECTIONS = {
+    "Main options": (
+        options.AGAINST,
+        Option(
+            "-k N",
+            "Print the N nearest neighbours of each item. By default it prints one, or all that "
+            "are --within the distance.",
+            COUNT,
+        ),
+        Option("--within D", "Print only the neighbours that are within this distance.", DISTANCE),
+    ),
+    "Output": (
+        *options.writing("table"),
+        options.columns(*_COLUMNS.split()),
+        options.HEADER,
+        options.plot("a histogram of the nearest distances, to help you choose --within"),
+    ),
+    "Measure": (
+        options.COMPRESSOR,
+        options.METRIC_OR_TABLE,
+        options.GIVEN,
+        options.SHORTLIST,
+        options.COMBINER,
+        options.CATEGORICAL,
+        options.SEARCH,
+        Option(
+            "--exact-labels",
+            "With hamming or heom, do not merge categories such as Yes and yes.",
+        ),
+    ),
+    "Input": options.READING_ITEMS,
+}
 
 
-@click.command("nearest", cls=options.Command)
-@options.inputs
-@options.against
-@options.count("-k", help="Neighbours for each item.  [default: 1, or all that are --within]")
-@click.option(
-    "--within", type=click.FloatRange(min=0), metavar="D", help="Only neighbours this near."
-)
-@options.measure
-@options.given
-@options.shortlist
-@options.tables
-@options.reading
-@options.writing("table")
-@options.columns(
-    "id", "neighbour", "distance", "text", "neighbour_text", "record", "neighbour_record"
-)
-@options.plot("the distribution of nearest distances")
-@options.scheduler
-@options.checkpoint
-@invoked
-def command(
-    call: Invocation,
-    inputs: Sequence[str] = (),
-    against: Sequence[str] = (),
-    **given: Unpack[NearestOptions],
-) -> None:
-    """Find neighbours and near-duplicates, without the full matrix.
+@subcommand("nearest", _SECTIONS, running=options.LONG_RUNS)
+def command(call: Invocation, against: Sequence[str] = (), **given: Any) -> None:
+    """Find each item's nearest neighbours.
 
-    Prints id, neighbour and distance, nearest first for each item. With --against it answers
-    each line as it arrives.
+    It prints an id, a neighbour and their distance on each row, with each item's nearest first. It
+    never builds the full matrix. With --against, it answers each line as it arrives.
 
     \b
     Examples:
       ncd nearest documents/ --within 0.3
       ncd nearest new.exe --against samples/ -k 5
-      ncd nearest typed.csv --against customers.csv --columns record,neighbour_record,distance
+      ncd nearest new.csv --against old.csv --columns record,neighbour_record
       ncd nearest titles.txt -f table --plot distances.svg
     """
     if call.plot and "within" in given:
@@ -61,8 +65,8 @@ def command(
     from ncdcli.writers.neighbours import write_neighbours
 
     with call.writing() as output:
-        found = stream_nearest(call.source(inputs), call.source_if_any(against), **given)
-        distances: list[Array] = []
+        found = stream_nearest(call.source(call.inputs), call.source_if_any(against), **given)
+        distances: list[Any] = []
         write_neighbours(output, found.recording(distances) if call.plot else found, call.columns)
         if call.plot:
             from ncdcli.writers.distance_plots import nearest_distances

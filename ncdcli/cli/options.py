@@ -1,314 +1,245 @@
-"""The options that commands share, each defined once. A `default` here is only for the help."""
+"""The options that commands share, each defined once."""
 
-from __future__ import annotations
-
-import copy
-import functools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import fields
 
 import click
 
 from ncdcli.classifiers import METHODS
+from ncdcli.cli.parser import Listed, Option, Suggested
 from ncdcli.compressors import COMPRESSORS
 from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.core.settings import METRICS, TABLE_METRICS, TABLE_SEARCHES, VOTES, Settings
 from ncdcli.jobs import TRIALS
 from ncdcli.readers import INPUTS
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
 PATH = click.Path(allow_dash=True, readable=False)  # the readers report what is wrong with a path
 COUNT = click.IntRange(min=1)
+DISTANCE = click.FloatRange(min=0)
+
+# Measuring
 
 
-class Suggested(click.types.StringParamType):
-    """Free text, with words for the shell to complete."""
-
-    def __init__(self, words: Sequence[str]) -> None:
-        self.words = words
-
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
-        from click.shell_completion import CompletionItem
-
-        return [CompletionItem(word) for word in self.words if word.startswith(incomplete)]
+def compressor(help: str, default: str | None = "auto") -> Option:
+    text = f"{help} 'ncd compressors' lists the names. A level may follow, as in zstd:19."
+    return Option("-c, --compressor NAME", text, Suggested(["auto", *COMPRESSORS]), default=default)
 
 
-class Command(click.Command):
-    """Refuses two values for an option that takes one. click would keep the last in silence."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        single = [p for p in self.params if isinstance(p, click.Option) and not p.multiple]
-        counting = click.Command(self.name, params=[copy.copy(p) for p in self.params])
-        for option in counting.params:
-            option.multiple = isinstance(option, click.Option)
-        values, _, _ = counting.make_parser(ctx).parse_args(list(args))
-        for option in single:
-            given = values.get(option.name)
-            if isinstance(given, list) and len(set(given)) > 1 and not ctx.resilient_parsing:
-                flags = "/".join([max(option.opts, key=len), *option.secondary_opts])
-                raise click.UsageError(f"{flags} is given twice, and takes one value", ctx)
-        return super().parse_args(ctx, args)
-
-
-def group(*decorators: Decorator) -> Decorator:
-    return lambda function: functools.reduce(lambda f, d: d(f), reversed(decorators), function)
-
-
-def choice(*names: str, values: Sequence[str], help: str, **more: Any) -> Decorator:
-    described = f"{help}: {', '.join(values)}."
-    kind = click.Choice(values)
-    return click.option(
-        *names, type=kind, metavar="NAME", help=described, show_default=True, **more
-    )
-
-
-def count(*names: str, help: str, **more: Any) -> Decorator:
-    return click.option(*names, type=COUNT, metavar="N", help=help, **more)
-
-
-measure = group(
-    click.option(
-        "-c",
-        "--compressor",
-        type=Suggested(["auto", *COMPRESSORS]),
-        default=Settings.compressor,
-        show_default=True,
-        metavar="NAME[:LEVEL]",
-        help="The compressor; 'ncd compressors' lists them.",
-    ),
-    choice(
-        "--metric",
-        values=METRICS + TABLE_METRICS,
-        default=Settings.metric,
-        help="The distance formula",
-    ),
-    click.option(
-        "--combiner",
-        type=Suggested(COMBINERS),
-        metavar="NAME[:BLOCK]",
-        help="How a pair is joined: space (default for text), concat (default for files), "
-        "interleave or shuffle.",
-    ),
+COMPRESSOR = compressor("Measure with this compressor.")
+METRIC = Option(
+    "--metric NAME",
+    "Turn compressed sizes into a distance by this formula.",
+    click.Choice(["auto", *METRICS]),
+    default="auto",
 )
-shortlist = count("--shortlist", help="Rank only the N best phrase candidates with the compressor.")
+METRIC_OR_TABLE = Option(
+    "--metric NAME",
+    "Use this distance. With hamming or heom, rows are compared cell by cell, and not as text.",
+    click.Choice(["auto", *METRICS, *TABLE_METRICS]),
+    default="auto",
+)
+COMBINER = Option(
+    "--combiner NAME",
+    "Join each pair by space, concat, interleave or shuffle before it is compressed. The last two "
+    "take a block size, as in shuffle:4K. By default texts use space, and files use concat.",
+    Suggested(COMBINERS),
+)
+GIVEN = Option(
+    "--given PATH",
+    "Ignore whatever this file or folder holds, such as starter code.",
+    PATH,
+    repeats=True,
+)
+SHORTLIST = Option(
+    "--shortlist N",
+    "Speed up a compressor such as gzip: compare each item with only the N candidates that phrase "
+    "finds nearest.",
+    COUNT,
+)
+RAW = Option("--raw", "Print the textbook value, with the first item first and no correction.")
+CATEGORICAL = Option(
+    "--categorical LIST",
+    "With heom, treat the numbers in these columns as categories.",
+    Listed(click.STRING),
+    repeats=True,
+)
+SEARCH = Option(
+    "--search NAME",
+    "With hamming or heom, search the rows in this way. Both ways find the same neighbours.",
+    click.Choice(TABLE_SEARCHES),
+    default="linear",
+)
+AGAINST = Option(
+    "--against INPUT",
+    "Compare the items with this collection or index, and not with each other. Repeat it for "
+    "several files.",
+    PATH,
+    repeats=True,
+)
+
+# Training
 
 
-def _listed(context: click.Context, option: click.Parameter, values: Sequence[str]) -> Any:
-    return tuple(name.strip() for value in values for name in value.split(",")) or None
+def train(required: bool = False) -> Option:
+    text = (
+        "Learn from these labelled rows, or from a folder with a file or subfolder for each class. "
+        "Repeat it for several files."
+    )
+    return Option("--train FILE|DIR", text, PATH, repeats=True, required=required)
 
 
-tables = group(
-    click.option(
-        "--categorical",
-        metavar="COLUMNS",
-        multiple=True,
-        callback=_listed,
-        help="Columns whose numbers are only names.",
-    ),
-    choice(
-        "--search",
-        values=TABLE_SEARCHES,
-        help="How a table is searched; the first is faster",
-    ),
-    click.option(
+def model(help: str, *also_excluded: str) -> Option:
+    settings = [field.name for field in fields(Settings)]
+    excluded = ["unlabelled", *also_excluded, *settings]
+    return Option("--model FILE", help, PATH, excludes=excluded, why=", which is already trained")
+
+
+TEST = Option("--test FILE|DIR", "Score the answers on these labelled rows.", PATH, repeats=True)
+SHOT_TRIALS = Option("--trials N", "Draw the shots N times at random.", COUNT, default=TRIALS)
+RULES = Option("--rules", "Print the rules that -m tree or -m forest has learnt.")
+SEED = Option("--seed N", "Seed every random choice.", click.IntRange(min=0), default=0)
+METHOD = Option(
+    "-m, --method NAME",
+    "Classify by this method. The most accurate is usually mix.",
+    click.Choice(list(METHODS)),
+    default="knn",
+)
+UNLABELLED = Option(
+    "--unlabelled FILE",
+    "Also learn from these texts, which need no labels. They may be the queries.",
+    PATH,
+    repeats=True,
+)
+TRAINING = (
+    Option("--balanced", "Give every class the same weight, whatever its size."),
+    Option("--cut/--no-cut", "Cut few or large training texts into passages.", default=True),
+    Option(
         "--exact-labels",
-        is_flag=True,
-        help="Keep apart the labels, and a table's categories, that differ only as Yes and yes "
-        "or 1 and 1.0 do.",
+        "Do not merge labels or categories that differ only in spelling, such as Yes and yes.",
     ),
+    SEED,
 )
-seed = click.option(
-    "--seed", type=click.IntRange(min=0), metavar="N", help="Seed of all random choices."
-)
+K = Option("-k N", "Let N neighbours vote. By default the number depends on the data.", COUNT)
 
 
-def method(k: Decorator | None = None) -> Decorator:
-    return group(
-        choice(
-            "-m", "--method", values=list(METHODS), default=Settings.method, help="The classifier"
-        ),
-        measure,
-        k or count("-k", help="How many neighbours vote.  [default: about 20]"),
-        choice("--vote", values=VOTES, help="How they vote"),
-        shortlist,
-        tables,
-        click.option(
-            "--order", type=int, metavar="N", help="Bytes of PPM context, 0 to 6.  [default: 4]"
-        ),
-        count(
-            "--dictionaries",
-            help="Dictionaries for each class, for dict.  [default: 3, or 2 for long texts]",
-        ),
-        count("--dict-size", help="Train each dictionary down to N bytes.  [default: raw text]"),
-        count("--level", help="The zstd level, for dict.  [default: 6]"),
-        count("--trees", help="Trees in a forest.  [default: 100]"),
-        count("--depth", help="The most tests on a path through a tree."),
-        count(
-            "--min-leaf", help="The fewest rows in a tree's leaf.  [default: by the number of rows]"
-        ),
-        click.option(
-            "--cut/--no-cut",
-            help="Whether references that are few or large become passages.  [default: cut]",
-        ),
-        click.option(
-            "--balanced", is_flag=True, help="Let every class count alike, whatever its size."
-        ),
-        seed,
+def neighbours(compressor: Option = COMPRESSOR, k: Option = K) -> Sequence[Option]:
+    vote = Option(
+        "--vote NAME",
+        "Count the votes in this way. By default they are weighted, except with hamming or heom.",
+        click.Choice(VOTES),
     )
+    return compressor, k, METRIC_OR_TABLE, vote, SHORTLIST, COMBINER, CATEGORICAL, SEARCH
 
 
-rules = click.option("--rules", is_flag=True, help="Print a tree or forest as rules.")
-
-
-def training(required: bool = True) -> Decorator:
-    return click.option(
-        "--train",
-        type=PATH,
-        required=required,
-        multiple=True,
-        metavar="FILE|DIR",
-        help="Labelled rows, such as label<TAB>text, or a folder with a file or subfolder for "
-        "each class. Repeat to join.",
-    )
-
-
-unlabelled = click.option(
-    "--unlabelled",
-    type=PATH,
-    multiple=True,
-    metavar="FILE",
-    help="Learn from these texts too. It may be the file of queries.",
+OTHER_METHODS = (
+    Option("--order N", "In ppm and mix, use N bytes of context, 0 to 6.", click.INT, default=4),
+    Option("--depth N", "In tree and forest, make at most N tests on a path.", COUNT),
+    Option(
+        "--min-leaf N",
+        "In tree and forest, keep at least N rows in a leaf. By default N grows with the data.",
+        COUNT,
+    ),
+    Option("--trees N", "In forest, grow N trees.", COUNT, default=100),
+    Option(
+        "--dictionaries N",
+        "In dict, make N dictionaries for each class. By default there are 3, or 2 for long texts.",
+        COUNT,
+    ),
+    Option(
+        "--dict-size N",
+        "In dict, train each dictionary down to N bytes. By default it is raw text.",
+        COUNT,
+    ),
+    Option("--level N", "In dict, use this level of zstd.", COUNT, default=6),
 )
-testing = click.option(
-    "--test", type=PATH, multiple=True, metavar="FILE|DIR", help="Labelled rows to score."
+
+# Reading
+
+
+def input_format(formats: Sequence[str] = INPUTS, of: str = "the input") -> Option:
+    text = f"Read {of} in this format. By default a file's name or first line shows it."
+    return Option("-i, --input NAME", text, click.Choice(formats), name="input_format")
+
+
+NULL = Option("-0, --null", "Read a list of paths that end with NUL, as find -print0 writes.")
+LABEL = Option("--label COLUMN", "Take the label from this column.")
+LABEL_SEPARATOR = Option(
+    "--label-separator TEXT", "Split the label's cell at this text, if a row has several labels."
 )
-trials = count("--trials", default=TRIALS, show_default=True, help="Random draws of the shots.")
-
-
-def counts(*names: str, help: str) -> Decorator:
-    def parse(context: click.Context, option: click.Parameter, value: str | None) -> Any:
-        return (
-            None if value is None else [COUNT(part, option, context) for part in value.split(",")]
-        )
-
-    return click.option(*names, metavar="N[,N...]", callback=parse, help=help)
-
-
-# Each of the options below, by the name that `Source` has for it.
-LAYOUT = {"input_format": "format", "input_header": "header"} | {
-    name: name
-    for name in (
-        "null",
-        "label",
-        "label_separator",
-        "text",
-        "id",
-        "sheet",
-        "as_bytes",
-        "encoding",
-        "ignore",
-    )
-}
-reading = group(
-    choice("-i", "--input", "input_format", values=INPUTS, help="The input's format"),
-    click.option("-0", "--null", is_flag=True, help="Read paths that end with NUL."),
-    click.option("--label", metavar="COLUMN", help="The label's column, by name or number."),
-    click.option(
-        "--label-separator",
-        metavar="TEXT",
-        help="What lies between a row's labels, if it has several.",
-    ),
-    click.option(
-        "--text",
-        metavar="COLUMN",
-        multiple=True,
-        help="The text's column; repeat to join.  [default: those named as text, or else all]",
-    ),
-    click.option(
-        "--ignore", metavar="COLUMNS", multiple=True, callback=_listed, help="Columns to leave out."
-    ),
-    click.option("--id", metavar="COLUMN", help="The id's column."),
-    click.option(
+TEXT = Option(
+    "--text COLUMN",
+    "Take the text from this column, by name or by number from 1. Repeat it to join several. By "
+    "default the text is the columns with names such as text or body, or else all columns but the "
+    "id and the label.",
+    repeats=True,
+)
+FILE_DETAILS = (
+    Option("--id COLUMN", "Take each row's id from this column."),
+    Option("--ignore LIST", "Leave these columns out.", Listed(click.STRING), repeats=True),
+    Option(
         "--input-header/--no-input-header",
-        default=None,
-        help="Whether a TSV or CSV input has a header row.  [default: tell from the file]",
+        "Say whether the first row names the columns. By default the rows show it.",
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
-    click.option(
+    Option("--sheet NAME", "Read this sheet of a workbook, by name or by number."),
+    Option(
+        "--encoding NAME",
+        "Read text in this encoding. UTF-8, UTF-16 and Windows-1252 need no option.",
+    ),
+    Option(
         "--bytes",
-        "as_bytes",
-        is_flag=True,
-        help="Take files whole and as they are stored, even if they are compressed or FASTA.",
-    ),
-    click.option(
-        "--encoding",
-        metavar="NAME",
-        help="The input's encoding, if it is not UTF-8, UTF-16 or Windows-1252.",
+        "Take each file whole and as it is stored, even if it is compressed or FASTA.",
+        name="as_bytes",
     ),
 )
-
-
-def writing(*formats: str) -> Decorator:
-    return group(
-        choice("-f", "--format", values=["tsv", "json", *formats], default="tsv", help="Output"),
-        click.option("-o", "--output", type=PATH, metavar="FILE", help="Write here, atomically."),
-    )
-
-
-def _drawable(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
-    if path is not None and not context.resilient_parsing:
-        from ncdcli.writers import plots
-
-        plots.check(path)
-    return path
-
-
-def plot(what: str) -> Decorator:
-    help = f"Draw {what} into an SVG, PNG or PDF file."
-    return click.option("--plot", type=PATH, metavar="FILE", callback=_drawable, help=help)
-
-
-inputs = click.argument("inputs", nargs=-1, type=PATH, metavar="[INPUT]...")
-against = click.option(
-    "--against",
-    type=PATH,
-    multiple=True,
-    metavar="INPUT",
-    help="Compare with this collection or index instead; repeat for several files.",
+ITEM_DETAILS = (
+    NULL,
+    TEXT,
+    Option("--label COLUMN", "Treat this column as a label, which is not part of the text."),
+    *FILE_DETAILS,
 )
-given = click.option(
-    "--given",
-    type=PATH,
-    multiple=True,
-    metavar="PATH",
-    help="What this file or folder holds, such as starter code, counts for nothing.",
+READING_ITEMS = (input_format(), *ITEM_DETAILS)
+# Lines and lists of paths have no labels. With `files`, the folders give the labels.
+LABELLED_FORMATS = [name for name in INPUTS if name not in ("lines", "folders", "paths")]
+READING_LABELLED = (input_format(LABELLED_FORMATS), TEXT, LABEL, LABEL_SEPARATOR, *FILE_DETAILS)
+
+# Each option of reading, with the keyword that `Source` has for it.
+LAYOUT = {str(x.name): str(x.name).removeprefix("input_") for x in (NULL, *READING_LABELLED)}
+# What an input of a fixed form, such as a matrix, has no use for.
+LAYOUT_BUT_ENCODING = [name for name in LAYOUT if name != "encoding"]
+
+# Writing
+
+OUTPUT = Option(
+    "-o, --output FILE", "Write to this file. It is replaced only when the output is whole.", PATH
 )
-raw = click.option("--raw", is_flag=True, help="The textbook value, first item first, uncorrected.")
-header = click.option("--header", is_flag=True, help="Start TSV with a row of column names.")
+HEADER = Option("--header", "Start TSV output with a row of column names.")
 
 
-def columns(*available: str) -> Decorator:
-    def parse(context: click.Context, option: click.Parameter, value: str | None) -> Any:
-        names = [name.strip() for name in value.split(",")] if value else []
-        for name in names:
-            if name not in available:
-                raise click.BadParameter(f"no column {name!r}; choose from {', '.join(available)}")
-        return names
-
-    help = f"Columns to print, with commas between, from: {', '.join(available)}."
-    kind = Suggested(available)
-    return group(
-        click.option("--columns", type=kind, metavar="LIST", callback=parse, help=help), header
-    )
+def writing(*more_formats: str) -> Sequence[Option]:
+    formats = click.Choice(["tsv", "json", *more_formats])
+    return Option("-f, --format NAME", "Print in this format.", formats, default="tsv"), OUTPUT
 
 
-scheduler = click.option(
-    "--scheduler", metavar="ADDRESS", help="Compare on the Dask cluster of this scheduler."
+def columns(*names: str, needs: str | None = None) -> Option:
+    text = "Print these columns, with commas between their names."
+    return Option("--columns LIST", text, Listed(click.Choice(names)), needs=needs)
+
+
+def plot(what: str) -> Option:
+    return Option("--plot FILE", f"Draw {what}. The file may be SVG, PNG or PDF.", PATH)
+
+
+# Running
+
+JOBS = Option("-j, --jobs N", "Use N workers. By default there is one for each CPU.", COUNT)
+SCHEDULER = Option("--scheduler ADDRESS", "Compare on the Dask cluster that this scheduler runs.")
+CHECKPOINT = Option(
+    "--checkpoint DIR",
+    "Keep finished work in this folder, so that an interrupted run can resume.",
+    click.Path(file_okay=False),
 )
-checkpoint = click.option(
-    "--checkpoint",
-    type=click.Path(file_okay=False),
-    metavar="DIR",
-    help="Keep finished work here, and resume from it.",
+LONG_RUNS = (JOBS, CHECKPOINT, SCHEDULER)
+QUIET = Option("-q, --quiet", "Show no progress and no warnings.")
+VERBOSE = Option(
+    "-v, --verbose", "Say what is being done, and end with the options that repeat the run."
 )

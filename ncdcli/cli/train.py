@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Unpack
 
-import click
-
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+from ncdcli.cli.options import PATH
+from ncdcli.cli.parser import Option
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import UsageError
 from ncdcli.core.own_files import identity_of
@@ -30,14 +30,20 @@ def _check_output(path: str | None, train: Sequence[str], rules: bool, method: s
         raise UsageError(f"{path} is no model, and may be the input; write elsewhere")
 
 
-@click.command("train", cls=options.Command)
-@options.training()
-@options.unlabelled
-@click.option("-o", "--output", type=options.PATH, metavar="MODEL", help="Write the model here.")
-@options.rules
-@options.method()
-@options.reading
-@invoked
+_SECTIONS = {
+    "Main options": (
+        options.train(required=True),
+        Option("-o, --output MODEL", "Save the model in this file.", PATH),
+        options.RULES,
+    ),
+    "Input": options.READING_LABELLED,
+    "Training": (options.METHOD, options.UNLABELLED, *options.TRAINING),
+    "Nearest neighbours (-m knn)": options.neighbours(),
+    "Other methods": options.OTHER_METHODS,
+}
+
+
+@subcommand("train", _SECTIONS, running=[options.JOBS], inputs=None)
 def command(
     call: Invocation,
     train: Sequence[str],
@@ -47,11 +53,13 @@ def command(
 ) -> None:
     """Save a classifier for 'ncd classify --model'.
 
-    The file appears whole or not at all, and is the same bytes for the same input.
+    It learns from labelled examples, such as lines of label<TAB>text. The model's file appears
+    whole or not at all, and the same input always gives the same bytes.
 
     \b
     Examples:
-      ncd train --train train.tsv -m mix -o model.ncd
+      ncd train --train train.tsv -o model.ncd
+      ncd train --train train.csv --text body --label topic -m mix -o model.ncd
       ncd train --train train.tsv -m tree --depth 4 --rules
     """
     from ncdcli.jobs import classify
@@ -60,8 +68,8 @@ def command(
 
     _check_output(call.output, train, rules, given.get("method"))
     with destination(call.output) if call.output else nullcontext() as stream:
-        more = call.unlabelled(unlabelled, *train)
-        classifier = classify.train(Source(*train, **call.layout), unlabelled=more, **given)
+        texts = call.unlabelled(unlabelled, *train)
+        classifier = classify.train(Source(*train, **call.layout), unlabelled=texts, **given)
         if stream:
             classifier.write(stream)
     if rules:

@@ -8,23 +8,62 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from ncdcli.cli import options
-from ncdcli.cli.invocation import Invocation, invoked
+from ncdcli.cli.invocation import Invocation, subcommand
+from ncdcli.cli.options import DISTANCE, PATH
+from ncdcli.cli.parser import Option
 from ncdcli.core.errors import UsageError
 from ncdcli.jobs import WITHIN
 
 if TYPE_CHECKING:
     from ncdcli.jobs.uniq import Sifted, UniqOptions
 
-
-def _check_view(call: Invocation, count: bool, duplicates: bool, against: Sequence[str]) -> None:
-    if count and duplicates:
-        raise UsageError("--count and --duplicates have different columns; give one")
-    if count and against:
-        raise UsageError("--count does not apply to --against, which answers before all have come")
-    if call.columns and not duplicates:
-        raise UsageError("--columns does not apply without --duplicates")
-    if (call.header or call.format != "tsv") and not (count or duplicates):
-        raise UsageError("kept records are written as they were read; add --duplicates or --count")
+_SECTIONS = {
+    "Main options": (
+        Option(
+            "--against INPUT",
+            "Also drop what this collection or index holds. Memory then stays flat, even on an "
+            "endless stream.",
+            PATH,
+            repeats=True,
+            excludes=["count"],
+            why=", which answers before all have come",
+        ),
+        Option(
+            "--within D",
+            "Drop every record that is within this distance of a kept one, whatever it says.",
+            DISTANCE,
+        ),
+        Option("--count", "Print before each kept record how many records it stands for."),
+        Option(
+            "--duplicates",
+            "Print the dropped records instead: the id, the kept record's id and their distance.",
+        ),
+        Option(
+            "--boilerplate",
+            "Also drop records that only share a form or a preamble. Without --within, their "
+            f"distance may be up to {WITHIN}.",
+        ),
+    ),
+    "Output": (
+        Option(
+            "-f, --format NAME",
+            "Print --count or --duplicates in this format.",
+            click.Choice(["tsv", "json"]),
+            default="tsv",
+        ),
+        options.OUTPUT,
+        options.columns("id", "kept", "distance", "text", needs="duplicates"),
+        options.HEADER,
+    ),
+    "Measure": (
+        options.COMPRESSOR,
+        options.METRIC,
+        options.GIVEN,
+        options.SHORTLIST,
+        options.COMBINER,
+    ),
+    "Input": options.READING_ITEMS,
+}
 
 
 def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
@@ -35,42 +74,9 @@ def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
     call.run.report(f"dropped {dropped:,} of {total:,} records")
 
 
-@click.command("uniq", cls=options.Command)
-@options.inputs
-@click.option(
-    "--within",
-    type=click.FloatRange(min=0),
-    metavar="D",
-    help="Drop any record that is this near to a kept one, whatever it says.",
-)
-@click.option(
-    "--against",
-    type=options.PATH,
-    multiple=True,
-    metavar="INPUT",
-    help="Also drop what this collection or index has, and use flat memory.",
-)
-@click.option("--count", is_flag=True, help="Put before each kept record how many it stands for.")
-@click.option(
-    "--duplicates", is_flag=True, help="Print id, kept and distance for each dropped one instead."
-)
-@click.option(
-    "--boilerplate",
-    is_flag=True,
-    help=f"Let a shared form or preamble make duplicates, --within {WITHIN} by default.",
-)
-@options.measure
-@options.given
-@options.shortlist
-@options.reading
-@options.writing()
-@options.columns("id", "kept", "distance", "text")
-@options.scheduler
-@options.checkpoint
-@invoked
+@subcommand("uniq", _SECTIONS, running=options.LONG_RUNS)
 def command(
     call: Invocation,
-    inputs: Sequence[str] = (),
     against: Sequence[str] = (),
     count: bool = False,
     duplicates: bool = False,
@@ -78,23 +84,27 @@ def command(
 ) -> None:
     """Remove near-duplicates, with no sorting.
 
-    Writes the first of each set of near-duplicates, byte for byte and in order, with the file's
+    It writes the first of each set of near-duplicates, unchanged and in order, with the file's
     header. For whole files it prints their names. By default a record is dropped only if it says
     what a kept one says, apart from case, punctuation, typos and words at its ends.
 
     \b
     Examples:
       ncd uniq corpus.jsonl > clean.jsonl
-      ncd uniq titles.txt --duplicates --columns distance,text | sort -rn | head
+      ncd uniq titles.txt --duplicates --columns distance,text | sort -rn
       tail -f app.log | ncd uniq -c template --against yesterday.log
     """
-    _check_view(call, count, duplicates, against)
+    if count and duplicates:
+        raise UsageError("--count and --duplicates have different columns; give one")
+    if (call.header or call.format != "tsv") and not (count or duplicates):
+        raise UsageError("kept records are written as they were read; add --duplicates or --count")
 
     from ncdcli.jobs.uniq import stream_uniq
     from ncdcli.writers.duplicates import write_counts, write_duplicates
     from ncdcli.writers.kept import write_kept
 
-    source = call.source(inputs).keeping_originals() if count else call.source(inputs)
+    source = call.source(call.inputs)
+    source = source.keeping_originals() if count else source
     with call.writing() as output:
         batches = _reported(
             call, stream_uniq(source, call.source_if_any(against), count=count, **given)

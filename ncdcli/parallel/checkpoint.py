@@ -56,9 +56,8 @@ class Store:
         self._database, self._scope = database, scope
 
     def _key(self, name: object) -> bytes:
-        return bytes.fromhex(
-            digest([self._scope, *name] if isinstance(name, tuple) else [self._scope, name])
-        )
+        parts = name if isinstance(name, tuple) else [name]
+        return bytes.fromhex(digest([self._scope, *parts]))
 
     def get(self, name: object) -> bytes | None:
         """A damaged entry counts as missing."""

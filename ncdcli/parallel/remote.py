@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from ncdcli.core.errors import NcdError
+from ncdcli.core.errors import MissingLibrary, NcdError
 from ncdcli.core.items import File, content
 from ncdcli.parallel.backends import Backend, Task
 from ncdcli.parallel.heap import keep_freed_memory
@@ -56,21 +56,21 @@ _per_thread = threading.local()
 _loading = threading.Lock()
 
 
-class _Job(NamedTuple):
-    token: str  # tells its task from that of any other job
+class _TaskInfo(NamedTuple):
+    token: str  # tells the task from any other
     releases_gil: bool
     versions: dict[str, str]
 
 
-def _run(pickled_task: bytes, job: _Job, tiles: bytes) -> list[Any]:
-    _check_versions("a worker", versions(), job.versions)  # it may have joined since the first
+def _run(pickled_task: bytes, info: _TaskInfo, tiles: bytes) -> list[Any]:
+    _check_versions("a worker", versions(), info.versions)  # it may have joined since the first
     with _loading:
-        tasks = _shared if job.releases_gil else vars(_per_thread)
-        if job.token not in tasks:
+        tasks = _shared if info.releases_gil else vars(_per_thread)
+        if info.token not in tasks:
             keep_freed_memory()
             tasks.clear()
-            tasks[job.token] = pickle.loads(pickled_task)
-        task = tasks[job.token]
+            tasks[info.token] = pickle.loads(pickled_task)
+        task = tasks[info.token]
     return list(map(task, pickle.loads(tiles)))
 
 
@@ -81,10 +81,10 @@ class Dask(Backend):
         try:
             import distributed
         except ImportError:
-            raise NcdError('--scheduler needs Dask; install it: pip install ".[cluster]"') from None
+            raise MissingLibrary("--scheduler", "Dask", extra="cluster") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach us raised
         self._address = address
-        self._job = _Job(uuid.uuid4().hex, releases_gil, versions())
+        self._info = _TaskInfo(uuid.uuid4().hex, releases_gil, versions())
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
@@ -144,7 +144,7 @@ class Dask(Backend):
         return outcome.result()
 
     def submit(self, tiles: Sequence[Any]) -> Any:
-        return self._client.submit(_run, self._pickled, self._job, _dumps(tiles), pure=False)
+        return self._client.submit(_run, self._pickled, self._info, _dumps(tiles), pure=False)
 
     def results(self, future: Any) -> list[Any]:
         return self._watched(future.result)

@@ -172,13 +172,13 @@ class Pool(Generic[Result]):
         if not waiting:
             return iter(())
         backend = self._backend = self._backend or self._start_backend()
-        most_running = _TASKS_PER_WORKER * backend.size
+        max_running = _TASKS_PER_WORKER * backend.size
         running: deque[Future[list[Result]]] = deque()
 
         def submit() -> None:
-            while waiting and len(running) < most_running:
+            while waiting and len(running) < max_running:
                 # Batches shrink towards the end, so that the workers finish together.
-                count = min(backend.batch, len(waiting) // most_running + 1)
+                count = min(backend.batch, len(waiting) // max_running + 1)
                 running.append(backend.submit([waiting.popleft() for _ in range(count)]))
 
         def results() -> Iterator[Result]:

@@ -16,8 +16,8 @@ Rows = Sequence[Mapping[str, Any]]
 
 _BASELINES = [*BASELINES, "bow"]
 _MARKERS = "os^Dv"
-_MOST_IN_MATRIX = 40  # labels; with more, the most confused pairs say more
-_MOST_COUNTED = 25  # labels; with more, the cells of a confusion matrix are too small for numbers
+_MAX_MATRIX_LABELS = 40  # with more, the most confused pairs say more
+_MAX_NUMBERED_LABELS = 25  # with more, the cells of a confusion matrix are too small for numbers
 
 
 def _column(rows: Rows, name: str) -> Any:
@@ -25,10 +25,10 @@ def _column(rows: Rows, name: str) -> Any:
 
 
 def _series(rows: Rows, key: str) -> Iterator[tuple[str, Rows, dict[str, Any]]]:
-    """Each series, with its rows and a look of its own."""
+    """Each series, with its rows and a style of its own."""
     for at, name in enumerate(dict.fromkeys(row[key] for row in rows)):
-        look = {"color": f"C{at % 10}", "marker": _MARKERS[at % len(_MARKERS)]}
-        yield name, [row for row in rows if row[key] == name], look
+        style = {"color": f"C{at % 10}", "marker": _MARKERS[at % len(_MARKERS)]}
+        yield name, [row for row in rows if row[key] == name], style
 
 
 def _bars(path: str, rows: Rows) -> None:
@@ -54,11 +54,13 @@ def _curves(path: str, rows: Rows) -> None:
     """Accuracy against the number of shots, a curve for each series."""
     with figure(path, 7.5, 4.5) as canvas:
         axes = canvas.subplots()
-        for name, some, look in _series(sorted(rows, key=lambda row: row["shots"]), "series"):
+        for name, some, style in _series(sorted(rows, key=lambda row: row["shots"]), "series"):
             shots = _column(some, "shots")
-            axes.plot(shots, _column(some, "accuracy"), label=shortened(name), markersize=4, **look)
+            axes.plot(
+                shots, _column(some, "accuracy"), label=shortened(name), markersize=4, **style
+            )
             bounds = _column(some, "low"), _column(some, "high")
-            axes.fill_between(shots, *bounds, color=look["color"], alpha=0.15, linewidth=0)
+            axes.fill_between(shots, *bounds, color=style["color"], alpha=0.15, linewidth=0)
         axes.set(xscale="log", xlabel="training rows in each class")
         axes.set_ylabel("accuracy, with its 95% interval")
         ticks = sorted(set(_column(rows, "shots")))
@@ -83,19 +85,19 @@ def _confused_pairs(path: str, rows: Rows) -> None:
 
 def _confusion(path: str, result: Evaluation) -> None:
     labels = result.labels
-    if len(labels) > _MOST_IN_MATRIX and (pairs := result.confused_pairs):
-        _confused_pairs(path, pairs[:_MOST_COUNTED])
+    if len(labels) > _MAX_MATRIX_LABELS and (pairs := result.confused_pairs):
+        _confused_pairs(path, pairs[:_MAX_NUMBERED_LABELS])
         return
     places = {label: at for at, label in enumerate(labels)}
     counts = np.zeros((len(labels), len(labels)), int)
     for (true, predicted), count in result.confusion.items():
         counts[places[true], places[predicted]] = count
     shades = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    inches = max(grid_inches(len(labels)), 2.5 + 0.33 * min(len(labels), _MOST_COUNTED))
+    inches = max(grid_inches(len(labels)), 2.5 + 0.33 * min(len(labels), _MAX_NUMBERED_LABELS))
     with figure(path, inches + 1, inches) as canvas:
         axes = canvas.subplots()
         image = grid(axes, shades, labels, labels, cmap="Blues", vmin=0, vmax=1)
-        if len(labels) <= _MOST_COUNTED:
+        if len(labels) <= _MAX_NUMBERED_LABELS:
             cells = {(row, at): str(counts[row, at]) for row, at in np.argwhere(counts)}
             write_in_cells(axes, image, cells)
         canvas.colorbar(image, label="share of the true label's rows", shrink=0.8)
@@ -115,13 +117,15 @@ def coverage(path: str, result: Evaluation) -> None:
 
 
 def _accuracies(path: str, rows: Rows) -> None:
-    (_curves if all(row.get("shots") for row in rows) else _bars)(path, rows)
+    draw = _curves if all(row.get("shots") for row in rows) else _bars
+    draw(path, rows)
 
 
 def evaluations(path: str, results: Sequence[Evaluation]) -> None:
     """The confusion matrix of one, or the accuracies of several."""
     if len(results) == 1:
-        (coverage if results[0].has_several_labels else _confusion)(path, results[0])
+        draw = coverage if results[0].has_several_labels else _confusion
+        draw(path, results[0])
         return
     rows = []
     for result in results:
@@ -137,9 +141,9 @@ def ablation(path: str, table: AblationTable) -> None:
 def self_distances(path: str, table: AxiomTable) -> None:
     with figure(path, 7.5, 4.5) as canvas:
         axes = canvas.subplots()
-        for name, rows, look in _series(table.rows, "compressor"):
+        for name, rows, style in _series(table.rows, "compressor"):
             sizes, distances = _column(rows, "size"), _column(rows, "self_distance")
-            axes.plot(sizes, distances, label=name, markersize=4, **look)
+            axes.plot(sizes, distances, label=name, markersize=4, **style)
         axes.set(xscale="log", xlabel="size of x", ylabel="distance from x to itself (ideally 0)")
         axes.xaxis.set_major_formatter(lambda size, _: human(size))
         axes.xaxis.set_minor_formatter("")

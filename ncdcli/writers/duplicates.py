@@ -3,28 +3,27 @@
 from collections.abc import Iterable, Sequence
 
 from ncdcli.jobs.uniq import Duplicate, Sifted
-from ncdcli.writers.records import record_column, texts
-from ncdcli.writers.rows import Output, RowWriter
+from ncdcli.writers.output import Output
+from ncdcli.writers.records import record_column
+from ncdcli.writers.rows import Columns
 
 
 def write_duplicates(output: Output, batches: Iterable[Sifted], names: Sequence[str]) -> None:
+    def column(batch: Sifted, name: str) -> Sequence[object]:
+        if name == "text":
+            return record_column(name, batch.records.pick(batch.duplicates), output.format)
+        return [getattr(duplicate, name) for duplicate in batch.duplicates.values()]
+
     names = names or Duplicate._fields
-    writer = RowWriter(output, names)
-    for batch in batches:
-        dropped = batch.records.pick(batch.duplicates)
-        duplicates = batch.duplicates.values()
-        writer.write_columns(
-            [
-                texts(dropped) if name == "text" else [getattr(row, name) for row in duplicates]
-                for name in names
-            ]
-        )
+    output.write_batches(names, ([column(batch, name) for name in names] for batch in batches))
 
 
 def write_counts(output: Output, batches: Iterable[Sifted]) -> None:
     """As `uniq -c` does: each kept record's cells, or a file's name, after its count."""
-    writer = RowWriter(output, ["count", "record"])
-    for batch in batches:
+
+    def columns(batch: Sifted) -> Columns:
         rows = batch.kept
         records = record_column("record", batch.records.pick(rows), output.format)
-        writer.write_columns([[batch.counts[row] for row in rows], records])
+        return [[batch.counts[row] for row in rows], records]
+
+    output.write_batches(["count", "record"], map(columns, batches))

@@ -16,11 +16,11 @@ from ncdcli.writers.rows import printable
 from ncdcli.writers.terminal import console_of, show
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # a Chinese character is one
-_TELLING_LETTERS = 4  # a shorter word counts only beside another shared one
+_MIN_WORD_LETTERS = 4  # a shorter word counts only beside another shared one
 _SEARCHED_BYTES = 20_000  # of a text
-_PIPE_COLUMNS = 120
+_PIPE_COLUMNS = 120  # a pipe has no width of its own
 _LEAD = 12  # characters before the first mark in an excerpt
-_NARROWEST = 30
+_MIN_EXCERPT_WIDTH = 30
 
 Span = tuple[int, int]
 
@@ -40,7 +40,7 @@ def shared_spans(text: str, other: str) -> list[Span]:
         if before and (before[0].casefold(), word[0].casefold()) in pairs:
             start = spans.pop()[0] if spans and spans[-1][1] == before.end() else before.start()
             spans.append((start, word.end()))
-        elif len(word[0]) >= _TELLING_LETTERS and word[0].casefold() in known:
+        elif len(word[0]) >= _MIN_WORD_LETTERS and word[0].casefold() in known:
             spans.append(word.span())
     return spans
 
@@ -54,7 +54,7 @@ def _marked(console: Console, text: str, spans: list[Span], width: int) -> Text:
     starts = [0, *(max(start - _LEAD, 0) for start, _ in spans)]
     at = first = max(starts, key=marked_from) if len(text) > width else 0
     brackets = ("", "") if console.is_terminal and not console.no_color else "[]"
-    marked = Text("…" * (first > 0))
+    marked = Text("…" if first else "")
     for start, end in spans:
         if first <= start < first + width:
             marked.append(text[at:start])
@@ -82,7 +82,7 @@ def _lines(
     for head, near in zip(heads, answer.neighbours, strict=True):
         data = content(texts.get(near.id, b""), _SEARCHED_BYTES)
         text = _one_line(data.decode(errors="ignore"))
-        room = max(width - indent, _NARROWEST)
+        room = max(width - indent, _MIN_EXCERPT_WIDTH)
         yield Text.assemble(
             (head.ljust(indent), "dim"), _marked(console, text, shared_spans(text, query), room)
         )

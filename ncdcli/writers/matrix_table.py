@@ -8,13 +8,13 @@ from ncdcli.core.records import Records
 from ncdcli.jobs.matrix import Matrix
 from ncdcli.jobs.overview import Overview
 from ncdcli.writers import terminal
-from ncdcli.writers.cluster_names import cluster_names, unnamed_clusters
+from ncdcli.writers.clusters import cluster_names, unnamed_clusters
 from ncdcli.writers.names import shortened
 from ncdcli.writers.records import captions
 from ncdcli.writers.rows import write_lines
 
-_MOST_ITEMS = 40  # about a screen of rows
-_MOST_CLUSTERS = 16
+_MAX_ITEMS = 40  # about a screen of rows
+_MAX_CLUSTERS = 16  # whose columns about fill a wide terminal
 _NAME_CHARACTERS = 20
 
 
@@ -46,22 +46,22 @@ def write_matrix_table(stream: BinaryIO, matrix: Matrix) -> None:
     """Columns are headed by numbers. A large matrix is folded into its clusters, or cut."""
     corner = f"{matrix.metric} by {matrix.compressor}"
     height, width = matrix.values.shape
-    overview = Overview(matrix, _MOST_ITEMS)
+    overview = Overview(matrix, _MAX_ITEMS)
     if clusters := overview.clusters:
-        names = cluster_names(clusters, _MOST_CLUSTERS, 2 * _NAME_CHARACTERS).values()
-        values = overview.mean_distances(_MOST_CLUSTERS)
+        names = cluster_names(clusters, _MAX_CLUSTERS, 2 * _NAME_CHARACTERS).values()
+        values = overview.mean_distances(_MAX_CLUSTERS)
         rows = [f"[{number}] {name}" for number, name in enumerate(names, 1)]
         _write_grid(stream, f"mean {corner}", rows, [row.split()[0] for row in rows], values)
-        write_lines(stream, filter(None, [unnamed_clusters(clusters, _MOST_CLUSTERS)]))
+        write_lines(stream, filter(None, [unnamed_clusters(clusters, _MAX_CLUSTERS)]))
         return
     rows, columns = (
-        list(map(shortened, names[:_MOST_ITEMS])) for names in captions_of(matrix, _NAME_CHARACTERS)
+        list(map(shortened, names[:_MAX_ITEMS])) for names in captions_of(matrix, _NAME_CHARACTERS)
     )
     heads = [str(number) for number in range(1, len(columns) + 1)]
     is_square = rows == columns
-    values = matrix.values[:_MOST_ITEMS, :_MOST_ITEMS]
+    values = matrix.values[:_MAX_ITEMS, :_MAX_ITEMS]
     _write_grid(stream, corner, _numbered(rows) if is_square else rows, heads, values)
     if not is_square:
         write_lines(stream, ["", "columns:", *_numbered(columns)])
-    if max(height, width) > _MOST_ITEMS:
+    if max(height, width) > _MAX_ITEMS:
         write_lines(stream, [f"… of {height:,} by {width:,}; -f tsv or --plot shows all"])

@@ -1,4 +1,4 @@
-"""Users' names in formats with rules of their own."""
+"""Names as they are shown: distinct, shortened, or fit for PHYLIP and Newick."""
 
 import os
 import re
@@ -57,12 +57,16 @@ def for_newick(names: Sequence[str]) -> list[str]:
     ]
 
 
-def shortened(text: str, most: int = 40) -> str:
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def shortened(text: str, width: int = 40) -> str:
     """A name for a plot or table: its end, which is what tells paths apart."""
     text = printable(text)
-    return text if len(text) <= most else "…" + text[1 - most :]
+    return text if len(text) <= width else "…" + text[1 - width :]
 
 
-def abridged(text: str, most: int) -> str:
+def abridged(text: str, width: int) -> str:
     """The start of a text."""
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"

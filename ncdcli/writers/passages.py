@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import BinaryIO
 
 from ncdcli.distances.passages import Passage, SharedPassages
-from ncdcli.writers.rows import Output, printable, write_columns
+from ncdcli.writers.names import counted
+from ncdcli.writers.output import Output
+from ncdcli.writers.rows import printable
 
 _Line = tuple[str, str, str, str]  # its number, and its text before, in and after the passage
 
 _NUMBER_COLUMNS = 4
-_MOST_SHOWN = 50  # passages in a table
-_MOST_LINES = 40  # of one passage
-_MOST_LINE_BYTES = 2000
+_MAX_SHOWN = 50  # passages in a table
+_MAX_LINES = 40  # of one passage
+_MAX_LINE_BYTES = 2000  # so that a minified file does not fill the screen
 _CONTEXT_BYTES = 60  # of a line, beside the passage
 _PIPE_COLUMNS = 160  # since two texts without a width could not lie side by side
 
@@ -28,25 +30,27 @@ def _numbered_lines(data: bytes, start: int, end: int, first: int) -> list[_Line
     passage = data[start:end]
     start, end = end - len(passage.lstrip()), start + len(passage.rstrip())
     before = data[max(start - _CONTEXT_BYTES, 0) : start]
-    before = (
-        before.rpartition(b"\n")[2]
-        if b"\n" in before or start <= _CONTEXT_BYTES
-        else "…".encode() + before
-    )
+    if b"\n" in before or start <= _CONTEXT_BYTES:
+        before = before.rpartition(b"\n")[2]
+    else:
+        before = "…".encode() + before
     after, line_end, _ = data[end : end + _CONTEXT_BYTES].partition(b"\n")
-    after += "…".encode() * (not line_end and end + _CONTEXT_BYTES < len(data))
+    if not line_end and end + _CONTEXT_BYTES < len(data):
+        after += "…".encode()
     parts = data[start:end].split(b"\n")
+    last = first + len(parts) - 1
     lines = [
         (
             str(number),
-            _text(before) * (number == first),
-            _text(part[:_MOST_LINE_BYTES]) + "…" * (len(part) > _MOST_LINE_BYTES),
-            _text(after) * (number == first + len(parts) - 1),
+            _text(before) if number == first else "",
+            _text(part[:_MAX_LINE_BYTES]) + ("…" if len(part) > _MAX_LINE_BYTES else ""),
+            _text(after) if number == last else "",
         )
-        for number, part in enumerate(parts[:_MOST_LINES], first)
+        for number, part in enumerate(parts[:_MAX_LINES], first)
     ]
-    more = len(parts) - _MOST_LINES
-    return lines + [("…", f"and {more:,} more lines", "", "")] * (more > 0)
+    if len(parts) > _MAX_LINES:
+        lines.append(("…", f"and {len(parts) - _MAX_LINES:,} more lines", "", ""))
+    return lines
 
 
 def _write_side_by_side(stream: BinaryIO, shared: SharedPassages) -> None:
@@ -67,7 +71,7 @@ def _write_side_by_side(stream: BinaryIO, shared: SharedPassages) -> None:
             grid.add_row(number, Text.assemble((before, "dim"), (inside, "yellow"), (after, "dim")))
         return grid
 
-    for passage in shared.passages[:_MOST_SHOWN]:
+    for passage in shared.passages[:_MAX_SHOWN]:
         _, start_a, end_a, start_b, end_b, file_a, lines_a, file_b, lines_b = passage
         assert lines_a and lines_b
         view = Table(box=box.MINIMAL, show_edge=False, pad_edge=False, expand=True)
@@ -77,14 +81,14 @@ def _write_side_by_side(stream: BinaryIO, shared: SharedPassages) -> None:
             )
         left = _numbered_lines(shared.files_a[file_a], start_a, end_a, lines_a[0])
         right = _numbered_lines(shared.files_b[file_b], start_b, end_b, lines_b[0])
-        step = 1 if len(left) == len(right) else _MOST_LINES + 1  # line by line, where they pair up
+        step = 1 if len(left) == len(right) else _MAX_LINES + 1  # line by line, where they pair up
         for at in range(0, len(left), step):
             view.add_row(listing(left[at : at + step]), listing(right[at : at + step]))
         show(stream, console, view, wrap=True)
         stream.write(b"\n")
     count = len(shared.passages)
-    total = f"{count:,} shared passage{'s' * (count != 1)}: {shared.share_of_b:.0%} of the second"
-    shown = f"; the longest {_MOST_SHOWN} are shown" * (count > _MOST_SHOWN)
+    total = f"{counted(count, 'shared passage')}: {shared.share_of_b:.0%} of the second"
+    shown = f"; the longest {_MAX_SHOWN} are shown" if count > _MAX_SHOWN else ""
     stream.write(f"{total}{shown}\n".encode())
 
 
@@ -98,4 +102,4 @@ def write_passages(output: Output, shared: SharedPassages, names: Sequence[str])
     for at, name in enumerate(names):
         if name.startswith("lines") and output.format != "json":
             columns[at] = list(map(_range, columns[at]))
-    write_columns(output, names, columns)
+    output.write_columns(names, columns)

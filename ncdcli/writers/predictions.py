@@ -6,8 +6,9 @@ from typing import Any
 
 from ncdcli.classifiers.predictor import Neighbour, Prediction
 from ncdcli.core.records import Records
+from ncdcli.writers.output import Output
 from ncdcli.writers.records import record_column
-from ncdcli.writers.rows import Output, decimals_of, write_batches
+from ncdcli.writers.rows import decimals_of
 
 _RANKED = ("label", "confidence")
 
@@ -24,22 +25,18 @@ def _neighbour(near: Neighbour) -> dict[str, Any]:
     return near._asdict() | {"distance": round(near.distance, decimals_of("distance"))}
 
 
-class PredictionWriter:
+def write_predictions(
+    output: Output,
+    batches: Iterable[tuple[Records, list[Prediction]]],
+    names: Sequence[str],
+    top: int,
+    identity: dict[str, str],
+) -> None:
     """With `top`, TSV repeats its label and confidence columns, and JSON gains a list."""
 
-    def __init__(
-        self, output: Output, names: Sequence[str], top: int, identity: dict[str, str]
-    ) -> None:
-        self._output = output
-        self._identity = identity
-        if output.format == "json":
-            self._names = [*names, *(["top"] if top else []), *identity]
-        else:
-            self._names = _with_ranks(names, top)
-
-    def _column(self, name: str, batch: Records, predictions: list[Prediction]) -> Sequence[Any]:
-        if name in self._identity:
-            return [self._identity[name]] * len(predictions)
+    def column(name: str, batch: Records, predictions: list[Prediction]) -> Sequence[Any]:
+        if name in identity:
+            return [identity[name]] * len(predictions)
         if name == "top":
             return [[dict(zip(_RANKED, two, strict=True)) for two in p.top] for p in predictions]
         if name == "neighbours":
@@ -47,11 +44,13 @@ class PredictionWriter:
         if name in Prediction._fields:
             return list(map(attrgetter(name), predictions))
         field, _, rank = name.partition("_")
-        if rank:  # a blank query has no ranks, and is as blank in each
+        if rank:  # a blank query has no ranks, so its blank answer is repeated
             at = _RANKED.index(field)
             return [p.top[int(rank) - 1][at] if p.top else p[at] for p in predictions]
-        return record_column(name, batch, self._output.format)
+        return record_column(name, batch, output.format)
 
-    def write(self, batches: Iterable[tuple[Records, list[Prediction]]]) -> None:
-        columns = ([self._column(name, *batch) for name in self._names] for batch in batches)
-        write_batches(self._output, self._names, columns)
+    if output.format == "json":
+        names = [*names, "top", *identity] if top else [*names, *identity]
+    else:
+        names = _with_ranks(names, top)
+    output.write_batches(names, ([column(name, *batch) for name in names] for batch in batches))

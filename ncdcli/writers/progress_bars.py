@@ -9,7 +9,7 @@ from typing import Any
 from ncdcli.core.progress import Advance
 from ncdcli.writers.rows import printable
 
-_PATIENCE = 0.5  # seconds; shorter work draws nothing, and never pays for importing tqdm
+_DELAY_SECONDS = 0.5  # shorter work draws nothing, and never pays for importing tqdm
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def progress_bar(what: str, total: int | None) -> Iterator[Advance]:
         done += steps
         if bar is not None:
             bar.update(steps)
-        elif time.monotonic() - started > _PATIENCE:
+        elif time.monotonic() - started > _DELAY_SECONDS:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would be alive when workers are forked

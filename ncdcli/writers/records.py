@@ -9,11 +9,7 @@ from ncdcli.writers.names import abridged, without_common_ends
 from ncdcli.writers.rows import Cells
 
 TABLE_CHARACTERS = 160  # of a text in a table, so that no row fills the screen
-_MOST_BYTES_A_CHARACTER = 4  # in UTF-8
-
-
-def texts(records: Records) -> list[str]:
-    return [content(item).decode(errors="replace") for item in records.as_read or records.items]
+_MAX_BYTES_PER_CHARACTER = 4  # in UTF-8
 
 
 def _cells(original: Any) -> Cells:
@@ -29,12 +25,10 @@ def record_column(name: str, records: Records, format: str) -> Sequence[Any]:
     if name == "id":
         return records.ids
     if name == "text":
-        whole = texts(records)
-        return (
-            [abridged(" ".join(x.split()), TABLE_CHARACTERS) for x in whole]
-            if format == "table"
-            else whole
-        )
+        texts = [content(x).decode(errors="replace") for x in records.as_read or records.items]
+        if format == "table":
+            return [abridged(" ".join(text.split()), TABLE_CHARACTERS) for text in texts]
+        return texts
     return records.originals if format == "json" else list(map(_cells, records.originals))
 
 
@@ -43,7 +37,7 @@ def excerpt(records: Records, row: int, characters: int) -> str:
     if not records.items or records.whole_files or isinstance(records.items[row], Strand):
         return ""
     item = (records.as_read or records.items)[row]
-    head = content(item, _MOST_BYTES_A_CHARACTER * (characters + 1)).decode(errors="ignore")
+    head = content(item, _MAX_BYTES_PER_CHARACTER * (characters + 1)).decode(errors="ignore")
     return abridged(head, characters)
 
 

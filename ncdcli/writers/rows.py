@@ -1,15 +1,14 @@
-"""Rows of results, as TSV or as one JSON object a line."""
+"""The text of values and rows: as TSV, as one JSON object a line, or safe for a terminal."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, BinaryIO
 
 Columns = Sequence[Sequence[Any]]
 
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\"}
 _IN_TSV = re.compile(r"[\t\n\r\\]")
 _ON_TERMINAL = re.compile(r"[\x00-\x1f\x7f-\x9f\\]")  # these could move the cursor, or worse
-_ROWS_AT_ONCE = 50_000  # so that their text takes little memory
 _DECIMALS = {"distance": 6, "seconds": 2, "ratio": 2, "probability": 6, "unknown_below": 2}
 
 
@@ -32,10 +31,10 @@ def printable(text: str) -> str:
     return _ON_TERMINAL.sub(lambda match: "\\" if match[0] == "\\" else _escape(match), text)
 
 
-def encoded(text: str, errors: str = "surrogateescape") -> bytes:
+def encoded(text: str) -> bytes:
     """Output is UTF-8 in every locale, and a file's name keeps its bytes."""
     try:
-        return text.encode(errors=errors)
+        return text.encode(errors="surrogateescape")
     except UnicodeEncodeError:  # half a surrogate pair, from an escape in JSON
         return text.encode(errors="backslashreplace")
 
@@ -67,78 +66,35 @@ def _json_cells(values: Sequence[Any]) -> Iterable[str]:
     return map(repr if kinds == {float} else json.JSONEncoder(ensure_ascii=False).encode, rounded)
 
 
-class Output(NamedTuple):
-    """Where rows go, and in what form."""
+def json_lines(names: Sequence[str], columns: Columns) -> bytes:
+    import json
 
-    stream: BinaryIO
-    format: str = "tsv"
-    header: bool = False
+    keys = (json.dumps(name, ensure_ascii=False).replace("%", "%%") for name in names)
+    template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}\n"
+    lines = map(template.__mod__, zip(*map(_json_cells, columns), strict=True))
+    # JSON must be valid UTF-8, so a stray byte in a file's name is written as an escape.
+    return "".join(lines).encode(errors="backslashreplace")
 
 
-class RowWriter:
-    def __init__(self, output: Output, names: Sequence[str]) -> None:
-        self._stream = output.stream
-        self._names = names
-        self._json = output.format == "json"
-        self._terminal = output.stream.isatty()
-        if output.header and not self._json:
-            self._emit(["\t".join(escaped(name, self._terminal) for name in names)])
+def _tsv_cells(name: str, values: Sequence[Any], terminal: bool) -> Sequence[str]:
+    """A column of one type is formatted in one pass, which is several times faster."""
+    decimals, kinds = decimals_of(name), set(map(type, values))
+    if kinds == {float}:
+        return list(map(f"{{:.{decimals}f}}".format, values))
+    if kinds == {int}:
+        return list(map(str, values))
+    if kinds == {Cells}:
+        return ["\t".join(_tsv_cells(name, cells, terminal)) for cells in values]
+    texts = values if kinds == {str} else [as_text(value, decimals) for value in values]
+    if (_ON_TERMINAL if terminal else _IN_TSV).search("".join(texts)):
+        return [escaped(text, terminal) for text in texts]
+    return texts
 
-    def _emit(self, lines: Iterable[str], errors: str = "surrogateescape") -> None:
-        self._stream.write(encoded("\n".join([*lines, ""]), errors))
-        self._stream.flush()
 
-    def _cells(self, name: str, values: Sequence[Any]) -> Sequence[str]:
-        decimals, kinds = decimals_of(name), set(map(type, values))
-        if kinds == {float}:
-            return list(map(f"{{:.{decimals}f}}".format, values))
-        if kinds == {int}:
-            return list(map(str, values))
-        if kinds == {Cells}:
-            return ["\t".join(self._cells(name, cells)) for cells in values]
-        texts = values if kinds == {str} else [as_text(value, decimals) for value in values]
-        if (_ON_TERMINAL if self._terminal else _IN_TSV).search("".join(texts)):
-            return [escaped(text, self._terminal) for text in texts]
-        return texts
-
-    def write_columns(self, columns: Sequence[Sequence[Any]]) -> None:
-        """Write rows given as one sequence for each name, and flush them."""
-        if not self._json:
-            self._emit(map("\t".join, zip(*map(self._cells, self._names, columns), strict=True)))
-            return
-        import json
-
-        keys = (json.dumps(name, ensure_ascii=False).replace("%", "%%") for name in self._names)
-        template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}"
-        lines = map(template.__mod__, zip(*map(_json_cells, columns), strict=True))
-        # JSON must be valid UTF-8, so a stray byte in a file's name is written as an escape.
-        self._emit(lines, errors="backslashreplace")
+def tsv_lines(names: Sequence[str], columns: Columns, terminal: bool) -> bytes:
+    cells = [_tsv_cells(*column, terminal) for column in zip(names, columns, strict=True)]
+    return encoded("\n".join([*map("\t".join, zip(*cells, strict=True)), ""]))
 
 
 def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:
     stream.writelines(encoded(printable(line) + "\n") for line in lines)
-
-
-def write_batches(output: Output, names: Sequence[str], batches: Iterable[Columns]) -> None:
-    """Write columns as `tsv` or `json`, each batch as it comes, or as a `table` once all have."""
-    if output.format == "table":
-        from ncdcli.writers import terminal
-
-        held = list(batches)
-        columns = [[value for batch in held for value in batch[at]] for at in range(len(names))]
-        terminal.table(output.stream, names, columns)
-        return
-    writer = RowWriter(output, names)
-    for batch in batches:
-        writer.write_columns(batch)
-
-
-def write_columns(output: Output, names: Sequence[str], columns: Columns) -> None:
-    starts = range(0, len(columns[0]), _ROWS_AT_ONCE)
-    batches = ([column[start : start + _ROWS_AT_ONCE] for column in columns] for start in starts)
-    write_batches(output, names, batches)
-
-
-def write_table(output: Output, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
-    """The same for rows."""
-    write_columns(output, names, [[row.get(name) for row in rows] for name in names])

@@ -10,11 +10,11 @@ from rich.text import Text
 from ncdcli.writers.rows import as_text, decimals_of, encoded, printable
 
 _COLOURS = ("cyan", "yellow", "green", "magenta", "blue", "red")
-_MOST_DECIMALS = 4
+_MAX_DECIMALS = 4
 _GAP = 2  # between columns
-_NARROWEST_TEXT = 16
-_LONGEST_RULE = 200  # in a pipe, where one long text makes a column of any width
-_LONGEST_WORD = 24  # a longer one, such as a path, may be folded; no number is as long
+_MIN_TEXT_WIDTH = 16
+_MAX_RULE_WIDTH = 200  # in a pipe, where one long text makes a column of any width
+_MAX_WORD_WIDTH = 24  # a longer one, such as a path, may be folded; no number is as long
 
 
 def console_of(stream: BinaryIO) -> Console:
@@ -38,12 +38,12 @@ class _Column(NamedTuple):
 
     @classmethod
     def of(cls, name: str, values: Sequence[Any], decimals: int | None) -> "_Column":
-        decimals = decimals or min(decimals_of(name), _MOST_DECIMALS)
+        decimals = decimals or min(decimals_of(name), _MAX_DECIMALS)
         title, cells = printable(name), [printable(as_text(value, decimals)) for value in values]
         widest = max(map(cell_len, [title, *cells]))
         words = (word for text in {title, *cells} for word in text.split())
         longest_word = max(map(cell_len, words), default=0)
-        narrowest = min(widest, max(min(longest_word, _LONGEST_WORD), _NARROWEST_TEXT))
+        narrowest = min(widest, max(min(longest_word, _MAX_WORD_WIDTH), _MIN_TEXT_WIDTH))
         numeric = all(isinstance(value, int | float | None) for value in values)
         return cls(title, cells, numeric, narrowest, widest)
 
@@ -113,9 +113,10 @@ def table(
     for number, page in enumerate(_pages(columns, console.width)):
         widths = _widths(page, console.width)
         head = _row(console, [column.name for column in page], page, widths)
-        stream.write(b"\n" * (number > 0))
+        if number:
+            stream.write(b"\n")
         show(stream, console, Text(head, "bold"), wrap=False)
-        rule = "─" * min(sum(widths) + _GAP * (len(widths) - 1), _LONGEST_RULE)
+        rule = "─" * min(sum(widths) + _GAP * (len(widths) - 1), _MAX_RULE_WIDTH)
         rows = zip(*(column.cells for column in page), strict=True)
         lines = [rule, *(_row(console, cells, page, widths) for cells in rows), ""]
         stream.write(encoded("\n".join(lines)))
@@ -129,10 +130,7 @@ def tree(stream: BinaryIO, lines: Iterable[tuple[str, str, int]]) -> None:
         number = f" [{cluster}]"
         shown = Text(printable(name))
         room = console.width - len(branches) - 1 - len(number)
-        shown.truncate(max(room, _NARROWEST_TEXT), overflow="ellipsis")
-        texts.append(Text.assemble(f"{branches} ", (shown.plain + number, _colour(cluster))))
+        shown.truncate(max(room, _MIN_TEXT_WIDTH), overflow="ellipsis")
+        colour = _COLOURS[(cluster - 1) % len(_COLOURS)]
+        texts.append(Text.assemble(f"{branches} ", (shown.plain + number, colour)))
     show(stream, console, Text("\n").join(texts), wrap=False)
-
-
-def _colour(cluster: int) -> str:
-    return _COLOURS[(cluster - 1) % len(_COLOURS)]

@@ -9,7 +9,7 @@ from ncdcli.jobs.cluster import Clusters
 from ncdcli.writers import names
 
 _BRANCH_COLUMNS = 28  # which leave most of a narrow terminal for a name
-_MOST_COLUMNS = 40  # forks that would lie further right are drawn as one
+_MAX_COLUMNS = 40  # forks that would lie further right are drawn as one
 
 
 def newick(result: Clusters) -> str:
@@ -39,7 +39,7 @@ def drawing(tree: Tree) -> Iterator[tuple[str, int]]:
     scale = _BRANCH_COLUMNS / max(depths.max(), 1e-9)
     columns = {-1: -1}
     for node, parent in tree.walk():
-        is_tie = tree.lengths[node] == 0 or columns[parent] >= _MOST_COLUMNS
+        is_tie = tree.lengths[node] == 0 or columns[parent] >= _MAX_COLUMNS
         shares_a_fork = node >= tree.leaves and parent >= 0 and is_tie
         own = max(round(depths[node] * scale), columns[parent] + 1)
         columns[node] = columns[parent] if shares_a_fork else own

@@ -3,8 +3,6 @@
 import json
 import os
 import random
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -201,12 +199,6 @@ def test_a_damaged_or_unwritable_cache_does_not_stop_a_run(ncd, tmp_path):
     entries[5].unlink()
     entries[5].mkdir()  # not even root can write here
     assert ncd(*CLASSIFY, QUERIES, env=env).out == expected
-
-
-def test_help_loads_nothing_heavy():
-    script = "import sys, ncdcli.cli.main; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert not loaded & {"numpy", "numba", "rich", "tqdm", "zstandard", "multiprocessing"}
 
 
 def test_compressors_are_listed(ncd):

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import runpy
 import select
 import shutil
@@ -47,6 +48,12 @@ def test_man_shows_each_page(page):
     assert all(
         part in shown.stdout for part in ("EXAMPLES", "EXIT STATUS", "ENVIRONMENT", "--help")
     )
+
+
+def test_a_page_has_the_sections_of_the_help(ncd):
+    titles = re.findall(r"(?m)^(\S.*):$", ncd("classify", "--help").out)
+    page = (ROOT / "man/ncd-classify.1").read_text().replace("\\-", "-")
+    assert titles[0] == "Main options" and re.findall(r'(?m)^\.SS "(.*)"', page) == titles
 
 
 def after_tab(command, setup, typed, word, folder):
