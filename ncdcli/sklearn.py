@@ -43,7 +43,7 @@ class NcdClassifier(ClassifierMixin, BaseEstimator):
         self,
         method: str = "knn",
         compressor: str = "auto",
-        metric: str = "ncd",
+        metric: str = "auto",
         k: int | None = None,
         balanced: bool = False,
         unlabelled: Iterable[str] | None = None,

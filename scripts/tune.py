@@ -163,10 +163,10 @@ CONSTANTS = [
     *constants(
         "clustering.graph", cluster_quality, CANDIDATES=[30, 120], KEPT=[8, 30], WALK_STEPS=[1, 12]
     ),
+    *constants("compressors.phrase.measures", cluster_quality, TOPIC_NGRAM=[3, 6]),
     *constants(
         "search.topics",
         cluster_quality,
-        NGRAM=[3, 6],
         POSTINGS=[3000, 50_000],
         POSTINGS_PER_PHRASE=[10, 200],
         LEADERS=[80, 300],

@@ -72,15 +72,15 @@ measure = group(
         "-c",
         "--compressor",
         type=Suggested(["auto", *COMPRESSORS]),
-        default=Settings.compressor,
+        default="auto",
         show_default=True,
         metavar="NAME[:LEVEL]",
         help="The compressor; 'ncd compressors' lists them.",
     ),
     choice(
         "--metric",
-        values=METRICS + TABLE_METRICS,
-        default=Settings.metric,
+        values=("auto", *METRICS, *TABLE_METRICS),
+        default="auto",
         help="The distance formula",
     ),
     click.option(

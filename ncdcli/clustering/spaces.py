@@ -21,7 +21,6 @@ from ncdcli.search.edges import Edges
 
 if TYPE_CHECKING:  # they load numba, which a saved matrix has no use for
     from ncdcli.compressors.phrase.references import PhraseReferences
-    from ncdcli.compressors.template.line_kinds import LineKinds
     from ncdcli.search.phrases.folded import Copies
 
 
@@ -81,15 +80,8 @@ class MatrixSpace:
 
 
 class ItemSpace:
-    def __init__(
-        self,
-        records: Records,
-        settings: Settings,
-        workers: Workers,
-        templates: "LineKinds | None" = None,
-    ) -> None:
-        """With `templates`, a line is its template, which a sample alone might not show."""
-        self._records = replace(records, items=templates.own_texts()) if templates else records
+    def __init__(self, records: Records, settings: Settings, workers: Workers) -> None:
+        self._records = records
         self._settings = settings
         self.workers = workers
         self.count = len(records.items)
@@ -105,8 +97,7 @@ class ItemSpace:
             raise UsageError("--shortlist does not apply to a tree; add -m graph")
         records = self._records if rows is None else self._records.pick(rows)
         check_matrix(len(records.items), len(records.items), copies=3)  # linkage makes copies
-        named = replace(self._settings, compressor=self._settings.search_compressor)
-        measure = Measure.for_matrix(named, records, None)
+        measure = Measure.for_search(self._settings, records)
         values = distance_matrix(measure, records.items, None, self.workers)
         np.fill_diagonal(values, 0)  # whatever the metric's floor
         return values
@@ -118,7 +109,7 @@ class ItemSpace:
         return Collection(self._records).indexed(self._settings, self.workers)
 
     def submatrix(self, rows: Array) -> Array:
-        if not has_index(self._settings.search_compressor):  # so other items change no distance
+        if not has_index(self._settings.compressor):  # so other items change no distance
             return self.matrix(rows)
         from ncdcli.compressors.phrase.compressor import for_comparing
 
@@ -152,8 +143,8 @@ class ItemSpace:
 
         records = self._records.pick(rows)
         settings = replace(self._settings, k=k and min(k, self._settings.shortlist or k))
-        if k and settings.compressor == "auto" and not records.kind.has_residues:
-            finder = topic_finder(records, k, self.workers)
+        if k and settings.compressor == "topics":
+            finder = topic_finder(records, k, self.workers, metric=settings.metric)
         else:
             finder = NeighbourFinder.create(
                 Collection(records), within, settings, self.workers, of_itself=True

@@ -2,11 +2,14 @@
 
 import re
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ncdcli.compressors.base import Compressor
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import Kind
+
+if TYPE_CHECKING:  # it loads numba
+    from ncdcli.compressors.phrase.compressor import Phrase
 
 DEFLATE_WINDOW = 32_506  # zlib keeps 262 bytes of its 32 KiB for looking ahead
 
@@ -29,9 +32,12 @@ def _stage(use: str) -> Entry:
 
 
 COMPRESSORS = {
-    "phrase": Entry("phrase.compressor:Phrase", "searching and grouping; the fastest"),
-    "template": Entry("template.compressor:Template", "log lines; only their templates count"),
-    "code": Entry("code.compressor:Code", "source code; names and comments do not count"),
+    "phrase": Entry("phrase.compressor:Phrase", "searching: shared words count by their rarity"),
+    "topics": Entry("phrase.measures:Topics", "grouping by subject: rare shared words count most"),
+    "copies": Entry("phrase.measures:Copies", "near-duplicates: the scale of uniq --within"),
+    "kmers": Entry("phrase.measures:Kmers", "DNA and proteins: runs of letters, on either strand"),
+    "code": Entry("code.compressor:Code", "source code: its tokens, and a little of its text"),
+    "template": Entry("template.compressor:Template", "log lines: only their templates count"),
     "gzip": _deflate("Gzip", "the gzip paper's measure"),
     "deflate": _deflate("Deflate", "gzip without a wrapper"),
     "zstd": Entry("libraries:Zstd", "large files", 1 << 31, range(1, 23), level=3),
@@ -54,6 +60,7 @@ COMPRESSORS = {
     "lz77+huffman": _stage("a pipeline, as in gzip"),
     "bwt+mtf+rle+huffman": _stage("a pipeline, as in bz2; any of its stages may be left out"),
 }
+INDEXED = tuple(name for name, entry in COMPRESSORS.items() if entry.window is None)
 _PIPELINE = re.compile(r"(lz77\+|(bwt\+)?(mtf\+)?(rle\+)?)((huffman|arithmetic)\+)?")
 
 
@@ -103,12 +110,17 @@ def create(spec: str, kind: Kind = Kind.TEXT) -> Compressor:
     return make(name=name, level=level, window=entry.window, kind=kind)
 
 
+def create_indexed(name: str, kind: Kind) -> "Phrase":
+    """The same for one that `has_index`."""
+    return cast("Phrase", create(name, kind))
+
+
 def has_index(spec: str) -> bool:
     """Whether it is `phrase`, or is built on that. It then sees items whole."""
-    return spec in COMPRESSORS and COMPRESSORS[spec].window is None
+    return spec in INDEXED
 
 
 def depends_on_kind(spec: str) -> bool:
     """Whether `create` makes another compressor for another kind of data."""
-    name, entry, level = parse(spec)
-    return name == "phrase" or (level is None and entry.sequence_level is not None)
+    _, entry, level = parse(spec)
+    return has_index(spec) or (level is None and entry.sequence_level is not None)

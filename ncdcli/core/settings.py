@@ -1,4 +1,4 @@
-"""The options that decide a result. `jobs/options.py` makes and checks them."""
+"""What decides a result. `jobs/plan.py` makes these from the options."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ class Settings:
     """`None` leaves the choice to the method, which may look at the data."""
 
     method: str = "knn"
-    compressor: str = "auto"
+    compressor: str = "phrase"
     metric: str = "ncd"
     combiner: str | None = None
     k: int | None = None
@@ -41,9 +41,7 @@ class Settings:
     @property
     def search_compressor(self) -> str:
         """The compressor of the jobs that search or group a collection."""
-        if self.on_table:
-            return "bit-packing"
-        return "phrase" if self.compressor == "auto" else self.compressor
+        return self.compressor
 
     @property
     def searches_phrases(self) -> bool:

@@ -1,8 +1,8 @@
 """A bound on the distance between repetitive items, from the edits that turn one into the other.
 
 A repetitive file compresses to a few dozen bytes, and describing one changed byte costs about as
-many, so the textbook distance calls two nearly equal files half unrelated. For such items `auto`
-reports no more than their edits can justify.
+many, so the textbook distance calls two nearly equal files half unrelated. For such items
+`deflate` and `zstd` report no more than their edits can justify.
 """
 
 from ncdcli.core.items import Item, content

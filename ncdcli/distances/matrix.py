@@ -11,7 +11,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, first_copies, ranks
 from ncdcli.core.limits import check_matrix
 from ncdcli.distances import edits
-from ncdcli.distances.measure import Measure
+from ncdcli.distances.measure import Measure, longest_pair
 from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula
 from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
@@ -167,7 +167,7 @@ def _each_pair_once(
     out = np.zeros((row_count, row_count if is_square else len(items) - row_count))
     facts = "each pair", measure.identity, row_count, items
     for item, others, values in cells.compute(ordered, facts, workers):
-        if measure.automatic and is_repetitive[item]:
+        if measure.is_general and is_repetitive[item]:
             for at in np.flatnonzero(is_repetitive[others]):
                 pair = ordered[item], ordered[others[at]]
                 values[at] = edits.bounded(values[at], measure.metric, *pair)
@@ -188,6 +188,7 @@ def distance_matrix(
 ) -> Array:
     """Unless `raw`: symmetric, up to 1, and exactly the metric's floor for identical bytes."""
     check_matrix(len(rows), len(columns or rows))
+    measure.check_window(*longest_pair(rows, columns))
     measure.check_sees_copies(columns or rows)
     if raw:
         return every_cell(measure, rows, columns, workers).cells

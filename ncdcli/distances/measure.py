@@ -1,4 +1,4 @@
-"""A measure is a compressor, a combiner and a metric, chosen for the items at hand."""
+"""A measure is a compressor, a combiner and a metric."""
 
 from __future__ import annotations
 
@@ -25,52 +25,37 @@ _SHORTEST_PROBE = 500  # bytes; in less, a compressor's own overhead decides the
 _LONGEST_PROBE = 4 << 20  # more would take seconds
 
 
+# What `auto` compares pairs with. They see any copy, so they need no probe.
+_GENERAL = (("deflate", 9), ("zstd", 3))
+
+
+def combiner_of(spec: str | None, whole_files: bool) -> Combiner:
+    return Combiner.parse(spec or ("concat" if whole_files else "space"))
+
+
+def longest_pair(rows: Sequence[Item], columns: Sequence[Item] | None) -> list[int]:
+    """The two lengths, of a row and a column or else of two rows."""
+    return [longest(rows), longest(columns)] if columns else nlargest(2, [*map(len, rows), 0])
+
+
 class Measure(NamedTuple):
     compressor: Compressor
     combiner: Combiner
     metric: str
-    automatic: bool = False  # whether we chose the compressor, and so must mend its faults
 
     @classmethod
-    def of(cls, settings: Settings, auto: str, kind: Kind, whole_files: bool) -> Measure:
-        """The measure that the settings ask for, given what `-c auto` stands for."""
-        automatic = settings.compressor == "auto"
-        return cls(
-            compressor=compressors.create(auto if automatic else settings.compressor, kind),
-            combiner=Combiner.parse(settings.combiner or ("concat" if whole_files else "space")),
-            metric=settings.metric,
-            automatic=automatic,
-        )
+    def of(cls, settings: Settings, kind: Kind, whole_files: bool) -> Measure:
+        compressor = compressors.create(settings.compressor, kind)
+        return cls(compressor, combiner_of(settings.combiner, whole_files), settings.metric)
 
     @classmethod
     def for_search(cls, settings: Settings, references: Records) -> Measure:
-        return cls.of(settings, "phrase", references.kind, references.whole_files)
+        return cls.of(settings, references.kind, references.whole_files)
 
-    @classmethod
-    def for_pairs(
-        cls, settings: Settings, kind: Kind, whole_files: bool, x_bytes: int, y_bytes: int
-    ) -> Measure:
-        """`auto` is deflate while that sees a pair of these lengths whole, and otherwise zstd.
-
-        For DNA and proteins it is `phrase`, as it is in a search.
-        """
-        if settings.metric == "mutation" or (kind.has_residues and not settings.combiner):
-            return cls.of(settings, "phrase", kind, whole_files)._replace(automatic=False)
-        measure = cls.of(settings, "deflate", kind, whole_files)
-        if x_bytes + len(measure.combiner.separator) + y_bytes > compressors.DEFLATE_WINDOW:
-            return cls.of(settings, "zstd", kind, whole_files)
-        return measure
-
-    @classmethod
-    def for_matrix(cls, settings: Settings, rows: Records, columns: Records | None) -> Measure:
-        """For each of the rows against each of the columns, or against each other."""
-        if columns:
-            lengths = [longest(rows.items), longest(columns.items)]
-        else:
-            lengths = nlargest(2, [*map(len, rows.items), 0])
-        measure = cls.for_pairs(settings, (columns or rows).kind, rows.whole_files, *lengths)
-        measure.check_window(*lengths)
-        return measure
+    @property
+    def is_general(self) -> bool:
+        """Such a measure puts repetitive items no further apart than `edits.py` does."""
+        return (self.compressor.name, self.compressor.level) in _GENERAL
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -116,7 +101,7 @@ class Measure(NamedTuple):
 
     def check_sees_copies(self, items: Sequence[Item]) -> None:
         """Warn if the longest item is far from itself, as DNA is under a hasty search."""
-        if self.automatic or not self.compressor.compresses_pairs:
+        if self.is_general or not self.compressor.compresses_pairs:
             return
         item = max(items, key=len)
         if len(item) < _SHORTEST_PROBE or self._exceeds_window(len(item), len(item)):

@@ -5,7 +5,7 @@ symmetric, and it is kept within the bounds of its metric.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, repeat
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula, warn_of_too_d
 from ncdcli.parallel.workers import Workers
 
 Pair = Sequence[bytes]  # two texts, or none
+SettingsOfPair = Callable[[Kind, int, int], Settings]  # from its kind and its two lengths
 
 _MAY_BE_DNA = re.compile(rb"(?i)[ACGTUNRYKMSWBDHV]{20}")
 
@@ -45,7 +46,7 @@ def _comparison(
             distance = floor
         elif distance > 1:
             distance = 1.0
-        if measure.automatic and edits.is_repetitive(x, cx) and edits.is_repetitive(y, cy):
+        if measure.is_general and edits.is_repetitive(x, cx) and edits.is_repetitive(y, cy):
             distance = edits.bounded(distance, measure.metric, x, y)
     return Comparison(distance, cx, cy, cxy, measure.compressor.name, y_id)
 
@@ -54,7 +55,7 @@ def first_against_rest(
     records: Records, settings: Settings, raw: bool, workers: Workers
 ) -> list[Comparison]:
     x, *ys = records.items
-    measure = Measure.for_pairs(settings, records.kind, records.whole_files, len(x), longest(ys))
+    measure = Measure.for_search(settings, records)
     measure.check_window(len(x), longest(ys))
     x_rank, *y_ranks = ranks(records.items)
     x_first = [raw or x_rank <= y_rank for y_rank in y_ranks]
@@ -74,17 +75,16 @@ def first_against_rest(
 class PairComparer:
     """Compares independent pairs of texts; each gets the compressor that it would get alone."""
 
-    def __init__(self, settings: Settings, raw: bool) -> None:
-        self._settings = settings
+    def __init__(self, usual: Settings, settings_for: SettingsOfPair, raw: bool) -> None:
+        """`usual` is what `settings_for` gives for a short pair of texts."""
+        self._settings_for = settings_for
         self._raw = raw
-        self._usual = Measure.of(settings, "deflate", Kind.TEXT, whole_files=False)
-        self._depends_on_kind = settings.metric == "mutation" or (
-            not self._usual.automatic and compressors.depends_on_kind(settings.compressor)
-        )
+        self._usual = Measure.of(usual, Kind.TEXT, whole_files=False)
+        self._depends_on_kind = compressors.depends_on_kind(usual.compressor)
 
     def check(self, pairs: Sequence[Pair]) -> None:
-        """Warn, here and not in a worker, if a named compressor cannot see some pair."""
-        if not self._usual.automatic and any(pairs):
+        """Warn, here and not in a worker, if the compressor cannot see some pair."""
+        if any(pairs):
             x, y = max(pairs, key=lambda pair: sum(map(len, pair)) + len(pair))
             measure = self._measure(x, y)
             measure.check_window(len(x), len(y))
@@ -98,7 +98,8 @@ class PairComparer:
     def _measure(self, x: bytes, y: bytes) -> Measure:
         if self._is_usual(x, y):
             return self._usual
-        return Measure.for_pairs(self._settings, kind_of([x, y]), False, len(x), len(y))
+        kind = kind_of([x, y])
+        return Measure.of(self._settings_for(kind, len(x), len(y)), kind, whole_files=False)
 
     def _is_x_first(self, x: bytes, y: bytes) -> bool:
         return self._raw or (len(x) > len(y) if len(x) != len(y) else ranks([x, y])[0] == 0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Unpack
 
+from ncdcli.compressors import has_index
 from ncdcli.core.errors import DataError, UsageError, warn
 from ncdcli.core.kinds import Kind
 from ncdcli.distances.measure import Measure
@@ -20,9 +21,9 @@ from ncdcli.jobs.options import (
     WorkerOptions,
     check_numbers,
     given_settings,
-    settings_of,
     workers_of,
 )
+from ncdcli.jobs.plan import Job, settings_for_text
 
 _CODECS = ("gzip", "zstd", "lz4", "bz2", "lzma", "ppmd")
 
@@ -62,9 +63,11 @@ def ablate(
     """Score variants on the same rows: `sample` of them, all for 0, or about a minute's worth."""
     check_numbers(trials=trials, sample=sample)
     base, workers = given_settings(options), workers_of(options)
-    planned = variants.plan(vary, base)
+    planned = variants.variants_of(vary, base)
     table = any(variant.settings.on_table for variant in planned)
-    common = settings_of({name: base[name] for name in FOR_EVERY_METHOD if name in base})
+    common = settings_for_text(
+        Job.CLASSIFY, {name: base[name] for name in FOR_EVERY_METHOD if name in base}
+    )
     dataset = Dataset.of(*train_and_test(items, labels, test, table=table), common)
     if dataset.records.has_several_labels:
         raise UsageError("ablate takes one label a row; for several, use 'ncd evaluate'")
@@ -97,12 +100,14 @@ def axioms(
     names = [options.get("compressor", "auto")]
     if names == ["auto"]:
         names = [*_CODECS] if "combiner" in options else ["phrase", *_CODECS]
-    each_settings = [settings_of({**options, "compressor": name}) for name in names]
+    each_settings = [
+        settings_for_text(Job.CLASSIFY, {**options, "compressor": name}) for name in names
+    ]
     workers = workers_of(options)
     records = collection(items, whole=True)
     rows = []
     for name, settings in zip(names, each_settings, strict=True):
-        kind = records.kind if settings.searches_phrases else Kind.BINARY  # no level is adapted
-        measure = Measure.of(settings, name, kind, whole_files=True)
+        kind = records.kind if has_index(name) else Kind.BINARY  # no level is adapted
+        measure = Measure.of(settings, kind, whole_files=True)
         rows += normality.survey(name, measure, records.items, largest, workers)
     return AxiomTable(normality.COLUMNS, rows)

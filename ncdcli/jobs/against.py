@@ -9,6 +9,7 @@ from ncdcli.core.settings import Settings
 from ncdcli.jobs.comparing import Discount, GivenOptions
 from ncdcli.jobs.inputs import Input, Like, Source, arrivals, collection, is_whole, takes_stdin
 from ncdcli.jobs.options import refuse
+from ncdcli.jobs.plan import Options, with_measure_of
 from ncdcli.readers import INDEX_MAGIC, formats, sources, streams
 
 if TYPE_CHECKING:  # it loads numba, which a matrix of a few files has no use for
@@ -52,6 +53,10 @@ class Against(NamedTuple):
         from ncdcli.search.collection import Collection
 
         return self.saved if self.saved and self.saved.sketches else Collection(self.records)
+
+    def options(self, given: Options) -> Options:
+        """With the compressor of a saved index as their default."""
+        return with_measure_of(self.saved, given) if self.saved else given
 
     def discounted(self, options: GivenOptions, settings: Settings) -> tuple["Against", Discount]:
         if self.saved and self.saved.sketches:

@@ -18,9 +18,9 @@ from ncdcli.jobs.options import (
     TrainOptions,
     WorkerOptions,
     check_numbers,
-    settings_of,
     workers_of,
 )
+from ncdcli.jobs.plan import Job, record_classifier, settings_for_text
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import spellings
 from ncdcli.readers.leaks import KnownLabels
@@ -158,7 +158,8 @@ def train(
     **options: Unpack[TrainOptions],
 ) -> Classifier:
     """A classifier of labelled items, which may learn from `unlabelled` ones too."""
-    settings, workers = settings_of(options), workers_of(options)
+    settings, workers = settings_for_text(Job.CLASSIFY, options), workers_of(options)
+    record_classifier(settings)
     records = labelled_records(items, labels, table=settings.on_table)
     paths = items.paths if isinstance(items, Source) else [records.source]
     more = unlabelled_records(unlabelled, records)

@@ -1,23 +1,21 @@
 """`ncd cluster`"""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from ncdcli.clustering import LINKAGES, methods, trees
-from ncdcli.clustering.methods import Clustering, Plan
+from ncdcli.clustering.methods import Clustering, Target
 from ncdcli.clustering.spaces import ItemSpace, MatrixSpace, Space
 from ncdcli.clustering.trees import Tree
+from ncdcli.compressors.template.detection import is_log
 from ncdcli.core.errors import UsageError
-from ncdcli.core.items import Item, content
 from ncdcli.core.kinds import Kind
-from ncdcli.core.progress import note
+from ncdcli.core.progress import chose, note
 from ncdcli.core.records import Records
-from ncdcli.core.settings import Settings
 from ncdcli.distances.metrics import warn_of_too_distant
-from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured, for_kind
+from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
 from ncdcli.jobs.inputs import Input, Source, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.matrix import Matrix
@@ -26,10 +24,11 @@ from ncdcli.jobs.options import (
     MeasureOptions,
     check_choice,
     check_numbers,
+    given,
     refuse,
-    settings_of,
     workers_of,
 )
+from ncdcli.jobs.plan import Job, Options, Plan, adopt, plan_for, settings_for, settings_for_text
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import formats, matrices
 
@@ -114,26 +113,26 @@ class Clusters:
         ]
 
 
-def _plan(k: int | None, tree: bool, options: ClusterOptions, settings: Settings) -> Plan:
-    linkage, threshold = options.get("linkage", "auto"), options.get("threshold")
+def _target(k: int | None, tree: bool, options: ClusterOptions) -> Target:
+    """And the checks of the options that go with it."""
+    seed = settings_for_text(Job.GROUPS, options).seed
+    linkage, threshold = given(options, "linkage"), options.get("threshold")
     check_choice("linkage", linkage, LINKAGES)
     check_numbers(k=k, threshold=threshold)
     if k is not None and threshold is not None:
         raise UsageError("give -k or --threshold, not both")
-    if tree and linkage == "graph":
-        raise UsageError("-m graph makes no tree; use average, single, complete or nj")
-    if not tree or linkage not in ("auto", "nj"):
+    if tree and linkage in ("graph", "sampled"):
+        raise UsageError(f"-m {linkage} makes no tree; use average, single, complete or nj")
+    if not tree or linkage not in (None, "nj"):
         refuse("without a tree by -m nj, as in -f newick", outgroup=options.get("outgroup"))
-    if linkage == "auto" and settings.shortlist and not tree and threshold is None:
-        linkage = "graph"  # which alone has a use for shortlists
-    return Plan(linkage, k, threshold, seed=settings.seed)
+    return Target(k, threshold, seed)
 
 
 def _saved_matrix(
     items: Input | Matrix, options: ClusterOptions, workers: Workers
 ) -> tuple[Records, Space]:
     measure = {
-        name: options.get(name)
+        name: given(options, name)
         for name in ("compressor", "metric", "combiner", "shortlist", "given")
     }
     refuse("to --from-matrix", **measure)
@@ -161,93 +160,112 @@ def _row_of_outgroup(ids: list[str], name: str | None) -> int | None:
     raise UsageError(f"--outgroup {name} is not the id of one item; give one such as {ids[0]}")
 
 
-def _whole_lines(items: Input, records: Records) -> Sequence[Item]:
-    """A log in JSON Lines is read again, since only its keys tell a status from another number."""
-    columns = records.schema.columns
-    if not (isinstance(items, Source) and columns) or columns.is_chosen or len(columns.text) < 2:
-        return records.items
-    if not all(os.path.isfile(x) and formats.named_format(x) == "jsonl" for x in items.paths):
-        return records.items
-    lines = collection(items.as_log()).items if items.paths and not records.as_read else []
-    lines = [line for line in lines if content(line).strip()]
-    return lines if len(lines) == len(records.items) else records.items
+def _is_json_on_disk(source: Source, records: Records) -> bool:
+    is_on_disk = not source.takes_stdin and all(map(os.path.isfile, source.paths))
+    return is_on_disk and bool(records.schema.columns) and source.as_log() is not source
+
+
+def _line_kinds(records: Records, workers: Workers) -> "LineKinds":
+    from ncdcli.compressors.template.line_kinds import LineKinds
+
+    return LineKinds(records.items, workers)
+
+
+def _read(items: Input, options: ClusterOptions) -> tuple[Records, Options]:
+    """The records, and the options with `template` as their compressor if the records are a log."""
+    records = collection(as_measured(items, options))
+    is_free = not (given(options, "compressor") or given(options, "metric"))
+    if not (is_free and records.kind is Kind.TEXT and not records.whole_files and is_log(records)):
+        return records, options
+    if isinstance(items, Source) and _is_json_on_disk(items, records):
+        # It is read again as whole lines, since only its keys tell a status from another number.
+        chose(text=None, id=None, label=None, input_header=None)
+        records = collection(items.as_log())
+    return records, {**options, "compressor": "template"}
 
 
 class _Job:
     """The items that are to be grouped, and what they have shown to be."""
 
     def __init__(self, items: Input | Matrix, k: int | None, tree: bool, options: ClusterOptions):
-        settings = settings_of(options, takes_tables=False)
-        self._workers, self._options = workers_of(options), options
-        self._plan = _plan(k, tree, options, settings)
+        self._target = _target(k, tree, options)
+        self._workers = workers_of(options)
+        self._options: Options = options
         self._templates: LineKinds | None = None
-        self._settings: Settings | None = None
+        self._matrix: Space | None = None
+        self._measure = "a saved matrix"
         if isinstance(items, Matrix) or options.get("from_matrix"):
-            self._records, self._space = _saved_matrix(items, options, self._workers)
+            self._records, self._matrix = _saved_matrix(items, options, self._workers)
             return
-        records = collection(as_measured(items, settings, options))
+        records, self._options = _read(items, options)
+        settings = settings_for(plan_for(Job.GROUPS, records.kind, self._options), options)
         self._records = Discount(options, records, settings).references
-        settings = self._with_templates(for_kind(settings, records), items)
-        if "metric" in options:  # which `auto` would otherwise choose for its graph
-            settings = replace(settings, compressor=settings.search_compressor)
-        note(f"compressor {settings.search_compressor}")
-        self._settings = settings
-        if self._templates:  # to find the templates of those again would mask their signals
+        if settings.compressor == "template":
+            self._templates = _line_kinds(self._records, self._workers)
+
+    def _plan(self, job: Job) -> Plan:
+        return plan_for(job, self._records.kind, self._options)
+
+    def _space(self, plan: Plan) -> Space:
+        if self._matrix:
+            return self._matrix
+        records, settings = self._records, settings_for(plan, self._options)
+        if self._templates:  # a line is the words of its kind, whose signals must not be masked
+            records = replace(records, items=self._templates.own_texts())
             settings = replace(settings, compressor="phrase")
-        self._space = ItemSpace(self._records, settings, self._workers, self._templates)
+        return ItemSpace(records, settings, self._workers)
 
-    def _with_templates(self, settings: Settings, items: Input) -> Settings:
-        records = self._records
-        is_free = settings.compressor == "auto" and "metric" not in self._options
-        is_free &= records.kind is Kind.TEXT and not records.whole_files
-        if not (is_free or settings.compressor == "template"):
-            return settings
-        from ncdcli.compressors.template.line_kinds import LineKinds, is_log
+    def _adopt(self, plan: Plan) -> None:
+        if self._matrix:
+            chose(linkage=plan.linkage)
+        else:
+            adopt(plan, self._options)
+            self._measure = f"{plan.metric} by {plan.compressor}"
 
-        if is_free and not is_log(records.items):
-            return settings
-        self._templates = LineKinds(_whole_lines(items, records), self._workers)
-        return replace(settings, compressor="template")
-
-    @property
-    def _counts_mutations(self) -> bool:
-        """In a tree."""
-        settings = self._settings
-        if not (settings and settings.searches_phrases):
-            return False
-        is_free = "metric" not in self._options and self._records.kind.has_residues
-        return is_free or settings.metric == "mutation"
+    def _plan_of_clusters(self) -> Plan:
+        """It has no linkage if the kinds of line in a log are the clusters."""
+        target, groups, graph = self._target, self._plan(Job.GROUPS), self._plan(Job.GRAPH)
+        if given(self._options, "linkage"):
+            return graph if groups.linkage == "graph" and target.threshold is None else groups
+        if self._templates and not (target.clusters or target.threshold):
+            return groups._replace(linkage=None)
+        if target.threshold is None and (
+            self._options.get("shortlist")
+            or not methods.has_clear_groups(self._space(groups), target)
+        ):
+            return graph
+        is_large = len(self._records.ids) > methods.MAX_LINKED
+        return groups._replace(linkage="sampled") if is_large else groups
 
     def clustering(self) -> Clustering:
-        plan = self._plan
-        if self._templates and plan.linkage == "auto" and not plan.clusters and not plan.threshold:
-            result = Clustering.of_groups(self._templates.numbers, "none")
+        plan = self._plan_of_clusters()
+        self._adopt(plan)
+        if plan.linkage:
+            result = methods.cluster(self._space(plan), plan.linkage, self._target)
         else:
-            result = methods.cluster(self._space, plan)
+            assert self._templates
+            result = Clustering.of_groups(self._templates.numbers, "none")
         note(f"linkage {result.linkage}, {result.clusters.max()} clusters")
         return result
 
     def tree(self, found: Tree | None = None) -> Tree:
         """A view changes no cluster, so it may be another tree than the one that was cut."""
         outgroup = _row_of_outgroup(self._records.ids, self._options.get("outgroup"))
-        linkage = self._plan.linkage
-        if linkage == "auto":
-            linkage = "nj" if self._counts_mutations or outgroup is not None else "average"
-        if self._counts_mutations:
-            space = ItemSpace(self._records, Settings(metric="mutation"), self._workers)
-            rates = space.matrix()
-            warn_of_too_distant("mutation", rates.max())
-            return trees.build(trees.within_reach(rates), linkage, outgroup)
-        if found and outgroup is None:
+        plan, measure_of_found = self._plan(Job.TREE), self._measure
+        self._adopt(plan)
+        assert plan.linkage
+        is_same = found and (found.linkage, measure_of_found) == (plan.linkage, self._measure)
+        if found and is_same and outgroup is None and plan.metric != "mutation":
             return found
-        return trees.build(self._space.matrix(), linkage, outgroup)
+        distances = self._space(plan).matrix()
+        if plan.metric == "mutation":
+            warn_of_too_distant("mutation", distances.max())
+            distances = trees.within_reach(distances)
+        return trees.build(distances, plan.linkage, outgroup)
 
-    def result(self, clustering: Clustering, tree: Tree | None, *, is_own_tree: bool) -> Clusters:
-        measure = "a saved matrix"
-        if settings := self._settings:
-            metric = "mutation" if is_own_tree and self._counts_mutations else settings.metric
-            measure = f"{metric} by {settings.search_compressor}"
-        return Clusters(self._records, measure, clustering, self._workers, tree, self._templates)
+    def result(self, clustering: Clustering, tree: Tree | None) -> Clusters:
+        parts = clustering, self._workers, tree, self._templates
+        return Clusters(self._records, self._measure, *parts)
 
 
 @job
@@ -262,7 +280,7 @@ def find_clusters(
     work = _Job(items, k, tree, options)
     clustering = work.clustering()
     shown = work.tree(clustering.tree) if tree else clustering.tree
-    return work.result(clustering, shown, is_own_tree=tree)
+    return work.result(clustering, shown)
 
 
 @job
@@ -271,7 +289,7 @@ def build_tree(items: Input | Matrix, **options: Unpack[ClusterOptions]) -> Clus
     refuse("to -f newick, which prints the whole tree", threshold=options.get("threshold"))
     work = _Job(items, None, True, options)
     tree = work.tree()
-    return work.result(Clustering.of_groups(tree.cut(1), tree.linkage), tree, is_own_tree=True)
+    return work.result(Clustering.of_groups(tree.cut(1), tree.linkage), tree)
 
 
 @job

@@ -2,20 +2,31 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Unpack
 
 from ncdcli.compressors.codec import CALL_BYTES
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import content
 from ncdcli.core.kinds import Kind
-from ncdcli.core.progress import note
+from ncdcli.core.progress import chose
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
+from ncdcli.distances.measure import longest_pair
 from ncdcli.distances.pairs import Comparison, Pair, PairComparer, first_against_rest
-from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured, for_kind
+from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
 from ncdcli.jobs.inputs import Input, Source, collection
 from ncdcli.jobs.keywords import job
-from ncdcli.jobs.options import MeasureOptions, settings_of, workers_of
+from ncdcli.jobs.options import MeasureOptions, workers_of
+from ncdcli.jobs.plan import (
+    Job,
+    Options,
+    adopt,
+    job_of_pairs,
+    plan_for,
+    settings_for,
+    settings_for_text,
+)
 from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import lines, streams
@@ -27,10 +38,6 @@ _BULK_PAIRS = 15_000  # zlib does so many in about the time that numba takes to 
 
 class DistanceOptions(MeasureOptions, GivenOptions, total=False):
     pass
-
-
-def _settings(options: MeasureOptions) -> Settings:
-    return settings_of(options, auto_is_phrase=False, takes_tables=False)
 
 
 def first_and_rest(source: Source) -> Records:
@@ -58,16 +65,17 @@ def compare(
     items: Input, *, raw: bool = False, **options: Unpack[DistanceOptions]
 ) -> list[Comparison]:
     """The first item against each of the others, with the compressed sizes."""
-    settings, workers = _settings(options), workers_of(options)
-    if settings.compressor != "template":
-        items = as_measured(items, settings, options)
+    workers = workers_of(options)
+    if settings_for_text(Job.SHORT_PAIRS, options).compressor != "template":
+        items = as_measured(items, options)
     records = first_and_rest(items) if isinstance(items, Source) else collection(items)
     if len(records.items) < 2:
         raise DataError(f"{records.source}: only one item; give two to compare")
+    lengths = longest_pair(records.items[:1], records.items[1:])
+    pairs = job_of_pairs(options, records.whole_files, *lengths)
+    settings = adopt(plan_for(pairs, records.kind, options), options)
     records = Discount(options, records, settings).references
-    results = first_against_rest(records, for_kind(settings, records), raw, workers)
-    note(f"compressor {results[0].compressor}")
-    return results
+    return first_against_rest(records, settings, raw, workers)
 
 
 @job
@@ -88,6 +96,11 @@ def _texts_of(pair: Iterable[str]) -> list[bytes]:
     if len(texts) != 2:
         raise UsageError(f"a pair has two texts, not {len(texts)}")
     return texts
+
+
+def _settings_of_pair(options: Options, kind: Kind, x_bytes: int, y_bytes: int) -> Settings:
+    pairs = job_of_pairs(options, False, x_bytes, y_bytes)
+    return settings_for(plan_for(pairs, kind, options), options)
 
 
 def _compared(
@@ -116,7 +129,9 @@ def stream_pairs(
     **options: Unpack[MeasureOptions],
 ) -> Iterator[list[Comparison | None]]:
     """What `compare_pairs` gives, a few at a time and as a `Source` delivers them."""
-    comparer, workers = PairComparer(_settings(options), raw), workers_of(options)
+    usual, workers = settings_for_text(Job.SHORT_PAIRS, options), workers_of(options)
+    chose(metric=usual.metric)  # each line has a compressor of its own
+    comparer = PairComparer(usual, partial(_settings_of_pair, options), raw)
     if not isinstance(pairs, Source):
         return _compared([list(map(_texts_of, pairs))], comparer, workers)
     pairs.refuse_layout("to --pairs", but_encoding=True)

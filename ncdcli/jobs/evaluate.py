@@ -22,9 +22,9 @@ from ncdcli.jobs.options import (
     Path,
     check_numbers,
     refuse,
-    settings_of,
     workers_of,
 )
+from ncdcli.jobs.plan import Job, record_classifier, settings_for_text
 from ncdcli.readers.labels import with_known_labels
 
 
@@ -125,8 +125,10 @@ def sweep(
         refuse("to --protocol, which sets it", **chosen)
         k, options["folds"] = PROTOCOL_KS, PROTOCOL_FOLDS
     _check(options, test is not None, shots, k)
-    each_settings = [settings_of({**options, "k": one}) for one in k] or [settings_of(options)]
+    each_k: Sequence[int | None] = k or (None,)
+    each_settings = [settings_for_text(Job.CLASSIFY, {**options, "k": one}) for one in each_k]
     common, workers = each_settings[0], workers_of(options)
+    record_classifier(common)
     train, tests = _grouped(items, labels, test, options.get("group"), common)
     unlabelled = unlabelled_records(options.get("unlabelled"), train)
     dataset = Dataset.of(train, tests, common)

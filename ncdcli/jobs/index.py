@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
+from ncdcli.compressors import INDEXED
 from ncdcli.compressors.template.line_kinds import LineKinds
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
@@ -15,9 +16,11 @@ from ncdcli.core.progress import note
 from ncdcli.core.records import Records
 from ncdcli.jobs import BYTES_PER_PHRASE
 from ncdcli.jobs.against import is_whole_beside
+from ncdcli.jobs.comparing import as_measured
 from ncdcli.jobs.inputs import Input, Like, Source, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, workers_of
+from ncdcli.jobs.plan import Job, Options, adopt, plan_for, with_measure_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import INDEX_MAGIC, streams
 from ncdcli.readers.values import with_originals
@@ -52,16 +55,16 @@ def _locked(path: str) -> Iterator[None]:
         yield
 
 
-def _records(items: Input, old: Records | None, is_log: bool, workers: Workers) -> Records:
-    """More items are read as the `old` ones were."""
-    if isinstance(items, Source):
-        items = (items.as_log() if is_log else items.with_raw_fasta()).keeping_originals()
+def _records(items: Input, old: Records | None, options: Options, workers: Workers) -> Records:
+    """More items are read as the `old` ones were. Of a log, one line of each shape is kept."""
+    items = as_measured(items, options)
+    items = items.keeping_originals() if isinstance(items, Source) else items
     if old is None:
         records = collection(items)
     else:
         whole = is_whole_beside(items, old.whole_files) and not old.schema.columns
         records = collection(items, whole=whole, like=Like.of(old), may_be_empty=True)
-    if is_log and records.ids:
+    if options["compressor"] == "template" and records.ids:
         records = records.pick(LineKinds(records.items, workers).examples())
     return with_originals(records)
 
@@ -78,8 +81,8 @@ def index(
 ) -> int:
     """Save a collection for `against`, or add to a saved one. Returns how many items it holds."""
     check_numbers(bytes_per_phrase=bytes_per_phrase)
-    check_choice("compressor for an index", compressor, ("auto", "phrase", "template"))
-    is_log = compressor == "template"
+    check_choice("compressor for an index", compressor, ("auto", *INDEXED))
+    options = {"compressor": compressor}
     path, workers = str(path), workers_of({"jobs": jobs})
     places_of = partial(
         additions.places_of, index_path=path, are_from_files=isinstance(items, Source)
@@ -95,14 +98,17 @@ def index(
             refuse("to --add, since the index has its own", bytes_per_phrase=bytes_per_phrase)
             with own_files.unchecked():
                 old = indexes.load(path, with_originals=True)
-            records = _records(items, old.records, is_log, workers)
+            records = _records(items, old.records, with_measure_of(old, options), workers)
             places = places_of(records)
             saved = indexes.extended(old, records, places, workers) if records.ids else old
         else:
-            records = _records(items, None, is_log, workers)
-            if indexes.keeps_texts(records):
+            records = _records(items, None, options, workers)
+            compressor = adopt(plan_for(Job.SEARCH, records.kind, options), options).compressor
+            if indexes.keeps_texts(records, compressor):
                 refuse("to short records, which are kept whole", bytes_per_phrase=bytes_per_phrase)
-            saved = indexes.create(records, bytes_per_phrase or BYTES_PER_PHRASE, workers)
+            saved = indexes.create(
+                records, compressor, bytes_per_phrase or BYTES_PER_PHRASE, workers
+            )
             saved.places = places_of(records)
         indexes.save(saved, stream)
     note(f"{path}: {len(saved):,} items")

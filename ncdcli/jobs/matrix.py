@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 from typing import Unpack
 
+from ncdcli import compressors
 from ncdcli.core.arrays import Array
 from ncdcli.core.progress import note
 from ncdcli.core.records import Records
+from ncdcli.core.settings import Settings
 from ncdcli.distances.matrix import distance_matrix
-from ncdcli.distances.measure import Measure
+from ncdcli.distances.measure import Measure, longest_pair
 from ncdcli.distances.metrics import warn_of_too_distant
 from ncdcli.jobs.against import read_against
-from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured, for_kind
+from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
 from ncdcli.jobs.inputs import Input, collection
 from ncdcli.jobs.keywords import job
-from ncdcli.jobs.options import CheckpointOptions, MeasureOptions, settings_of, workers_of
+from ncdcli.jobs.options import CheckpointOptions, MeasureOptions, workers_of
+from ncdcli.jobs.plan import Job, Options, adopt, job_of_pairs, plan_for, settings_for_text
 
 
 class MatrixOptions(MeasureOptions, CheckpointOptions, GivenOptions, total=False):
@@ -32,6 +35,12 @@ class Matrix:
     columns: Records | None = None
 
 
+def _settings(rows: Records, columns: Records | None, options: Options) -> Settings:
+    lengths = longest_pair(rows.items, columns.items if columns else None)
+    pairs = job_of_pairs(options, rows.whole_files, *lengths)
+    return adopt(plan_for(pairs, (columns or rows).kind, options), options)
+
+
 @job
 def labelled_matrix(
     items: Input,
@@ -41,33 +50,35 @@ def labelled_matrix(
     **options: Unpack[MatrixOptions],
 ) -> Matrix:
     """What `matrix` gives, with the ids and the name of the compressor."""
-    settings = settings_of(options, auto_is_phrase=False, takes_tables=False)
+    settings_for_text(Job.SHORT_PAIRS, options)
     workers = workers_of(options)
-    items = as_measured(items, settings, options)
+    items = as_measured(items, options)
     if against is None:
-        rows, columns = Discount(options, collection(items), settings).references, None
+        rows, columns = collection(items), None
+        settings = _settings(rows, None, options)
+        rows = Discount(options, rows, settings).references
     else:
-        others = read_against(items, as_measured(against, settings, options))
+        others = read_against(items, as_measured(against, options))
+        rows = others.all_queries()
+        settings = _settings(rows, others.records, others.options(options))
         others, discount = others.discounted(options, settings)
-        rows = discount.of(others.all_queries())
-        columns = others.records
-        if others.saved and others.saved.sketches:
-            values = others.saved.distances_from(rows.items, settings, workers)
-            warn_of_too_distant(settings.metric, values.max())
-            return Matrix(values, rows.ids, columns.ids, False, "phrase", settings.metric, rows)
+        rows, columns = discount.of(rows), others.records
     column_ids = (columns or rows).ids
-    measure = Measure.for_matrix(for_kind(settings, columns or rows), rows, columns)
-    note(f"compressor {measure.compressor.name}, {len(rows.ids):,} by {len(column_ids):,} items")
-    values = distance_matrix(
-        measure, rows.items, columns.items if columns else None, workers, raw=raw
-    )
+    note(f"{len(rows.ids):,} by {len(column_ids):,} items")
+    if columns and others.saved and others.saved.sketches:
+        values = others.saved.distances_from(rows.items, settings, workers)
+    else:
+        measure = Measure.of(settings, (columns or rows).kind, rows.whole_files)
+        values = distance_matrix(
+            measure, rows.items, columns.items if columns else None, workers, raw=raw
+        )
     warn_of_too_distant(settings.metric, values.max())
     return Matrix(
         values=values,
         row_ids=rows.ids,
         column_ids=column_ids,
         is_symmetric=not (columns or raw),
-        compressor=measure.compressor.name,
+        compressor=compressors.parse(settings.compressor).name,
         metric=settings.metric,
         rows=rows,
         columns=columns or rows,

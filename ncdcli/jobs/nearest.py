@@ -1,15 +1,16 @@
 """`ncd nearest`"""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple, Unpack
 
 from ncdcli.core.arrays import Array
-from ncdcli.core.progress import note
+from ncdcli.core.errors import DataError
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.distances.metrics import warn_of_too_distant
 from ncdcli.jobs.against import read_against
-from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured, for_kind
+from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
 from ncdcli.jobs.inputs import Input, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
@@ -17,10 +18,9 @@ from ncdcli.jobs.options import (
     SearchOptions,
     check_numbers,
     refuse,
-    settings_of,
     workers_of,
 )
-from ncdcli.parallel.workers import Workers
+from ncdcli.jobs.plan import Job, adopt, plan_for, settings_for_text
 from ncdcli.search.collection import Collection
 from ncdcli.search.edges import Edges
 from ncdcli.search.nearest import NeighbourFinder
@@ -34,6 +34,7 @@ class NearestOptions(SearchOptions, CheckpointOptions, GivenOptions, total=False
 class NeighbourStream(NamedTuple):
     references: Records
     compressor: str
+    metric: str
     batches: Iterator[tuple[Records, Iterator[Edges]]]  # queries, and their edges a few at a time
 
     def recording(self, distances: list[Array]) -> "NeighbourStream":
@@ -47,18 +48,13 @@ class NeighbourStream(NamedTuple):
         return self._replace(batches=((batch, passed(parts)) for batch, parts in self.batches))
 
 
-def _finder(
-    references: Collection,
-    within: float | None,
-    settings: Settings,
-    workers: Workers,
-    *,
-    of_itself: bool,
-) -> tuple[NeighbourFinder, str]:
-    settings = for_kind(settings, references.records)
-    note(f"compressor {settings.search_compressor}")
-    finder = NeighbourFinder.create(references, within, settings, workers, of_itself=of_itself)
-    return finder, settings.search_compressor
+def _check_has_others(records: Records) -> None:
+    if len(records.items) == 1 and records.whole_files:
+        name = records.ids[0]
+        advice = f"write {name.rstrip('/')}/*" if os.path.isdir(name) else "name more files"
+        raise DataError(
+            f"{name}: is the only item, so it has no neighbour; {advice}, or add --against"
+        )
 
 
 def _checked(parts: Iterator[Edges], settings: Settings) -> Iterator[Edges]:
@@ -74,22 +70,29 @@ def stream_nearest(
     """What `nearest` gives, as the queries arrive. Their positions are those within each batch."""
     within = options.get("within")
     check_numbers(within=within)
-    settings, workers = settings_of(options), workers_of(options)
-    table = settings.on_table
+    table, workers = settings_for_text(Job.SEARCH, options).on_table, workers_of(options)
     if table:
         refuse("to a table", given=options.get("given"))
-    items = as_measured(items, settings, options)
+    items = as_measured(items, options)
     if against is None:
-        records = Discount(options, collection(items, table=table), settings).references
-        finder, compressor = _finder(Collection(records), within, settings, workers, of_itself=True)
-        edges = _checked(finder.own_edges(workers), settings)
-        return NeighbourStream(records, compressor, iter([(records, edges)]))
-    others = read_against(items, as_measured(against, settings, options), table=table)
-    others, discount = others.discounted(options, settings)
-    finder, compressor = _finder(others.searchable(), within, settings, workers, of_itself=False)
-    answers = finder.edges(discount.of_each(others.queries()), workers)
+        records = collection(items, table=table)
+        _check_has_others(records)
+        settings = adopt(plan_for(Job.SEARCH, records.kind, options), options)
+        records = Discount(options, records, settings).references
+        references = Collection(records)
+        finder = NeighbourFinder.create(references, within, settings, workers, of_itself=True)
+        answers = iter([(records, finder.own_edges(workers))])
+    else:
+        others = read_against(items, as_measured(against, options), table=table)
+        settings = adopt(
+            plan_for(Job.SEARCH, others.records.kind, others.options(options)), options
+        )
+        others, discount = others.discounted(options, settings)
+        records, references = others.records, others.searchable()
+        finder = NeighbourFinder.create(references, within, settings, workers, of_itself=False)
+        answers = finder.edges(discount.of_each(others.queries()), workers)
     batches = ((batch, _checked(edges, settings)) for batch, edges in answers)
-    return NeighbourStream(others.records, compressor, batches)
+    return NeighbourStream(records, settings.compressor, settings.metric, batches)
 
 
 @job

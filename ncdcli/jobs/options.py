@@ -61,6 +61,8 @@ class TrainOptions(MethodOptions, total=False):
 
 
 FOR_EVERY_METHOD = ("seed", "exact_labels", "cut", "balanced")
+_ONLY_FOR_TEXT = ("compressor", "combiner", "shortlist")
+_ONLY_FOR_TABLES = ("search", "categorical")
 
 _DEFAULTS = {field.name: field.default for field in fields(Settings)}
 _CHOICES = {
@@ -94,6 +96,12 @@ def flag(name: str) -> str:
     return _FLAGS.get(name) or "--" + name.replace("_", "-")
 
 
+def given(options: Mapping[str, Any], name: str) -> Any:
+    """An option's value, or `None` if it was left out or left to `auto`."""
+    value = options.get(name)
+    return None if value == "auto" else value
+
+
 def refuse(where: str, **options: object) -> None:
     """Make it a usage error to have given any of these options."""
     for name, value in options.items():
@@ -120,51 +128,50 @@ def column_names(columns: Columns) -> tuple[str, ...]:
 
 def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are fields of `Settings`. Each is checked, but not how they go together."""
-    given = {name: value for name, value in options.items() if name in _DEFAULTS}
-    if "categorical" in given:
-        given["categorical"] = column_names(given["categorical"])
-    for name, value in given.items():
+    values = {name: x for name in _DEFAULTS if (x := given(options, name)) is not None}
+    if "categorical" in values:
+        values["categorical"] = column_names(values["categorical"])
+    for name, value in values.items():
         if name in _CHOICES:
             check_choice(name, value, _CHOICES[name])
         elif type(value) is int:
             check_numbers(**{name: value})
-    if given.get("compressor", "auto") != "auto":
-        compressors.parse(given["compressor"])
-    if "combiner" in given:
-        Combiner.parse(given["combiner"])
-    return given
+    if "compressor" in values:
+        compressors.parse(values["compressor"])
+    if "combiner" in values:
+        Combiner.parse(values["combiner"])
+    return values
 
 
-def _check_together(settings: Settings, auto_is_phrase: bool) -> None:
-    changed = {name: True for name, usual in _DEFAULTS.items() if getattr(settings, name) != usual}
+def checked_settings(options: Mapping[str, Any]) -> Settings:
+    """What the options say, before a plan has filled in the compressor and the metric."""
+    values = given_settings(options)
+    settings = Settings(**values)
+    changed = [name for name, x in values.items() if name == "compressor" or x != _DEFAULTS[name]]
     applicable = ("method", *FOR_EVERY_METHOD, *METHODS[settings.method].options)
     refuse(f"to -m {settings.method}", **{name: True for name in changed if name not in applicable})
-    if settings.on_table:
-        barred: Sequence[str] = ("compressor", "combiner", "shortlist")
-    else:
-        barred = ("search", "categorical")
-    refuse(f"to --metric {settings.metric}", **{name: changed.get(name) for name in barred})
-    if settings.metric == "mutation" and not settings.searches_phrases:
-        raise UsageError("--metric mutation counts phrases; leave out -c")
-    is_named = settings.compressor != "auto" or auto_is_phrase or settings.metric == "mutation"
-    is_phrase = is_named and compressors.has_index(settings.search_compressor)
-    if is_phrase:
-        where = f"to {settings.search_compressor}, which sees items whole; add -c gzip"
-        refuse(where, combiner=settings.combiner)
-    if settings.shortlist and is_phrase:
-        raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
+    barred = _ONLY_FOR_TEXT if settings.on_table else _ONLY_FOR_TABLES
+    refuse(f"to --metric {settings.metric}", **{name: True for name in changed if name in barred})
+    if settings.metric == "mutation" and settings.compressor not in ("phrase", "kmers"):
+        raise UsageError("--metric mutation counts k-mers; leave out -c")
     if settings.shortlist and settings.k and settings.shortlist < settings.k:
         raise UsageError(f"--shortlist {settings.shortlist} cannot give -k {settings.k} neighbours")
-
-
-def settings_of(
-    options: Mapping[str, Any], *, auto_is_phrase: bool = True, takes_tables: bool = True
-) -> Settings:
-    settings = Settings(**given_settings(options))
-    _check_together(settings, auto_is_phrase)
-    if settings.on_table and not takes_tables:
-        raise UsageError(f"--metric {settings.metric} is for classify, evaluate, train and nearest")
     return settings
+
+
+def check_compressor_takes(compressor: str, options: Mapping[str, Any]) -> None:
+    """Only a compressor that meets each pair has a use for a combiner or a shortlist."""
+    if not compressors.has_index(compressor):
+        return
+    where = f"to {compressor}, which sees items whole; add -c gzip"
+    refuse(where, combiner=options.get("combiner"))
+    if options.get("shortlist"):
+        raise UsageError("--shortlist picks candidates for a named compressor; add -c gzip")
+
+
+def refuse_tables(options: Mapping[str, Any]) -> None:
+    if (metric := options.get("metric")) in TABLE_METRICS:
+        raise UsageError(f"--metric {metric} is for classify, evaluate, train and nearest")
 
 
 def workers_of(options: Mapping[str, Any]) -> Workers:

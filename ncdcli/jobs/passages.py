@@ -4,7 +4,7 @@ import os
 from typing import Unpack
 
 from ncdcli.core.errors import UsageError
-from ncdcli.core.progress import note
+from ncdcli.core.progress import chose, note
 from ncdcli.core.records import Records
 from ncdcli.distances.passages import SharedPassages, shared_passages
 from ncdcli.distances.symbols import documents_of
@@ -13,6 +13,9 @@ from ncdcli.jobs.distance import first_and_rest
 from ncdcli.jobs.inputs import Input, Source, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import check_choice, check_numbers
+from ncdcli.jobs.plan import Job, plan_for
+
+_COMPRESSORS = ("auto", "code", "phrase", "kmers")
 
 
 class PassageOptions(GivenOptions, total=False):
@@ -34,12 +37,14 @@ def _two(items: Input) -> Records:
 @job
 def passages(items: Input, **options: Unpack[PassageOptions]) -> SharedPassages:
     """What the second of two items, or folders, shares with the first, and where."""
-    compressor, shortest = options.get("compressor", "auto"), options.get("shortest")
-    check_choice("compressor for --passages", compressor, ("auto", "code", "phrase"))
+    shortest = options.get("shortest")
+    check_choice("compressor for --passages", options.get("compressor"), _COMPRESSORS)
     check_numbers(shortest=shortest)
     records = _two(items)
     if len(records.items) != 2:
         raise UsageError("--passages takes two inputs, as in: ncd distance --passages A B")
+    compressor = plan_for(Job.SEARCH, records.kind, options).compressor
+    chose(compressor=compressor)
     kind = kind_under(compressor, records.kind)
     note(f"passages of {kind.value}")
     a, b = (documents_of(*pair, kind) for pair in zip(records.ids, records.items, strict=True))

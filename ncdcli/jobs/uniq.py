@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 
-from ncdcli.compressors import has_index
 from ncdcli.core.arrays import offsets_of
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import content
@@ -25,15 +24,17 @@ from ncdcli.jobs.options import (
     MeasureOptions,
     check_numbers,
     refuse,
-    settings_of,
     workers_of,
 )
+from ncdcli.jobs.plan import Job, adopt, plan_for, settings_for_text
 from ncdcli.search.duplicates.arrivals import Criteria, Match, Sieve
 
 if TYPE_CHECKING:  # it loads the kernels of every search
     from ncdcli.search.duplicates.greedy import Verdicts
 
 Judged = Iterable[tuple[Records, dict[int, Match]]]  # batches, and the matches of what they drop
+
+_SIEVED = ("copies", "code")  # the compressors that can judge each record as it arrives
 
 
 class UniqOptions(MeasureOptions, CheckpointOptions, GivenOptions, total=False):
@@ -99,7 +100,7 @@ def _all_at_once(batches: list[Records], find: Callable[[Records], "Verdicts"]) 
 
 
 def _meets_every_pair(settings: Settings) -> bool:
-    return not has_index(settings.search_compressor) or settings.metric == "mutation"
+    return settings.compressor not in _SIEVED or settings.metric == "mutation"
 
 
 def _within(options: UniqOptions, settings: Settings, against: Input | None) -> float:
@@ -112,7 +113,11 @@ def _within(options: UniqOptions, settings: Settings, against: Input | None) -> 
             given=options.get("given"),
         )
     elif _meets_every_pair(settings):
-        where = "to --metric mutation" if settings.searches_phrases else "to a named compressor"
+        where = (
+            "to --metric mutation"
+            if settings.metric == "mutation"
+            else f"to -c {settings.compressor}"
+        )
         refuse(where, against=against, boilerplate=options.get("boilerplate"))
     if settings.metric == "mutation" and "within" not in options:
         raise UsageError("say how many substitutions a site make a duplicate, as in --within 0.001")
@@ -129,12 +134,12 @@ def _within(options: UniqOptions, settings: Settings, against: Input | None) -> 
 def _kinds_of_line(items: Input, against: Input | None, options: UniqOptions) -> Judged:
     from ncdcli.search.duplicates.kinds_of_line import first_of_each_kind, match_kinds
 
-    settings, workers = settings_of(options), workers_of(options)
+    workers = workers_of(options)
     if against is None:
         batches = list(arrivals(items, verbatim=True, held=True))
         return _all_at_once(batches, lambda records: first_of_each_kind(records, workers))
-    history = read_against(items, as_measured(against, settings, options), may_be_empty=True)
-    history.searchable().check(settings)
+    history = read_against(items, as_measured(against, options), may_be_empty=True)
+    history.options(options)  # which refuses an index that has no lines
     matched = match_kinds(history.queries(verbatim=True), history.records, workers)
     return (
         (batch, {row: match for row, match in enumerate(matches) if match})
@@ -142,10 +147,10 @@ def _kinds_of_line(items: Input, against: Input | None, options: UniqOptions) ->
     )
 
 
-def _by_every_pair(items: Input, within: float, options: UniqOptions) -> Judged:
+def _by_every_pair(items: Input, within: float, settings: Settings, options: UniqOptions) -> Judged:
     from ncdcli.search.duplicates.greedy import find_duplicates
 
-    settings, workers = settings_of(options), workers_of(options)
+    workers = workers_of(options)
 
     def find(records: Records) -> "Verdicts":
         own = Discount(options, records, settings).references
@@ -155,7 +160,7 @@ def _by_every_pair(items: Input, within: float, options: UniqOptions) -> Judged:
 
 
 def _read_against(items: Input, against: Input, options: UniqOptions) -> Against:
-    against = as_measured(against, settings_of(options), options)
+    against = as_measured(against, options)
     others = read_against(items, against, may_be_empty=True)
     is_piped = isinstance(items, Source) and not (items.paths or is_whole(items))
     if is_piped and others.records.whole_files:
@@ -163,13 +168,16 @@ def _read_against(items: Input, against: Input, options: UniqOptions) -> Against
     return others
 
 
-def _in_order(items: Input, against: Input | None, within: float, options: UniqOptions) -> Judged:
-    settings, workers = settings_of(options), workers_of(options)
+def _in_order(
+    items: Input, against: Input | None, within: float, settings: Settings, options: UniqOptions
+) -> Judged:
+    workers = workers_of(options)
     references = discount = None
     if against is not None:
         others, discount = _read_against(items, against, options).discounted(options, settings)
         references = others.searchable()
-        references.check(settings)
+        if settings.compressor == "code":
+            others.options(options)  # which refuses an index of other phrases
         batches = discount.of_each(others.queries(verbatim=True))
     elif "given" in options:  # which needs to know how long the usual record is
         held = list(arrivals(items, verbatim=True))
@@ -204,15 +212,16 @@ def stream_uniq(
 
     Without `against` it waits for the last batch, to `count`, unless that is turned off.
     """
-    settings = settings_of(options, takes_tables=False)
+    settings_for_text(Job.UNIQ, options)
+    settings = adopt(plan_for(Job.UNIQ, Kind.TEXT, options), options)  # the same for all data
     within = _within(options, settings, against)
-    items = as_measured(items, settings, options)
+    items = as_measured(items, options)
     if settings.compressor == "template":
         judged = _kinds_of_line(items, against, options)
     elif _meets_every_pair(settings):
-        judged = _by_every_pair(items, within, options)
+        judged = _by_every_pair(items, within, settings, options)
     else:
-        judged = _in_order(items, against, within, options)
+        judged = _in_order(items, against, within, settings, options)
     return _sifted(judged, count=count and against is None)
 
 

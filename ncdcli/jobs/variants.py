@@ -12,12 +12,14 @@ from ncdcli.core.settings import SIZE_METRICS, TABLE_METRICS, Settings
 from ncdcli.evaluation.ablation import Variant
 from ncdcli.evaluation.baselines import BASELINES
 from ncdcli.jobs import VARIED
-from ncdcli.jobs.options import FOR_EVERY_METHOD, settings_of
+from ncdcli.jobs.options import FOR_EVERY_METHOD
+from ncdcli.jobs.plan import Job, settings_for_text
 
 Options = dict[str, Any]
 Axes = dict[str, Sequence[Any]]
 
-_ONLY_IF_NAMED = ("deflate", "template", "code")  # gzip's twin, and two for one kind of text
+# The twin of gzip, and those that are made for other jobs.
+_ONLY_IF_NAMED = ("deflate", "topics", "copies", "kmers", "code", "template")
 _USUAL_VALUES: Axes = {
     "compressor": [name for name in compressors.COMPRESSORS if name not in _ONLY_IF_NAMED],
     "level": (),  # which depend on the compressor
@@ -82,7 +84,7 @@ def _variant(base: Options, chosen: Options) -> Variant:
     name = ",".join(parts.values())
     series = ",".join(part for axis, part in parts.items() if axis != "shots")
     try:
-        return Variant(name, settings_of(options), shots, series)
+        return Variant(name, settings_for_text(Job.CLASSIFY, options), shots, series)
     except UsageError as error:  # the other crossings may still run
         return Variant(name, Settings(), problem=str(error))
 
@@ -102,7 +104,7 @@ def _crossed(axes: Axes, base: Options) -> list[Variant]:
     return variants
 
 
-def plan(vary: Sequence[str], base: Options) -> list[Variant]:
+def variants_of(vary: Sequence[str], base: Options) -> list[Variant]:
     """Every crossing of the varied values, over the options in `base`.
 
     With nothing varied: each compressor, or just what `base` names, and then the baselines.
@@ -111,7 +113,10 @@ def plan(vary: Sequence[str], base: Options) -> list[Variant]:
         return _crossed(_varied_axes(vary, base), base)
     common = {name: base[name] for name in FOR_EVERY_METHOD if name in base}
     variants = _crossed(_usual_axes(base), base)
-    variants += [Variant(name, settings_of(common), is_baseline=True) for name in BASELINES]
+    variants += [
+        Variant(name, settings_for_text(Job.CLASSIFY, common), is_baseline=True)
+        for name in BASELINES
+    ]
     if base.get("method") != "bow":
-        variants.append(Variant("bow", settings_of(common | {"method": "bow"})))
+        variants.append(Variant("bow", settings_for_text(Job.CLASSIFY, common | {"method": "bow"})))
     return variants

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import cast
 
 import numpy as np
 
 from ncdcli import compressors
-from ncdcli.compressors.phrase.compressor import Phrase, for_comparing
+from ncdcli.compressors.phrase.compressor import for_comparing
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme, Sketches
 from ncdcli.core.arrays import Array
-from ncdcli.core.errors import UsageError
 from ncdcli.core.items import Item
 from ncdcli.core.limits import check_matrix
 from ncdcli.core.records import Records
@@ -31,9 +29,9 @@ class Collection:
     # An index of files keeps only these. Its records then have no items.
     scheme: Scheme | None = None
     sketches: Sketches | None = None
-    places: Array = field(
-        default_factory=lambda: np.empty(0, np.uint64)
-    )  # see storage/additions.py
+    # Where each item came from: see `storage/additions.py`.
+    places: Array = field(default_factory=lambda: np.empty(0, np.uint64))
+    compressor: str = "phrase"  # that a saved index was made for
 
     def __len__(self) -> int:
         return len(self.records.ids)
@@ -50,9 +48,12 @@ class Collection:
             *sketches,
         ]
 
-    def check(self, settings: Settings) -> None:
-        if self.sketches and not settings.searches_phrases:
-            raise UsageError(f"{self.records.source}: this index has only phrases; leave out -c")
+    def sketches_of(self, items: Sequence[Item], workers: Workers) -> Sketches:
+        """Of more items, made as the saved ones were."""
+        assert self.scheme
+        compressor = compressors.create_indexed(self.compressor, self.records.kind)
+        rewritten, _ = compressor.rewritten(items, workers)
+        return Sketches.join(list(self.scheme.sketch_tiles(rewritten, workers)))
 
     def _saved_tiles(self, sketches: Sketches) -> Iterator[Sketches]:
         for start in range(0, len(self), _TILE_ITEMS):
@@ -60,16 +61,15 @@ class Collection:
 
     def indexed(self, settings: Settings, workers: Workers) -> tuple[PhraseReferences, Copies]:
         """The distinct items under a compressor that has an index, and which they are."""
-        self.check(settings)
-        if self.scheme and self.sketches:
-            index = Index.of_sketches(self.scheme, self._saved_tiles(self.sketches))
-            return PhraseReferences.by_rarity(index, settings.metric), Copies.none(len(self))
-        kind = self.records.kind
-        compressor = cast(Phrase, compressors.create(settings.search_compressor, kind))
+        compressor = compressors.create_indexed(settings.compressor, self.records.kind)
         items, rewrite = compressor.rewritten(self.records.items, workers)
-        scheme = compressor.scheme(items)
-        copies = Copies.of(items)
-        index = Index.build(copies.distinct(items), scheme.for_metric(settings.metric), workers)
+        if self.scheme and self.sketches:
+            copies = Copies.none(len(self))
+            index = Index.of_sketches(self.scheme, self._saved_tiles(self.sketches))
+        else:
+            copies = Copies.of(items)
+            scheme = compressor.scheme(items).for_metric(settings.metric)
+            index = Index.build(copies.distinct(items), scheme, workers)
         references = compressor.costed(index, settings.metric)
         references.rewrite = rewrite
         return references, copies

@@ -61,7 +61,7 @@ def _search_of(
         from ncdcli.search.tables.search import TableSearch
 
         return TableSearch.build(records, settings), None
-    if has_index(settings.search_compressor):
+    if has_index(settings.compressor):
         return _indexed_search(references, settings, workers, of_itself=of_itself), None
     measure = Measure.for_search(settings, records)
     measure.check_sees_copies(records.items)
@@ -98,7 +98,6 @@ class NeighbourFinder:
         of_itself: bool,
     ) -> "NeighbourFinder":
         """For `own_edges` if it is `of_itself`, and otherwise for `edges`."""
-        references.check(settings)
         search, measure = _search_of(references, settings, workers, of_itself=of_itself)
         count = len(references)
         usual_k = 1 if within is None else settings.shortlist or count

@@ -109,4 +109,4 @@ def joined(old: Collection, new: Collection) -> Collection:
     if old.sketches and new.sketches:
         sketches = Sketches.join([old.sketches.pick(old_rows), new.sketches.pick(new_rows)])
     places = np.concatenate([old.places[old_rows], new.places[new_rows]])
-    return Collection(records, old.scheme, sketches, places)
+    return Collection(records, old.scheme, sketches, places, old.compressor)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ncdcli import compressors
 from ncdcli.compressors.phrase.kmers import STRETCHES
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, LEVELS, Scheme, Sketches
 from ncdcli.core.arrays import Array, Ragged
@@ -26,32 +27,38 @@ _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of th
 _HASH_BITS = 40  # with the zeros of sampling among them; about one false match in a search
 
 
-def _sketched(records: Records, scheme: Scheme, workers: Workers) -> Collection:
-    sketches = Sketches.join(list(scheme.sketch_tiles(records.items, workers)))
-    return Collection(replace(records, items=[], originals=[]), scheme, sketches)
+def keeps_texts(records: Records, compressor: str) -> bool:
+    """`template` learns from all of the lines together, so it always needs them."""
+    are_short = total_bytes(records.items) <= _LONGEST_KEPT * len(records.items)
+    return compressor == "template" or (are_short and not records.whole_files)
 
 
-def keeps_texts(records: Records) -> bool:
-    return not records.whole_files and total_bytes(records.items) <= _LONGEST_KEPT * len(
-        records.items
-    )
+def _without_texts(records: Records) -> Records:
+    return replace(records, items=[], originals=[])
 
 
-def create(records: Records, bytes_per_phrase: int, workers: Workers) -> Collection:
-    if keeps_texts(records):
-        return Collection(records)
+def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers) -> Collection:
+    """`name` is that of a compressor which has an index."""
+    if keeps_texts(records, name):
+        return Collection(records, compressor=name)
+    compressor = compressors.create_indexed(name, records.kind)
+    items, _ = compressor.rewritten(records.items, workers)
     scheme = replace(
-        Scheme.for_search(records.items, records.kind),
+        compressor.scheme(items),
         cap=min(_SAMPLED_BYTES // bytes_per_phrase, LARGEST_CAP),
         bytes_per_phrase=bytes_per_phrase,
         hash_bits=_HASH_BITS,
     )
-    return _sketched(records, scheme, workers)
+    sketches = Sketches.join(list(scheme.sketch_tiles(items, workers)))
+    return Collection(_without_texts(records), scheme, sketches, compressor=name)
 
 
 def extended(index: Collection, records: Records, places: Array, workers: Workers) -> Collection:
-    new = _sketched(records, index.scheme, workers) if index.scheme else Collection(records)
-    return additions.joined(index, replace(new, places=places))
+    new = replace(index, records=records, places=places)
+    if index.sketches:
+        sketches = index.sketches_of(records.items, workers)
+        new = replace(new, records=_without_texts(records), sketches=sketches)
+    return additions.joined(index, new)
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
@@ -104,6 +111,7 @@ def save(index: Collection, stream: BinaryIO) -> None:
         "labels": _store_json(records.labels),
         "filled": _store_json(records.filled),
         "places": index.places,
+        "compressor": index.compressor,
         "whole_files": records.whole_files,
         "schema": records.schema.store(),
     }
@@ -129,11 +137,13 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
     records.filled = _restore_column(stored, "filled", len(ids)) if stored.has("filled") else []
     places = np.full(len(ids), additions.UNKNOWN_PLACE, np.uint64)
     places = stored.array("places", np.uint64, len(ids)) if stored.has("places") else places
+    name = stored.text("compressor", compressors.INDEXED) if stored.has("compressor") else "phrase"
     if stored.has("sketches"):
+        stored.require("compressor", name != "template")
         records.originals = list(ids)
         scheme = Scheme.restore(stored.part("scheme"))
         sketches = _restore_sketches(stored.part("sketches"), len(ids), scheme)
-        return Collection(records, scheme, sketches, places)
+        return Collection(records, scheme, sketches, places, "kmers" if scheme.alphabet else name)
     items = stored.items("items", len(ids))
     records.items = list(items)
     if with_originals:
@@ -142,7 +152,7 @@ def _restored(stored: Stored, path: str, with_originals: bool) -> Collection:
         stored.require("originals", set(map(type, originals)) <= {type(None), str, list, dict})
         pairs = zip(originals, items, strict=True)
         records.originals = [item.decode(errors="replace") if x is None else x for x, item in pairs]
-    return Collection(records, places=places)
+    return Collection(records, places=places, compressor=name)
 
 
 def load(path: str, *, with_originals: bool) -> Collection:

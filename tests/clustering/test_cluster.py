@@ -30,7 +30,9 @@ def log_lines(count):
     return [templates[k].format(rng.randrange(256), rng.randrange(999)) for k in kinds], kinds
 
 
-@pytest.mark.parametrize("linkage", ["auto", "average", "single", "complete", "nj", "graph"])
+@pytest.mark.parametrize(
+    "linkage", ["auto", "average", "sampled", "single", "complete", "nj", "graph"]
+)
 @pytest.mark.parametrize("cut", [{}, {"k": 3}, {"threshold": 0.6}])
 def test_families_of_files(linkage, cut):
     rng = random.Random(0)
@@ -74,16 +76,17 @@ def test_a_threshold_means_the_same_at_every_size():
 
 
 @pytest.mark.parametrize("threshold", [0, 0.3, 0.75, 0.9])
-def test_a_threshold_cuts_the_tree_of_average_linkage(threshold):
+def test_a_threshold_cuts_the_tree_of_average_linkage(threshold, monkeypatch):
     texts = [*sliding_windows(), *corpus(1200)[0], *corpus(50)[0]]
-    expected = ncdcli.cluster(texts, threshold=threshold, linkage="average")
-    assert ncdcli.cluster(texts, threshold=threshold) == expected
+    by_components = ncdcli.cluster(texts, threshold=threshold)
+    monkeypatch.setattr(methods, "_BATCH_ITEMS", len(texts))  # so that one matrix holds them all
+    assert ncdcli.cluster(texts, threshold=threshold) == by_components
 
 
 def test_a_piece_too_large_for_a_matrix_is_no_chain(monkeypatch):
     monkeypatch.setattr(methods, "_BATCH_ITEMS", 20)
-    monkeypatch.setattr(methods, "_MOST_LINKED", 40)
-    monkeypatch.setattr(methods, "_MOST_LINKED_EXACTLY", 40)
+    monkeypatch.setattr(methods, "_SAMPLE_ITEMS", 40)
+    monkeypatch.setattr(methods, "MAX_LINKED", 40)
     assert 12 < max(ncdcli.cluster(sliding_windows(), threshold=0.3)) < 35
 
 

@@ -19,13 +19,8 @@ from ncdcli.compressors.template.templates import mine
 from ncdcli.compressors.template.traces import Traces
 from ncdcli.compressors.template.wording import wording
 from ncdcli.core.arrays import Array
-from ncdcli.core.items import Item, content, contents, total_bytes
+from ncdcli.core.items import Item, contents
 from ncdcli.parallel.workers import Workers
-
-_SAMPLED_LINES = 500  # to tell a log
-_MIN_LINES = 6
-_MAX_LINE_BYTES = 4000  # on average
-_MAX_TEMPLATES_A_LINE = 0.7  # of distinct lines; logs have under 0.5, and prose over 0.95
 
 Exceptions = tuple[bytes, ...]  # distinct, in the order in which a trace names them
 
@@ -133,18 +128,3 @@ class LineKinds:
         groups = np.split(heads, np.flatnonzero(np.diff(self.numbers[heads])) + 1)
         texts = {int(self.numbers[some[0]]): self._wording(some.tolist()) for some in groups}
         return list(map(texts.__getitem__, self.numbers.tolist()))
-
-
-def is_log(lines: Sequence[Item]) -> bool:
-    """Whether lines that differ are mostly made from a few templates."""
-    spread = lines[:: len(lines) // _SAMPLED_LINES + 1]
-    if total_bytes(spread) > _MAX_LINE_BYTES * len(spread):
-        return False
-    sample = list(dict.fromkeys(map(content, spread)))
-    if len(sample) < _MIN_LINES:
-        return False
-    found = LineKinds(sample, Workers(1))
-    numbers = found.numbers[np.flatnonzero(found.heads == np.arange(len(sample)))].tolist()
-    templates = {found.kinds[number].template for number in numbers}
-    wordless = sum(not found.telling_words(number) for number in numbers)  # as a table's rows are
-    return len(templates) + wordless <= _MAX_TEMPLATES_A_LINE * len(numbers)

@@ -97,7 +97,7 @@ class Sieve:
         self._criteria, self._workers = criteria, workers
         self._current = _Generation(Memory(criteria.rule()), first_position=0)
         self._previous: _Generation | None = None
-        self._saved_scheme = references.scheme if references else None
+        self._index = references if references and references.sketches else None
         self._their_columns = columns_of(references.records) if references else set()
         self._has_window = references is not None
         self._filled = 0, 0  # the records and bytes that have been cut for the last generation
@@ -161,8 +161,8 @@ class Sieve:
         for generation in filter(None, (self._references, self._previous, current)):
             records, matches = own, Matches.none(are_dropped)
             are_references = generation is self._references
-            if are_references and self._saved_scheme:
-                records = of_sketches(self._saved_scheme.sketch(tile.items))
+            if are_references and self._index:
+                records = of_sketches(self._index.sketches_of(tile.items, Workers(1)))
             generation.memory.sift(
                 records,
                 their_tags if are_references else tags,

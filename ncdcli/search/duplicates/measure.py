@@ -9,17 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ncdcli.compressors.phrase.cutting_kernels import ALL_HASHES, add_to_set, hash_of_span
+from ncdcli.compressors.phrase.measures import copy_ngram
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, load8, u64
 from ncdcli.distances.metrics import formula
 from ncdcli.search.duplicates.counts import Counts, rarity
 from ncdcli.search.duplicates.words import Words
 
-# A typo spoils n phrases, and shorter phrases recur more by chance. So n grows with the text.
-_SHORTEST_NGRAM, _LONGEST_NGRAM = 3, 8
-_BYTES_PER_STEP = 30  # of the shorter text, for each byte more of an n-gram
-
 _formula = helper(formula)
+ngram_for = helper(copy_ngram)
 
 
 class Phrases(NamedTuple):
@@ -31,11 +29,6 @@ class Phrases(NamedTuple):
     @classmethod
     def room_for(cls, nbytes: int) -> "Phrases":
         return cls(np.empty(nbytes + 1, np.uint64), np.empty(nbytes + 1, np.float32))
-
-
-@helper
-def ngram_for(nbytes: int) -> int:
-    return min(_SHORTEST_NGRAM + nbytes // _BYTES_PER_STEP, _LONGEST_NGRAM)
 
 
 @kernel
