@@ -1,6 +1,8 @@
 """A package imports only from those below it, at run time and for types."""
 
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 
 import pytest
 from support import ROOT
@@ -69,3 +71,28 @@ def test_writers_take_results_and_call_no_engine():
                 ("ncdcli.writers", "ncdcli.core")
             ):
                 assert name.rpartition(".")[2][0].isupper(), f"{module} imports {name}"
+
+
+def dotted(module):
+    return ".".join(("ncdcli", *module.with_suffix("").parts)).removesuffix(".__init__")
+
+
+def test_no_modules_import_each_other():
+    """Not even for types, within a function, or by way of others."""
+    known = set(map(dotted, MODULES)) - {"ncdcli"}  # which gives its version to all
+
+    def owners(module):
+        names = (name if name in known else name.rpartition(".")[0] for name in imported(module))
+        return known.intersection(names) - {dotted(module)}
+
+    TopologicalSorter({dotted(module): owners(module) for module in MODULES}).prepare()
+
+
+def test_no_two_public_classes_share_a_name():
+    names = Counter(
+        node.name
+        for module in MODULES
+        for node in ast.parse((PACKAGE / module).read_text()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []

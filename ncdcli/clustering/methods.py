@@ -175,6 +175,7 @@ def cluster(space: Space, linkage: str, target: Target) -> Clustering:
         result = _by_graph(space, target)
     elif linkage in ("average", "sampled"):
         result = _by_average(space, target, MAX_LINKED if linkage == "sampled" else np.inf)
+        result.linkage = linkage
     else:
         result = _by_tree(space.matrix(), linkage, target)
     if (made := result.clusters.max()) < (target.clusters or 0):

@@ -2,14 +2,11 @@
 
 import re
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple
 
 from ncdcli.compressors.base import Compressor
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import Kind
-
-if TYPE_CHECKING:  # it loads numba
-    from ncdcli.compressors.phrase.compressor import Phrase
 
 DEFLATE_WINDOW = 32_506  # zlib keeps 262 bytes of its 32 KiB for looking ahead
 
@@ -108,11 +105,6 @@ def create(spec: str, kind: Kind = Kind.TEXT) -> Compressor:
         level = (kind.is_sequence and entry.sequence_level) or entry.level or 0
     make = resolve_name(f"{__name__}.{entry.source}")
     return make(name=name, level=level, window=entry.window, kind=kind)
-
-
-def create_indexed(name: str, kind: Kind) -> "Phrase":
-    """The same for one that `has_index`."""
-    return cast("Phrase", create(name, kind))
 
 
 def has_index(spec: str) -> bool:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # the registry imports this module, and `--help` must stay qu
     from ncdcli.core.kinds import Kind
     from ncdcli.parallel.workers import Workers
 
+CALL_BYTES = 200  # a call of a library costs about as much as this much input
+
 
 class Queries(Protocol):
     """A block of queries in the form that one kind of references compares."""

@@ -9,13 +9,12 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from ncdcli.compressors.base import Compressor, PairSizes, References
+from ncdcli.compressors.base import CALL_BYTES, Compressor, PairSizes, References
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.core.items import Item, Strand, content, total_bytes
 from ncdcli.parallel.tiles import TILE_BYTES, tiles_of
 from ncdcli.parallel.workers import Workers
 
-CALL_BYTES = 200  # a call of a library costs about as much as this much input
 _COPIED_BYTES = 1 << 20  # a longer x is not copied to make each pair
 _SMALLEST_TELLING_SIZE = 62  # bytes; below it, a compressor's own overhead decides a distance
 

@@ -1,13 +1,12 @@
 """References for compressors that must compress every pair: by the library, or by a kernel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ncdcli.compressors.base import References
-from ncdcli.compressors.codec import CALL_BYTES, Codec
+from ncdcli.compressors.base import CALL_BYTES, References
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, Strand, content, fingerprint, total_bytes
@@ -21,6 +20,16 @@ _KERNEL_COLUMNS = 1024  # at a time, so that their counts of symbols stay in the
 _KERNEL_SPEED_UP = 4  # over the library, roughly
 
 
+class Sizer(Protocol):
+    """What these references need of a `Codec`."""
+
+    ns_per_byte: int
+
+    def sizes(self, items: Iterable[Item]) -> list[int]: ...
+
+    def joint_sizes(self, x: bytes, ys: Iterable[Item], combiner: Combiner) -> list[int]: ...
+
+
 class SizedItems(NamedTuple):
     items: Sequence[Item]
     sizes: Array
@@ -30,7 +39,7 @@ class Pairwise(References[SizedItems]):
     """The plain loop over a library's compressor."""
 
     def __init__(
-        self, codec: Codec, items: Sequence[Item], combiner: Combiner, workers: Workers
+        self, codec: Sizer, items: Sequence[Item], combiner: Combiner, workers: Workers
     ) -> None:
         self.codec = codec
         self.items = items
@@ -85,7 +94,7 @@ class KernelPairwise(Pairwise):
 
     def __init__(
         self,
-        codec: Codec,
+        codec: Sizer,
         items: Sequence[Item],
         combiner: Combiner,
         workers: Workers,

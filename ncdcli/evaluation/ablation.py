@@ -11,7 +11,7 @@ from ncdcli import compressors
 from ncdcli.classifiers import METHODS
 from ncdcli.classifiers.knn.codec import Vote
 from ncdcli.classifiers.predictor import Neighbour, Prediction
-from ncdcli.compressors.codec import CALL_BYTES
+from ncdcli.compressors.base import CALL_BYTES
 from ncdcli.core.errors import DataError, MissingLibrary, UsageError
 from ncdcli.core.items import longest, total_bytes
 from ncdcli.core.limits import check_matrix

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Unpack
 
-from ncdcli.compressors.codec import CALL_BYTES
+from ncdcli.compressors.base import CALL_BYTES
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import content
 from ncdcli.core.kinds import Kind

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ncdcli import compressors
-from ncdcli.compressors.phrase.compressor import for_comparing
+from ncdcli.compressors.phrase.compressor import create_indexed, for_comparing
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme, Sketches
@@ -51,7 +50,7 @@ class Collection:
     def sketches_of(self, items: Sequence[Item], workers: Workers) -> Sketches:
         """Of more items, made as the saved ones were."""
         assert self.scheme
-        compressor = compressors.create_indexed(self.compressor, self.records.kind)
+        compressor = create_indexed(self.compressor, self.records.kind)
         rewritten, _ = compressor.rewritten(items, workers)
         return Sketches.join(list(self.scheme.sketch_tiles(rewritten, workers)))
 
@@ -61,7 +60,7 @@ class Collection:
 
     def indexed(self, settings: Settings, workers: Workers) -> tuple[PhraseReferences, Copies]:
         """The distinct items under a compressor that has an index, and which they are."""
-        compressor = compressors.create_indexed(settings.compressor, self.records.kind)
+        compressor = create_indexed(settings.compressor, self.records.kind)
         items, rewrite = compressor.rewritten(self.records.items, workers)
         if self.scheme and self.sketches:
             copies = Copies.none(len(self))

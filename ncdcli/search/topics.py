@@ -1,6 +1,6 @@
 """Finds the neighbours of every item under `topics`, within a budget, for a graph of them."""
 
-from ncdcli import compressors
+from ncdcli.compressors.phrase.compressor import create_indexed
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.core.records import Records
 from ncdcli.parallel.workers import Workers
@@ -21,7 +21,7 @@ def topic_finder(
     records: Records, k: int, workers: Workers, effort: float = 1, metric: str = "cosine"
 ) -> NeighbourFinder:
     """Few neighbours need less `effort` than the budget above."""
-    topics = compressors.create_indexed("topics", records.kind)
+    topics = create_indexed("topics", records.kind)
     index = Index.build(records.items, topics.scheme(records.items), workers)
     usual = POSTINGS, POSTINGS_PER_PHRASE, LEADERS, _LONGEST_POSTINGS
     budget = Budget(*(round(effort * amount) for amount in usual))

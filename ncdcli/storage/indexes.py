@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ncdcli import compressors
+from ncdcli.compressors.phrase.compressor import create_indexed
 from ncdcli.compressors.phrase.kmers import STRETCHES
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, LEVELS, Scheme, Sketches
 from ncdcli.core.arrays import Array, Ragged
@@ -41,7 +42,7 @@ def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers)
     """`name` is that of a compressor which has an index."""
     if keeps_texts(records, name):
         return Collection(records, compressor=name)
-    compressor = compressors.create_indexed(name, records.kind)
+    compressor = create_indexed(name, records.kind)
     items, _ = compressor.rewritten(records.items, workers)
     scheme = replace(
         compressor.scheme(items),

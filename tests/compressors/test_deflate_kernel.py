@@ -68,7 +68,7 @@ def test_every_pair_equals_gzip(kind, combiner):
     rng, joiner = random.Random(f"{combiner}{kind and kind.__name__}"), Combiner.parse(combiner)
     items = [(kind or rng.choice(KINDS))(rng) for _ in range(14 if kind is window_edge else 40)]
     items.append(b"")
-    references = DeflateReferences(compressors.create("gzip"), items, joiner, INLINE)
+    references = DeflateReferences(compressors.create("gzip"), items, joiner, INLINE, 18)
     queries = references.encode(items)
     joint = queries.sizes[:, None] + references.sizes - references.shared(queries, 0, len(items))
     expected = [[len(gzip.compress(x + joiner.separator + y, 9)) for y in items] for x in items]

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from ncdcli.compressors import DEFLATE_WINDOW
-from ncdcli.compressors.base import References
-from ncdcli.compressors.codec import CALL_BYTES, Codec
+from ncdcli.compressors.base import CALL_BYTES, References
+from ncdcli.compressors.codec import Codec
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.core.items import Item, content
 from ncdcli.parallel.workers import Workers
@@ -75,7 +75,7 @@ class Deflate(Codec):
         if is_worthwhile and is_plain and _library_agrees(_sized_as_pairs):
             from ncdcli.compressors.deflate.references import DeflateReferences
 
-            return DeflateReferences(self, items, combiner, workers)
+            return DeflateReferences(self, items, combiner, workers, self.wrapper_bytes)
         return super().prepare(items, combiner, metric, workers)
 
     def has_bulk_sizes(self) -> bool:

@@ -1,31 +1,32 @@
 """References whose pairs the kernels size, and can bound for less."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ncdcli.compressors.base import Bounded
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.deflate.matches import Matches
-from ncdcli.compressors.pairwise import KernelPairwise, SizedItems
+from ncdcli.compressors.pairwise import KernelPairwise, SizedItems, Sizer
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, Strand, content
 from ncdcli.parallel.workers import Workers
-
-if TYPE_CHECKING:
-    from ncdcli.compressors.deflate.codec import Deflate
 
 
 class DeflateReferences(KernelPairwise):
     has_bounds = True
 
     def __init__(
-        self, codec: "Deflate", items: Sequence[Item], combiner: Combiner, workers: Workers
+        self,
+        codec: Sizer,
+        items: Sequence[Item],
+        combiner: Combiner,
+        workers: Workers,
+        wrapper_bytes: int,
     ) -> None:
         super().__init__(codec, items, combiner, workers, self._deflated)
         self._matches = Matches.within(items, workers)
-        self._wrapper_bytes = codec.wrapper_bytes
+        self._wrapper_bytes = wrapper_bytes
 
     def _deflated(self, prefix: bytes, columns: Array) -> Array:
         return self._matches.count(prefix, columns).deflated(self._wrapper_bytes)

@@ -1,8 +1,9 @@
 """`phrase` as a compressor. Others, such as `template`, rewrite their items and then use it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+from ncdcli import compressors
 from ncdcli.compressors.base import Compressor, PairSizes, References
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.phrase.index import Index
@@ -11,6 +12,7 @@ from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.compressors.phrase.sequences import SequenceReferences
 from ncdcli.core.errors import DataError
 from ncdcli.core.items import Item, first_copies
+from ncdcli.core.kinds import Kind
 from ncdcli.parallel.workers import Workers
 
 
@@ -72,3 +74,8 @@ class Phrase(Compressor):
         self, x: Item, y: Item, x_first: bool, combiner: Combiner, metric: str
     ) -> PairSizes:
         return self.sizes_against(x, [y], [x_first], combiner, metric, Workers(1))[0]
+
+
+def create_indexed(name: str, kind: Kind) -> Phrase:
+    """The compressor of this name, which must be one that `compressors.has_index`."""
+    return cast(Phrase, compressors.create(name, kind))

@@ -5,8 +5,8 @@ to write one template and a list of values, so they merge. Two words in one plac
 events, and many are a value. A place becomes a value in three ways:
 
 - **Siblings.** Templates that are the same but for this word have enough words there.
-- **Cousins.** They have many words there, and agree before it and mostly after it. This finds the
-  first of several values, and siblings then find the rest.
+- **Near siblings.** They have many words there, and agree before it and mostly after it. This
+  finds the first of several values, and siblings then find the rest.
 - **A key** has enough words for values, in whatever templates.
 
 A word also fits where an earlier template has a value. So add the commonest shapes first: a rare
@@ -23,7 +23,7 @@ from ncdcli.compressors.template.shapes import END_OF_QUOTE, LEVEL_WORDS, STAR, 
 
 # Tuned on Loghub's samples: see `tests/bench/bench_logs.py`.
 _SIBLINGS = 4  # words in one place; a value there counts as two
-_COUSINS = 6
+_NEAR_SIBLINGS = 6
 _KEY_VALUES = 4
 _LEAST_CONTEXT = 2  # other words; "<*> failed" would cover too much
 _LEAST_CONTEXT_TO_GUESS = 3  # for a word to fit where only numbers and the like have been
@@ -210,7 +210,7 @@ class Miner:
         self._insert(template, number)
         if number < MOST_TEMPLATES:
             self._count_values_of_keys(number)
-            self._compare_with_relatives(number)
+            self._compare_with_siblings(number)
         return self.root(number)
 
     def _count_values_of_keys(self, number: int) -> None:
@@ -229,7 +229,7 @@ class Miner:
         for holder in self._holders_of_key.pop(key, ()):
             self._merge(holder, self.add(tuple(self.templates[holder].tokens())))
 
-    def _compare_with_relatives(self, number: int) -> None:
+    def _compare_with_siblings(self, number: int) -> None:
         words, gaps = self.templates[number]
         context = _context(words, range(len(words)))
         for gap in list(gaps) if context >= _LEAST_CONTEXT else ():
@@ -239,7 +239,7 @@ class Miner:
                 self._meet_siblings(words[:at], words[at + 1 :], word, number)
                 for ahead in (at + 1, at + 2):  # a name may have two words
                     place = words[:at], len(words), ahead, words[ahead : ahead + 1]
-                    self._meet_cousins(self._places[hash(place)], at, number)
+                    self._meet_near_siblings(self._places[hash(place)], at, number)
 
     def _meet_siblings(self, before: Shape, after: Shape, word: bytes, number: int) -> None:
         siblings = self._places[hash((before, after))]
@@ -254,22 +254,22 @@ class Miner:
             for member in members:
                 self._merge(member, merged)
 
-    def _meet_cousins(self, cousins: dict[bytes, int], at: int, number: int) -> None:
+    def _meet_near_siblings(self, near_siblings: dict[bytes, int], at: int, number: int) -> None:
         words = self.templates[number].words
         if _is_verb(words[at]):
             return
-        cousins[words[at]] = number
-        if len(cousins) < _COUSINS:
+        near_siblings[words[at]] = number
+        if len(near_siblings) < _NEAR_SIBLINGS:
             return
-        members = list(cousins.values())
-        del cousins[next(iter(cousins))]  # so that one stranger among them does not stay for ever
+        members = list(near_siblings.values())
+        del near_siblings[next(iter(near_siblings))]  # so that an unrelated one leaves in time
         columns = zip(*(self.templates[member].words for member in members), strict=True)
         kinds = [len(set(column)) for column in columns]
-        slots = [place for place, count in enumerate(kinds) if count > _COUSINS // 2]
+        slots = [place for place, count in enumerate(kinds) if count > _NEAR_SIBLINGS // 2]
         agreed = _context(words, (place for place, count in enumerate(kinds) if count == 1))
         varied = _context(words, (place for place, count in enumerate(kinds) if count > 1))
         if agreed >= max(varied, _LEAST_CONTEXT):
-            cousins.clear()
+            near_siblings.clear()
             for member in members:
                 self._merge(member, self.add(tuple(self.templates[member].tokens(slots))))
 
