@@ -1,9 +1,10 @@
 """The things that are compared: bytes, files that are read on demand, and strands of DNA."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 from ncdcli.core.errors import DataError
 
@@ -46,30 +47,47 @@ class Strand(Residues):
 
 
 class Part(NamedTuple):
-    """One file's share of a folder."""
+    """One file's share of an item."""
 
-    name: str
+    name: str  # empty unless the item is a folder
+    suffix: str | None  # behind any of compression; None for what has no file name, as a pipe
     start: int
     stop: int
 
 
-class Folder(bytes):
-    """The files of a folder, end to end."""
+class Files(bytes):
+    """Files end to end in memory, which still know their suffixes."""
 
-    parts: tuple[Part, ...] = ()
+    parts: Sequence[Part] = ()
 
     @classmethod
-    def of(cls, names: Iterable[str], files: Sequence[bytes]) -> "Folder":
-        folder = cls(b"\n".join(files))
-        starts = accumulate((len(file) + 1 for file in files), initial=0)
-        folder.parts = tuple(
-            Part(name, start, start + len(file))
-            for name, file, start in zip(names, files, starts, strict=False)
-        )
-        return folder
+    def of(cls, files: Sequence[tuple[str, str | None, bytes]]) -> Self:
+        """From the name, the suffix and the contents of each."""
+        joined = cls(b"\n".join(data for _, _, data in files))
+        starts = accumulate((len(data) + 1 for _, _, data in files), initial=0)
+        joined.parts = [
+            Part(name, suffix, start, start + len(data))
+            for (name, suffix, data), start in zip(files, starts, strict=False)
+        ]
+        return joined
+
+
+class Folder(Files):
+    """All the files of a folder."""
 
 
 Item = bytes | File
+
+
+def suffix_of(path: str) -> str:
+    """In lower case, without its dot."""
+    return os.path.splitext(path)[1][1:].lower()
+
+
+def parts_of(item: Item) -> Sequence[Part]:
+    if isinstance(item, Files):
+        return item.parts
+    return [Part("", suffix_of(item.path) if isinstance(item, File) else None, 0, len(item))]
 
 
 def content(item: Item, most: int | None = None) -> bytes:

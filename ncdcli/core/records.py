@@ -62,7 +62,7 @@ class Records:
         # A folder may hold what was compiled beside its code.
         may_be_code = kind is Kind.TEXT or Folder in map(type, self.items[:1])
         are_files = self.whole_files and bool(self.items)  # an index of files keeps no items
-        return Kind.CODE if are_files and may_be_code and are_code(self.ids, self.items) else kind
+        return Kind.CODE if are_files and may_be_code and are_code(self.items) else kind
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":

@@ -2,28 +2,30 @@
 
 from collections.abc import Sequence
 
-from ncdcli.core.items import Folder, Item, Part
+from ncdcli.core.items import Item, Part, parts_of, suffix_of
 
+# Those that have no rules in `compressors/code/languages.py` are compared as text.
 _CODE = """c h cc cpp cxx hpp hh cs java kt scala swift go rs py ipy rb php pl pm lua js jsx mjs ts
     tsx m r jl hs ml sql sh bash dart pas f90 v vhd"""
-_CODE_SUFFIXES = tuple(f".{suffix}" for suffix in _CODE.split())
+CODE_SUFFIXES = frozenset(_CODE.split())
 
 
 def is_code(name: str) -> bool:
-    return name.lower().endswith(_CODE_SUFFIXES)
+    return suffix_of(name) in CODE_SUFFIXES
 
 
-def code_parts(folder: Folder) -> Sequence[Part]:
-    """Its source code, or all that it has if it has none."""
-    return [part for part in folder.parts if is_code(part.name)] or folder.parts
+def _source_files(item: Item) -> list[Part]:
+    return [part for part in parts_of(item) if part.suffix in CODE_SUFFIXES]
 
 
-def are_code(names: Sequence[str], items: Sequence[Item]) -> bool:
-    """Whether most of some files are source code by their names, or are folders that have some."""
-    flags = [
-        any(is_code(part.name) for part in item.parts)
-        if isinstance(item, Folder)
-        else is_code(name)
-        for name, item in zip(names, items, strict=True)
-    ]
-    return 2 * sum(flags) > len(flags)
+def code_parts(item: Item) -> Sequence[Part]:
+    """The files of source code in an item, or all of its files if it has none."""
+    return _source_files(item) or parts_of(item)
+
+
+def are_code(items: Sequence[Item]) -> bool:
+    """Whether two of the items, or the only one, are source files or folders that hold some.
+
+    So two source files are compared as code whatever lies beside them, and one changes nothing.
+    """
+    return sum(bool(_source_files(item)) for item in items) >= min(len(items), 2)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ncdcli.core.arrays import Array, Ragged, pack, unpack
 from ncdcli.core.errors import UsageError
-from ncdcli.core.items import Item, Strand, content
+from ncdcli.core.items import Files, Item, Part, Strand, content, parts_of
 
 Fields = dict[str, Any]
 Parsed = TypeVar("Parsed")
@@ -29,6 +29,11 @@ def store_items(items: Sequence[Item]) -> Fields:
     offsets, data = pack(list(map(content, items)))
     strands = np.array([isinstance(item, Strand) for item in items], np.uint8)
     return {"offsets": offsets, "bytes": data[: offsets[-1]], "strands": strands}
+
+
+def store_files(items: Sequence[Item]) -> list[list[Any]]:
+    """The suffix, start and stop of each file in each item."""
+    return [[[x.suffix, x.start, x.stop] for x in parts_of(item)] for item in items]
 
 
 class Stored:
@@ -128,3 +133,20 @@ class Stored:
         items = unpack(Ragged(part.offsets("offsets", count, len(data)), data))
         strands = part.array("strands", np.uint8, len(items))
         return [Strand(x) if is_strand else x for x, is_strand in zip(items, strands, strict=True)]
+
+    def files(self, name: str, items: Sequence[bytes]) -> list[bytes]:
+        """The items, divided as `store_files` said."""
+        rows = self.list_of(name, list)
+        self.require(name, len(rows) == len(items))
+        divided = list(map(Files, items))
+        for item, row in zip(divided, rows, strict=True):
+            self.require(name, all(map(_is_file, row)))
+            item.parts = [Part("", *fields) for fields in row]
+        return list(divided)
+
+
+def _is_file(fields: object) -> bool:
+    match fields:
+        case [str() | None, int(), int()]:
+            return True
+    return False

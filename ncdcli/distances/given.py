@@ -9,7 +9,7 @@ from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
-from ncdcli.core.items import Folder, Item, Residues, Strand, content
+from ncdcli.core.items import Files, Item, Residues, Strand, content
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.distances.matches import Match, MatchFinder
@@ -17,7 +17,7 @@ from ncdcli.distances.symbols import Document, documents_of, joined
 
 # Symbols in the shortest passage that counts as given: a statement, or three or four words.
 _SHORTEST = {Kind.CODE: 10, Kind.PROTEIN: 10, Kind.DNA: 24}
-_USUAL_SHORTEST = 16
+_DEFAULT_SHORTEST = 16
 
 # An item is filled up to a third of what the usual one has left. If that is next to nothing too,
 # it is filled up to a quarter of what it lost, or to a few lines.
@@ -26,11 +26,12 @@ _SHARE_OF_LOST = 1 / 4
 _FEW_LINES = 100  # symbols
 _JOINTS = {Kind.CODE: b" def "}  # where something is cut out; no phrase of code spans this one
 _NOISE = {Kind.DNA: b"ACGT", Kind.PROTEIN: b"ACDEFGHIKLMNPQRSTVWY"}
-_USUAL_NOISE = b"+<>=&|^~%!?@;:,.()[]{}"  # each a token of code too
+_DEFAULT_NOISE = b"+<>=&|^~%!?@;:,.()[]{}"
+_CODE_MARKS = b"+=|^~,.:;"  # none begins a comment or a string in any language
 
 
 class _Rest(NamedTuple):
-    item: Item
+    files: list[tuple[str | None, bytes]]  # the suffix of each, and what is left of it
     kept: int  # symbols
     lost: int
 
@@ -41,7 +42,7 @@ class Given:
         self._kind = kind
         strands = [item.opposite() for item in given.items if isinstance(item, Strand)]
         documents = [x for item in [*given.items, *strands] for x in documents_of("", item, kind)]
-        self._shortest = _SHORTEST.get(kind, _USUAL_SHORTEST)
+        self._shortest = _SHORTEST.get(kind, _DEFAULT_SHORTEST)
         self._finder = MatchFinder(joined(documents), self._shortest)
         self._usual_size: float | None = None
 
@@ -49,29 +50,36 @@ class Given:
         return self._finder.matches(document.symbols)
 
     def _rest(self, item: Item) -> _Rest:
-        pieces = []
-        kept = lost = 0
+        joint = b"" if isinstance(item, Residues) else _JOINTS.get(self._kind, b" ")
+        files = []
+        total = lost = 0
         for document in documents_of("", item, self._kind):
+            pieces = []
             start = 0
             for match in self.matches(document):
                 pieces.append(document.data[start : document.start_of(match.target)])
                 start = document.end_of(match.target + match.length - 1)
                 lost += match.length
-            pieces.append(document.data[start:] + b"\n" * isinstance(item, Folder))
-            kept += len(document.symbols)
-        separator = b"" if isinstance(item, Residues) else _JOINTS.get(self._kind, b" ")
-        return _Rest(separator.join(pieces) if lost else item, kept - lost, lost)
+            files.append((document.suffix, joint.join([*pieces, document.data[start:]])))
+            total += len(document.symbols)
+        return _Rest(files, total - lost, lost)
+
+    def _noise(self, rng: random.Random, symbols: int) -> bytes:
+        if self._kind is Kind.CODE:  # a name and a mark are two tokens
+            pairs = ((rng.getrandbits(16), rng.choice(_CODE_MARKS)) for _ in range(symbols // 2))
+            return b"".join(b"n%x%c " % pair for pair in pairs)
+        return bytes(rng.choices(_NOISE.get(self._kind, _DEFAULT_NOISE), k=symbols))
 
     def _filled(self, name: str, item: Item, rest: _Rest, usual_size: float) -> Item:
         """Equal items get equal noise, except for files with next to nothing of their own."""
         if not rest.lost:
-            return rest.item
-        least = max(_SHARE_OF_USUAL * usual_size, min(_SHARE_OF_LOST * rest.lost, _FEW_LINES))
-        letters = _NOISE.get(self._kind, _USUAL_NOISE)
+            return item
+        min_size = max(_SHARE_OF_USUAL * usual_size, min(_SHARE_OF_LOST * rest.lost, _FEW_LINES))
         seed = name.encode(errors="replace") if rest.kept < self._shortest else b""
-        rng = random.Random(seed + content(item))
-        noise = bytes(rng.choices(letters, k=max(round(least) - rest.kept, 0)))
-        return noise + content(rest.item)
+        noise = self._noise(random.Random(seed + content(item)), round(min_size) - rest.kept)
+        (suffix, first), *others = rest.files
+        filled = Files.of([("", *file) for file in [(suffix, noise + first), *others]])
+        return filled if self._kind is Kind.CODE else bytes(filled)
 
     def taken_from(self, records: Records) -> Records:
         """The first records that it meets say what size is usual, so give the references first."""

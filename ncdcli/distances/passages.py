@@ -18,7 +18,7 @@ from ncdcli.distances.symbols import Document, joined
 # Symbols in the shortest passage: three statements, or about eight words, which seldom recur by
 # chance.
 SHORTEST = {Kind.CODE: 24, Kind.BINARY: 32}
-USUAL_SHORTEST = 40
+_DEFAULT_SHORTEST = 40
 
 
 class Passage(NamedTuple):
@@ -66,11 +66,11 @@ class _Side:
         return start, end, before, document.data[end : document.start_of(stop)]
 
 
-def _passage(a: _Side, b: _Side, match: Match, least_start_b: int) -> Passage:
+def _passage(a: _Side, b: _Side, match: Match, min_start_b: int) -> Passage:
     """It takes in any white space and comments beside it that are the same in both."""
     start_a, end_a, before_a, after_a = a.margins(match.source, match.source + match.length)
     start_b, end_b, before_b, after_b = b.margins(match.target, match.target + match.length)
-    before = min(len(commonprefix([before_a[::-1], before_b[::-1]])), start_b - least_start_b)
+    before = min(len(commonprefix([before_a[::-1], before_b[::-1]])), start_b - min_start_b)
     after = len(commonprefix([after_a, after_b]))
     start_a, end_a, start_b, end_b = (
         start_a - before,
@@ -118,7 +118,7 @@ def _each_passage(
 def shared_passages(
     a: list[Document], b: list[Document], kind: Kind, shortest: int | None, given: Given | None
 ) -> SharedPassages:
-    shortest = shortest or SHORTEST.get(kind, USUAL_SHORTEST)
+    shortest = shortest or SHORTEST.get(kind, _DEFAULT_SHORTEST)
     passages = sorted(_each_passage(a, b, kind, shortest, given), key=lambda x: -x.bytes)
     files_a, files_b = ({x.name: x.data for x in documents} for documents in (a, b))
     share = sum(passage.bytes for passage in passages) / max(sum(map(len, files_b.values())), 1)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ncdcli.compressors.code.languages import language_of
 from ncdcli.compressors.code.tokens import tokens_of
 from ncdcli.core.arrays import Array
-from ncdcli.core.items import Folder, Item, content
+from ncdcli.core.items import Item, content, parts_of
 from ncdcli.core.kinds import Kind
 from ncdcli.core.source_files import code_parts
 
@@ -22,22 +23,23 @@ class Document(NamedTuple):
     """An item, or one file of a folder."""
 
     name: str
+    suffix: str | None
     data: bytes
     symbols: Array  # uint8
     starts: Array | None = None  # of each in the data, unless they are its bytes
     ends: Array | None = None  # likewise, unless each is one byte
 
     @classmethod
-    def of(cls, name: str, data: bytes, kind: Kind) -> "Document":
+    def of(cls, name: str, suffix: str | None, data: bytes, kind: Kind) -> "Document":
         if kind is Kind.CODE:
-            return cls(name, data, *tokens_of(data))
+            symbols, starts, ends, _ = tokens_of(data, language_of(suffix, data))
+            return cls(name, suffix, data, symbols, starts, ends)
         values = np.frombuffer(data, np.uint8)
         if kind is Kind.BINARY:
-            return cls(name, data, values)
+            return cls(name, suffix, data, values)
         is_kept = values > ord(" ")
-        return cls(
-            name, data, _LOWER[values[is_kept]], np.arange(len(data), dtype=np.int32)[is_kept]
-        )
+        starts = np.arange(len(data), dtype=np.int32)[is_kept]
+        return cls(name, suffix, data, _LOWER[values[is_kept]], starts)
 
     def start_of(self, symbol: int) -> int:
         """Past the last symbol, the end of the data."""
@@ -53,10 +55,9 @@ class Document(NamedTuple):
 
 
 def documents_of(name: str, item: Item, kind: Kind) -> list[Document]:
-    if not isinstance(item, Folder):
-        return [Document.of(name, content(item), kind)]
-    parts = code_parts(item) if kind is Kind.CODE else item.parts
-    return [Document.of(part.name, item[part.start : part.stop], kind) for part in parts]
+    parts = code_parts(item) if kind is Kind.CODE else parts_of(item)
+    whole = content(item)
+    return [Document.of(x.name or name, x.suffix, whole[x.start : x.stop], kind) for x in parts]
 
 
 def joined(documents: Sequence[Document]) -> Array:

@@ -10,7 +10,17 @@ from typing import cast
 
 from ncdcli.core import limits, own_files
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import File, Folder, Item, Residues, content, contents, total_bytes
+from ncdcli.core.items import (
+    File,
+    Files,
+    Folder,
+    Item,
+    Residues,
+    content,
+    parts_of,
+    suffix_of,
+    total_bytes,
+)
 from ncdcli.core.kinds import is_binary
 from ncdcli.core.records import Records
 from ncdcli.core.source_files import is_code
@@ -104,7 +114,10 @@ def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
 
 def item_of(path: str, layout: Layout) -> Item:
     """One file, or `-`, as one item. Raises OSError now if it cannot be read."""
-    return _interpreted(path, *_stored(path, layout.as_bytes), layout)
+    item = _interpreted(path, *_stored(path, layout.as_bytes), layout)
+    if type(item) is bytes and path != "-" and os.path.isfile(path):  # unpacked, or decoded
+        return Files.of([("", suffix_of(formats.without_compression(path)), item)])
+    return item
 
 
 def item_of_bytes(name: str, data: bytes, layout: Layout) -> Item:
@@ -179,7 +192,10 @@ def folders(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
             held_bytes += total_bytes(inside.items)
             limits.check_memory(held_bytes, f"{path}: the input so far", "use fewer folders")
             found.ids.append(path.rstrip("/") or path)
-            found.items.append(Folder.of(inside.ids, contents(inside.items)))
+            files = zip(inside.ids, inside.items, strict=True)
+            found.items.append(
+                Folder.of([(name, parts_of(x)[0].suffix, content(x)) for name, x in files])
+            )
     found.originals = list(found.ids) if layout.keep else []
     return found
 

@@ -9,7 +9,6 @@ import pytest
 from support import lines, words
 
 import ncdcli
-from ncdcli.compressors.code.tokens import tokens_of
 from ncdcli.distances.matches import MatchFinder
 
 
@@ -56,25 +55,6 @@ def test_every_match_is_true_and_maximal_and_no_long_one_is_missed(shortest):
             assert target[at : at + shortest] not in source or covered & set(
                 range(at, at + shortest)
             )
-
-
-@pytest.mark.kernels
-def test_tokens_leave_out_names_comments_and_layout():
-    def symbols(code):
-        return tokens_of(code.encode()).symbols.tobytes()
-
-    assert symbols('int a = b + 1; // why\nputs("x /* y");\n') == symbols(
-        "int/* c */x=y+1;puts('');"
-    )
-    assert symbols('def f(a):\n  """doc\n"""\n  return a // 2') == symbols(
-        "def g(b):\n return b//2 # c"
-    )
-    assert len({symbols(x) for x in ("a = a + b", "a = b + c", "a = a - b", "if = a + b")}) == 4
-    rng = random.Random(0)
-    for _ in range(2000):
-        code = bytes(rng.choices(b"ab1 \n/*#-\"'\\", k=rng.randrange(12)))
-        _, starts, ends = tokens_of(code)
-        assert (np.diff(np.c_[starts, ends].ravel(), prepend=0, append=len(code)) >= 0).all()
 
 
 def test_a_fragment_has_its_offset(ncd, write):

@@ -11,6 +11,7 @@ from ncdcli.classifiers.base import Context, Fitted, Model, Scores
 from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.training import Training
+from ncdcli.compressors.code.compressor import Code, CodeOfFormat2
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
@@ -18,7 +19,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, identical, longest, total_bytes
 from ncdcli.core.kinds import Kind
 from ncdcli.core.settings import Settings
-from ncdcli.core.stored import Fields, Stored, store_items
+from ncdcli.core.stored import Fields, Stored, store_files, store_items
 from ncdcli.distances.measure import Measure
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.neighbours import ExactSearch, Search, ShortlistSearch
@@ -29,7 +30,7 @@ CLOSENESS_POWER = 8  # high, since gzip's distances lie close together; see `scr
 # Searching held-out rows exactly could take far longer than the queries do.
 _CALIBRATION_SHORTLIST = 64
 _CALIBRATION_NS = 1_000_000_000
-_FEWEST_HELD_OUT = 10
+_MIN_HELD_OUT = 10  # rows, however slow the compressor is
 _KINDS = [kind.value for kind in Kind]
 
 
@@ -147,6 +148,7 @@ class CodecKnn(Model):
         return {
             "distance": "codec",
             "items": store_items(self.items),
+            "files": store_files(self.items) if isinstance(self.measure.compressor, Code) else None,
             "measure": self.measure.store(),
             "kind": self.measure.compressor.kind.value,
             "vote": self.vote.store(),
@@ -159,12 +161,18 @@ def restore(stored: Stored, context: Context) -> CodecKnn:
     references = len(context.reference_labels)
     vote = Vote.restore(stored.part("vote"), references)
     items = stored.items("items", references)
+    kind = Kind(stored.text("kind", _KINDS))
+    measure = Measure.restore(stored.part("measure"), kind)
+    if stored.has("files"):
+        items = stored.files("files", items)
+    elif isinstance(measure.compressor, Code):  # format 2 knew no languages
+        measure = measure._replace(compressor=CodeOfFormat2("code", 0, None, kind))
     return CodecKnn(
         vote=vote,
         items=items,
         labels=context.reference_labels,
         classes=context.classes,
-        measure=Measure.restore(stored.part("measure"), Kind(stored.text("kind", _KINDS))),
+        measure=measure,
         shortlist=stored.optional_integer("shortlist", 1),
         scheme=Scheme.restore(stored.part("scheme")),
         workers=context.workers,
@@ -199,7 +207,7 @@ def fit(training: Training) -> Fitted:
     model.measure.check_sees_copies(records.items)
     search = model.shortlisted(_CALIBRATION_SHORTLIST)
     row_ns = search.estimated_ns(total_bytes(records.items) // len(records.items))
-    folds = training.folds(max(_CALIBRATION_NS // row_ns, _FEWEST_HELD_OUT))
+    folds = training.folds(max(_CALIBRATION_NS // row_ns, _MIN_HELD_OUT))
     if not records.stretches:
         task = partial(_leave_one_out, model, search)
         return Fitted(model, folds, training.map_rows(task, folds, releases_gil=model.releases_gil))

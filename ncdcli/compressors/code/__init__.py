@@ -1,4 +1,4 @@
-"""`code`: `phrase` over the tokens of source code, so that names, comments and layout do not count.
+"""`code`: `phrase` over the tokens of source code, and a little over its names and its data.
 
-Phrases are short runs of tokens, and do not span functions, so their order does not count either.
+Comments, layout and the order of functions do not count.
 """
