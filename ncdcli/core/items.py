@@ -90,11 +90,11 @@ def parts_of(item: Item) -> Sequence[Part]:
     return [Part("", suffix_of(item.path) if isinstance(item, File) else None, 0, len(item))]
 
 
-def content(item: Item, most: int | None = None) -> bytes:
-    """An item's bytes, or the first `most` of them."""
+def content(item: Item, max_bytes: int | None = None) -> bytes:
+    """An item's bytes, or the first `max_bytes` of them."""
     if not isinstance(item, File):
-        return item if most is None else item[:most]
-    wanted = item.size if most is None else min(most, item.size)
+        return item if max_bytes is None else item[:max_bytes]
+    wanted = item.size if max_bytes is None else min(max_bytes, item.size)
     with open(item.path, "rb") as stream:
         data = stream.read(wanted)
     if len(data) < wanted:

@@ -17,8 +17,8 @@ Fields = dict[str, Any]
 Parsed = TypeVar("Parsed")
 
 ANY = None  # as a length in a shape
-_LARGEST_INTEGER = 2**31 - 1
-_LARGEST_NUMBER = 1e30  # far past any weight, and small enough that sums of products stay finite
+_MAX_INTEGER = 2**31 - 1
+_MAX_NUMBER = 1e30  # far past any weight, and small enough that sums of products stay finite
 
 
 class InvalidField(Exception):
@@ -55,15 +55,15 @@ class Stored:
     def flag(self, name: str) -> bool:
         return self._typed(name, bool)
 
-    def integer(self, name: str, least: int = 0, most: int = _LARGEST_INTEGER) -> int:
+    def integer(self, name: str, least: int = 0, most: int = _MAX_INTEGER) -> int:
         value = self._typed(name, int)
         self.require(name, least <= value <= most)
         return value
 
-    def optional_integer(self, name: str, least: int, most: int = _LARGEST_INTEGER) -> int | None:
+    def optional_integer(self, name: str, least: int, most: int = _MAX_INTEGER) -> int | None:
         return self.integer(name, least, most) if self.has(name) else None
 
-    def positive(self, name: str, most: float = _LARGEST_NUMBER) -> float:
+    def positive(self, name: str, most: float = _MAX_NUMBER) -> float:
         value = self._typed(name, int, float)
         self.require(name, 0 < value <= most)
         return value
@@ -111,7 +111,7 @@ class Stored:
         return array
 
     def finite(self, name: str, dtype: type, *shape: int | None) -> Array:
-        return self.bounded(name, dtype, *shape, least=-_LARGEST_NUMBER, below=_LARGEST_NUMBER)
+        return self.bounded(name, dtype, *shape, least=-_MAX_NUMBER, below=_MAX_NUMBER)
 
     def offsets(self, name: str, rows: int | None, total: int) -> Array:
         """The offsets of a `Ragged` that has `total` values."""

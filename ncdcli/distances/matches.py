@@ -41,9 +41,9 @@ def _enter(table: _Table) -> None:
 
 
 @helper
-def _agreeing(source: Array, one: int, target: Array, other: int, step: int, most: int) -> int:
+def _agreeing(source: Array, one: int, target: Array, other: int, step: int, limit: int) -> int:
     count = 0
-    while count < most and source[u64(one + step * count)] == target[u64(other + step * count)]:
+    while count < limit and source[u64(one + step * count)] == target[u64(other + step * count)]:
         count += 1
     return count
 
@@ -69,8 +69,8 @@ def _parse(table: _Table, target: Array, start: int, stop: int, shortest: int, o
             entry = i64(table.following[u64(entry - 1)])
             after = _agreeing(source, place, target, at, i64(1), min(size - place, stop - at))
             if after >= table.run:
-                most = min(place, at - start)
-                before = _agreeing(source, place - 1, target, at - 1, i64(-1), most)
+                limit = min(place, at - start)
+                before = _agreeing(source, place - 1, target, at - 1, i64(-1), limit)
                 if before + after > longest:
                     longest = before + after
                     out[count, 0], out[count, 1], out[count, 2] = (
