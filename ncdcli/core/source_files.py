@@ -23,9 +23,14 @@ def code_parts(item: Item) -> Sequence[Part]:
     return _source_files(item) or parts_of(item)
 
 
+def count_code(items: Sequence[Item]) -> int:
+    """The items that are source files, or folders that hold some."""
+    return sum(bool(_source_files(item)) for item in items)
+
+
 def are_code(items: Sequence[Item]) -> bool:
-    """Whether two of the items, or the only one, are source files or folders that hold some.
+    """Whether at least two of the items, or the only one, are source code.
 
     So two source files are compared as code whatever lies beside them, and one changes nothing.
     """
-    return sum(bool(_source_files(item)) for item in items) >= min(len(items), 2)
+    return count_code(items) >= min(len(items), 2)
