@@ -24,7 +24,6 @@ CANDIDATES = 60  # neighbours found for each item
 KEPT = 15  # of those, the ones in the graph
 WALK_STEPS = 4  # of the random walk that decides whether two items lie in the same region
 
-_WEAKEST_EDGE = 0.1  # of an item's strongest, so that a small family is not tied to distant items
 _CLUSTER_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64)  # to try
 _K_MEANS_ROUNDS = 20  # it starts from good points, and settles in about ten
 _K_MEANS_POINTS = 20_000  # that place the centres; hundreds for each are plenty
@@ -78,7 +77,6 @@ class NeighbourGraph:
         best = np.argsort(-weights, axis=1, kind="stable")[:, :KEPT]
         kept = np.take_along_axis(weights, best, axis=1)
         others = np.take_along_axis(self._neighbours, best, axis=1)
-        kept[kept < _WEAKEST_EDGE * kept[:, :1]] = 0
         kept /= kept.sum(axis=1, keepdims=True) + TINY
         rows, ranks = kept.nonzero()
         directed = csr_array((kept[rows, ranks], (rows, others[rows, ranks])), (self._count,) * 2)

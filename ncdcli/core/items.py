@@ -1,6 +1,7 @@
 """The things that are compared: bytes, files that are read on demand, and strands of DNA."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
@@ -9,6 +10,7 @@ from typing import NamedTuple, Self, cast
 from ncdcli.core.errors import DataError
 
 _HEAD_BYTES = 512  # that tell most files of one length apart
+_BACKUP = re.compile(r"(?:~|\.bak|\.orig|\.old)$")
 _COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
 
 
@@ -80,8 +82,8 @@ Item = bytes | File
 
 
 def suffix_of(path: str) -> str:
-    """In lower case, without its dot."""
-    return os.path.splitext(path)[1][1:].lower()
+    """In lower case, without its dot, and behind any ending of a backup."""
+    return os.path.splitext(_BACKUP.sub("", path))[1][1:].lower()
 
 
 def parts_of(item: Item) -> Sequence[Part]:

@@ -64,7 +64,7 @@ TABLE = {
     ),
     Job.GRAPH: Plans(
         text=Plan("topics", "cosine", "graph"),
-        code=Plan("code", "ncd", "graph"),
+        code=Plan("topics", "cosine", "graph"),
         sequences=Plan("kmers", "ncd", "graph"),
     ),
     Job.TREE: Plans(

@@ -162,3 +162,12 @@ def test_a_saved_model_answers_as_its_training_files_do(ncd, write):
     nearest = [json.loads(line)["neighbours"][0] for line in saved.splitlines()]
     assert [row["label"] for row in nearest] == ["sums", "totals", "totals"]
     assert nearest[2]["distance"] == 0
+
+
+def test_a_backup_or_an_exact_copy_is_read_as_its_source_is(ncd, write):
+    source = "def area(width, height):\n    return width * height + margin(width, 2)\n"
+    write("src/a.py", source)
+    write("src/b.py", "for line in open(path):\n    print(line.upper())\n")
+    copies = write("copy.txt", source), write("a.py.orig", source + "# to do\n")
+    rows = ncd("nearest", *copies, "--against", "src").rows
+    assert [row[1:] for row in rows] == [["src/a.py", "0.000000"]] * 2

@@ -90,7 +90,7 @@ def test_each_size_in_bulk_equals_gzip(kind):
 def test_bounds_change_no_neighbour(metric):
     items = [text.encode() for text in corpus(300, length=40)[0] * 2 + corpus(2000, length=9)[0]]
     references = DeflateReferences(
-        compressors.create("gzip"), items, Combiner.parse("space"), INLINE
+        compressors.create("gzip"), items, Combiner.parse("space"), INLINE, 18
     )
     references.recognise_copies()
     queries = [*items[:5], *items[-5:], b"", b"something else"]

@@ -13,6 +13,7 @@ a renamed copy stays near. A table of data repeats a few runs, so its contents d
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from zlib import crc32
 
@@ -31,9 +32,9 @@ from ncdcli.compressors.phrase.compressor import Phrase
 from ncdcli.compressors.phrase.references import Rewrite
 from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.core.arrays import GOLDEN, Array
-from ncdcli.core.items import Item, content, parts_of
+from ncdcli.core.items import Item, content, fingerprint, parts_of
 from ncdcli.core.kinds import Kind, is_binary
-from ncdcli.core.source_files import code_parts, is_code
+from ncdcli.core.source_files import code_parts, count_code, is_code
 from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
@@ -113,6 +114,11 @@ def each_as_text(items: Sequence[Item]) -> Sequence[Item]:
     return list(map(_as_text, items))
 
 
+def _each_like_its_twin(sources: dict[bytes, Item], items: Sequence[Item]) -> Sequence[Item]:
+    """An exact copy of a source file is read as that file is, whatever it is called."""
+    return [_as_text(sources.get(fingerprint(item), item)) for item in items]
+
+
 def _in_tiles(
     rewrite: Rewrite, items: Sequence[Item], workers: Workers
 ) -> tuple[Sequence[Item], Rewrite]:
@@ -122,7 +128,8 @@ def _in_tiles(
 
 class Code(Phrase):
     def rewritten(self, items: Sequence[Item], workers: Workers) -> tuple[Sequence[Item], Rewrite]:
-        return _in_tiles(each_as_text, items, workers)
+        sources = {fingerprint(item): item for item in reversed(items) if count_code([item])}
+        return _in_tiles(partial(_each_like_its_twin, sources), items, workers)
 
     def scheme(self, rewritten: Sequence[Item]) -> Scheme:
         return Scheme(words=WORDS, cap=Scheme.choose(rewritten, Kind.BINARY).cap)

@@ -52,10 +52,10 @@ class Tile(NamedTuple):
 
     def signed(self) -> Signed:
         if self.are_code:
-            from ncdcli.compressors.code.compressor import NGRAM, each_as_symbols
+            from ncdcli.compressors.code.compressor import WORDS, each_as_text
 
-            scheme = Scheme(ngrams=[NGRAM], folded=False, cap=_CAP)
-            return of_sketches(scheme.sketch(each_as_symbols(self.items)))
+            scheme = Scheme(words=WORDS, cap=_CAP)
+            return of_sketches(scheme.sketch(each_as_text(self.items)))
         are_plain = not self.are_files and set(map(type, self.items)) == {bytes}
         if are_plain and max(map(len, self.items)) <= LONGEST_TEXT:
             levels = np.full(len(self.items), TEXT, np.uint8)
