@@ -11,14 +11,14 @@ import numpy as np
 
 from ncdcli.core.arrays import Array, Ragged, pack, unpack
 from ncdcli.core.errors import UsageError
-from ncdcli.core.items import Item, Strand, content
+from ncdcli.core.items import Files, Item, Part, Strand, content, parts_of
 
 Fields = dict[str, Any]
 Parsed = TypeVar("Parsed")
 
 ANY = None  # as a length in a shape
-_LARGEST_INTEGER = 2**31 - 1
-_LARGEST_NUMBER = 1e30  # far past any weight, and small enough that sums of products stay finite
+_MAX_INTEGER = 2**31 - 1
+_MAX_NUMBER = 1e30  # far past any weight, and small enough that sums of products stay finite
 
 
 class InvalidField(Exception):
@@ -29,6 +29,11 @@ def store_items(items: Sequence[Item]) -> Fields:
     offsets, data = pack(list(map(content, items)))
     strands = np.array([isinstance(item, Strand) for item in items], np.uint8)
     return {"offsets": offsets, "bytes": data[: offsets[-1]], "strands": strands}
+
+
+def store_files(items: Sequence[Item]) -> list[list[Any]]:
+    """The suffix, start and stop of each file in each item."""
+    return [[[x.suffix, x.start, x.stop] for x in parts_of(item)] for item in items]
 
 
 class Stored:
@@ -50,15 +55,15 @@ class Stored:
     def flag(self, name: str) -> bool:
         return self._typed(name, bool)
 
-    def integer(self, name: str, least: int = 0, most: int = _LARGEST_INTEGER) -> int:
+    def integer(self, name: str, least: int = 0, most: int = _MAX_INTEGER) -> int:
         value = self._typed(name, int)
         self.require(name, least <= value <= most)
         return value
 
-    def optional_integer(self, name: str, least: int, most: int = _LARGEST_INTEGER) -> int | None:
+    def optional_integer(self, name: str, least: int, most: int = _MAX_INTEGER) -> int | None:
         return self.integer(name, least, most) if self.has(name) else None
 
-    def positive(self, name: str, most: float = _LARGEST_NUMBER) -> float:
+    def positive(self, name: str, most: float = _MAX_NUMBER) -> float:
         value = self._typed(name, int, float)
         self.require(name, 0 < value <= most)
         return value
@@ -106,7 +111,7 @@ class Stored:
         return array
 
     def finite(self, name: str, dtype: type, *shape: int | None) -> Array:
-        return self.bounded(name, dtype, *shape, least=-_LARGEST_NUMBER, below=_LARGEST_NUMBER)
+        return self.bounded(name, dtype, *shape, least=-_MAX_NUMBER, below=_MAX_NUMBER)
 
     def offsets(self, name: str, rows: int | None, total: int) -> Array:
         """The offsets of a `Ragged` that has `total` values."""
@@ -128,3 +133,20 @@ class Stored:
         items = unpack(Ragged(part.offsets("offsets", count, len(data)), data))
         strands = part.array("strands", np.uint8, len(items))
         return [Strand(x) if is_strand else x for x, is_strand in zip(items, strands, strict=True)]
+
+    def files(self, name: str, items: Sequence[bytes]) -> list[bytes]:
+        """The items, divided as `store_files` said."""
+        rows = self.list_of(name, list)
+        self.require(name, len(rows) == len(items))
+        divided = list(map(Files, items))
+        for item, row in zip(divided, rows, strict=True):
+            self.require(name, all(map(_is_file, row)))
+            item.parts = [Part("", *fields) for fields in row]
+        return list(divided)
+
+
+def _is_file(fields: object) -> bool:
+    match fields:
+        case [str() | None, int(), int()]:
+            return True
+    return False

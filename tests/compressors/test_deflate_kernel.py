@@ -68,7 +68,7 @@ def test_every_pair_equals_gzip(kind, combiner):
     rng, joiner = random.Random(f"{combiner}{kind and kind.__name__}"), Combiner.parse(combiner)
     items = [(kind or rng.choice(KINDS))(rng) for _ in range(14 if kind is window_edge else 40)]
     items.append(b"")
-    references = DeflateReferences(compressors.create("gzip"), items, joiner, INLINE)
+    references = DeflateReferences(compressors.create("gzip"), items, joiner, INLINE, 18)
     queries = references.encode(items)
     joint = queries.sizes[:, None] + references.sizes - references.shared(queries, 0, len(items))
     expected = [[len(gzip.compress(x + joiner.separator + y, 9)) for y in items] for x in items]
@@ -90,7 +90,7 @@ def test_each_size_in_bulk_equals_gzip(kind):
 def test_bounds_change_no_neighbour(metric):
     items = [text.encode() for text in corpus(300, length=40)[0] * 2 + corpus(2000, length=9)[0]]
     references = DeflateReferences(
-        compressors.create("gzip"), items, Combiner.parse("space"), INLINE
+        compressors.create("gzip"), items, Combiner.parse("space"), INLINE, 18
     )
     references.recognise_copies()
     queries = [*items[:5], *items[-5:], b"", b"something else"]
