@@ -8,6 +8,7 @@ from ncdcli.cli import options
 from ncdcli.cli.invocation import Invocation, subcommand
 from ncdcli.cli.options import COUNT, PATH
 from ncdcli.cli.parser import Option
+from ncdcli.compressors import INDEXED
 from ncdcli.core.errors import UsageError
 from ncdcli.jobs import BYTES_PER_PHRASE
 
@@ -19,7 +20,7 @@ _SECTIONS = {
             "-c, --compressor NAME",
             "Use this measure, which the index keeps for its searches. With template, it keeps "
             "one line of each kind from a log.",
-            click.Choice(["auto", "phrase", "topics", "copies", "kmers", "code", "template"]),
+            click.Choice(["auto", *INDEXED]),
             default="auto",
         ),
         Option(

@@ -71,5 +71,4 @@ def command(call: Invocation, against: Sequence[str] = (), **given: Any) -> None
         if call.plot:
             from ncdcli.writers.distance_plots import nearest_distances
 
-            measure = f"{given.get('metric', 'ncd')} by {found.compressor}"
-            nearest_distances(call.plot, distances, measure)
+            nearest_distances(call.plot, distances, f"{found.metric} by {found.compressor}")

@@ -136,7 +136,7 @@ def test_the_stated_defaults_are_the_jobs_own():
 
     own = {
         "-f": "tsv",
-        "-c": Settings.compressor,
+        "-c": "auto",
         "--metric": "auto",
         "--seed": Settings.seed,
         "--cut": "--cut" if Settings.cut else "--no-cut",
