@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import shlex
 import threading
 import time
 from itertools import count, pairwise
@@ -11,6 +12,7 @@ from itertools import count, pairwise
 import pandas
 import polars
 import pytest
+from sklearn.metrics import adjusted_rand_score
 from support import corpus, lines, words
 from tickets import parquet, sheet, workbook
 
@@ -271,6 +273,63 @@ def test_4_each_object_of_a_stream_is_read_by_its_own_fields(write, tmp_path, se
     assert judged(objects) == [judged([value])[0] for value in objects]
 
 
+def program(rng):
+    names = words(rng, 9)
+
+    def statement():
+        a, b, c = rng.sample(names, 3)
+        sign = rng.choice("+-*/%")
+        forms = [f"{a} = {b} {sign} {c}", f"{a}({b}, {rng.randrange(99)})", f"{a}[{b}] {sign}= {c}"]
+        return rng.choice([*forms, f"while {a} < {b}: {c}.{a}()", f"assert {a}, '{b}'"])
+
+    return lines(statement() for _ in range(40))
+
+
+def dump(rng):
+    rows = (f"{rng.randrange(9999)}, '{' '.join(words(rng, 2))}'" for _ in range(40))
+    return lines(f"INSERT INTO people VALUES ({row});" for row in rows)
+
+
+# By its suffix, what makes a file that is unlike any other of its kind.
+FILES = {
+    "txt": lambda rng: " ".join(words(rng, 80)),
+    "long.txt": lambda rng: " ".join(words(rng, 4000)),
+    "bin": lambda rng: rng.randbytes(2000),
+    "fasta": lambda rng: f">one\n{''.join(rng.choices('ACGT', k=2000))}\n",
+    "py": program,
+    "sql": dump,
+    "sh": lambda rng: f"ls /tmp/*\n{program(rng)}",
+    "log": lambda rng: lines(f"10:02:03 INFO {' '.join(words(rng, 5))}" for _ in range(30)),
+}
+
+
+@pytest.mark.parametrize("suffix", FILES)
+def test_5_equal_items_are_at_0_and_unlike_ones_are_far(write, tmp_path, suffix):
+    rng = random.Random(suffix)
+    contents = [FILES[suffix](rng) for _ in range(4)]
+    paths = [
+        tmp_path / write(f"{row}.{suffix}", x) for row, x in enumerate([*contents, contents[0]])
+    ]
+    strays = [tmp_path / write(f"notes{row}.txt", FILES["txt"](rng)) for row in range(6)]
+    ncdcli.index(Source(*paths[1:]), tmp_path / "index")
+    first, others = Source(paths[0], format="files"), Source(*paths[1:])
+
+    def nearest(against):
+        edges = ncdcli.nearest(first, against, k=4)
+        return edges.distances[edges.references.argsort()]
+
+    for *unlike, equal in (
+        [x.distance for x in ncdcli.compare(Source(*paths))],
+        ncdcli.matrix(Source(*paths))[0, 1:],
+        ncdcli.matrix(Source(*paths, *strays))[0, 1:5],
+        nearest(others),
+        nearest(Source(tmp_path / "index")),
+    ):
+        assert equal == 0 and min(unlike) > 0.5
+    assert ncdcli.cluster(Source(*paths), threshold=0.5) == [1, 2, 3, 4, 1]
+    assert ncdcli.uniq(Source(*paths)) == [0, 1, 2, 3]
+
+
 def similar_sentences(rng, number):
     """Distinct ones, of which many differ from another in only a number, a word or a negation."""
     vocabulary = [f"{word}{rng.choice('éöß')}" for word in words(rng, 12)]
@@ -284,7 +343,7 @@ def similar_sentences(rng, number):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_5_uniq_drops_every_repeat_and_nothing_that_says_something_else(
+def test_6_uniq_drops_every_repeat_and_nothing_that_says_something_else(
     ncd, write, deliveries, seed
 ):
     rng = random.Random(seed)
@@ -301,3 +360,82 @@ def test_5_uniq_drops_every_repeat_and_nothing_that_says_something_else(
     rows = [{"id": row, "text": text, "label": "a"} for row, text in enumerate(texts[:300])]
     for way, make in deliveries.all(rows):
         assert ncdcli.uniq(make(), unrelated) == [row for row in firsts if row < 300], way
+
+
+def check_repeats(ncd, command, inputs, typed=(), **streams):
+    """The options that -v prints give the same output, alone or after those that were typed."""
+    first = ncd.run(command, *inputs, *typed, "-v", **streams)
+    [line] = [x for x in first.err.splitlines() if x.startswith("ncd: options: ")]
+    options = shlex.split(line.removeprefix("ncd: options: "))
+    assert first.status == 0 and first.raw and "auto" not in options
+    for before in ((), typed) if typed else ((),):
+        assert ncd(command, *inputs, *before, *options, "-q", **streams).raw == first.raw, line
+    return options
+
+
+@pytest.mark.parametrize(("seed", "suffix"), list(enumerate(FORMATS)))
+def test_7_the_options_of_v_repeat_a_run_on_rows(ncd, write, seed, suffix):
+    rows = generated(seed, 50)
+    old = write(f"old rows.{suffix}", FORMATS[suffix](rows[:40]))
+    new = write(f"new.{suffix}", FORMATS[suffix](rows[40:]))
+    plain = write("plain", lines(corpus(5, seed)[0]))
+    for command in ("matrix", "nearest", "uniq", "cluster"):
+        typed = ["--count"] if command == "uniq" else []
+        assert {"-c", "--metric", "--text"} <= {*check_repeats(ncd, command, [old], typed)}
+    check_repeats(ncd, "nearest", [new], ["--against", old])
+    check_repeats(ncd, "evaluate", [], ["--train", old, "--test", new])
+    check_repeats(ncd, "classify", [random.Random(seed).choice([new, plain])], ["--train", old])
+
+
+@pytest.mark.parametrize("suffix", FILES)
+def test_7_the_options_of_v_repeat_a_run_on_files(ncd, write, suffix):
+    rng = random.Random(suffix)
+    files = [write(f"in/{row}.{suffix}", FILES[suffix](rng)) for row in range(rng.choice([5, 20]))]
+    assert "-c" in check_repeats(ncd, "distance", files[:2])
+    check_repeats(ncd, rng.choice(["matrix", "nearest", "uniq"]), ["in"])
+    check_repeats(ncd, "cluster", ["in"], rng.choice([["-k", "2"], ["--threshold", "0.9"]]))
+    check_repeats(ncd, "cluster", ["in"], ["-f", rng.choice(["tree", "newick"])])
+
+
+def test_7_the_options_of_v_repeat_a_run_on_logs_and_repetitive_files(ncd, write):
+    rng = random.Random(0)
+    events = [
+        {"time": f"10:02:{row % 60:02}", "status": rng.choice([200, 503]), "message": f"got {row}"}
+        for row in range(80)
+    ]
+    log = lines(map(json.dumps, events))
+    assert "template" in check_repeats(ncd, "cluster", [write("log.jsonl", log)], ["--summary"])
+    assert "template" in check_repeats(ncd, "cluster", [], ["-k", "1"], input=log)
+    repetitive = [write(f"{n}", "on;" * 9000 + "x" * n + "on;" * 9000) for n in (1, 2)]
+    assert "zstd" in check_repeats(ncd, "distance", repetitive)
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_8_one_more_item_makes_no_cluster_bad(seed):
+    texts, labels = corpus(301, seed, signal=0.5)
+    for size in (40, 75, 150, 300):
+        before, after = (
+            adjusted_rand_score(labels[:n], ncdcli.cluster(texts[:n], 4)) for n in (size, size + 1)
+        )
+        assert min(before, after) > 0.6 and abs(before - after) < 0.25, size
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_8_a_few_more_bytes_make_no_answer_bad(seed):
+    """The texts grow a word at a time, from 120 bytes to 230."""
+    texts, labels = corpus(500, seed, signal=0.2, length=36)
+    accuracies, matched = [], []
+    for length in range(18, 37, 2):
+        cut = [" ".join(text.split()[:length]) for text in texts]
+        classifier = ncdcli.train(cut[:300], labels[:300])
+        accuracies.append(ncdcli.evaluate(classifier, cut[300:], labels[300:]).accuracy)
+        halves = [text[: len(text) // 2] for text in cut[:100]]
+        matched.append((ncdcli.nearest(halves, cut).references == range(100)).mean())
+    assert all(b > a - 0.06 for figures in (accuracies, matched) for a, b in pairwise(figures))
+
+
+def test_8_a_copy_stays_near_as_a_pair_outgrows_a_window():
+    text = " ".join(words(random.Random(0), 6000))
+    for size in (1000, 16_000, 16_252, 16_253, 16_254, 17_000, 33_000):
+        assert ncdcli.distance(text[:size], text[9 : size + 9]) < 0.1
+        assert ncdcli.distance(text[:size], text[:size][::-1]) > 0.8

@@ -5,6 +5,7 @@ whose neighbour still does. So each item is joined to its nearest few, the leadi
 of that graph place the items in a space, and k-means groups them there (Ng, Jordan and Weiss).
 """
 
+import math
 import warnings
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -21,7 +22,8 @@ from ncdcli.search.edges import Edges
 
 # Tuned: see `scripts/tune.py`.
 CANDIDATES = 60  # neighbours found for each item
-KEPT = 15  # of those, the ones in the graph
+KEPT = 15  # of those, the ones in the graph,
+_ITEMS_PER_EDGE = 5  # but at most one item in so many, or a small graph would link all of them
 WALK_STEPS = 4  # of the random walk that decides whether two items lie in the same region
 
 _CLUSTER_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64)  # to try
@@ -74,7 +76,8 @@ class NeighbourGraph:
 
     def _strongest(self, weights: Array) -> csr_array:
         """The graph of each item's strongest edges, in which every item has an equal say."""
-        best = np.argsort(-weights, axis=1, kind="stable")[:, :KEPT]
+        degree = min(KEPT, math.ceil(self._count / _ITEMS_PER_EDGE))
+        best = np.argsort(-weights, axis=1, kind="stable")[:, :degree]
         kept = np.take_along_axis(weights, best, axis=1)
         others = np.take_along_axis(self._neighbours, best, axis=1)
         kept /= kept.sum(axis=1, keepdims=True) + TINY

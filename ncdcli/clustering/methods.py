@@ -11,6 +11,7 @@ from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.errors import warn
 from ncdcli.search.edges import Edges
 
+_FEW_ITEMS = 15  # on real texts, linkage and a graph do equally well on about this many
 _PROBED_ITEMS = 300  # enough to show whether there are clear groups
 _CLEAR_SILHOUETTE = 0.15  # topics of text score about 0.02, and log templates 0.4
 MAX_LINKED = 8000  # by `sampled` in one matrix, which then takes 0.5 GB
@@ -150,8 +151,10 @@ def _by_threshold(space: Space, target: Target, max_linked: float) -> Clustering
     return Clustering(_numbered(groups), centrality, "average")
 
 
-def has_clear_groups(space: Space, target: Target) -> bool:
-    """Whether average linkage finds them in a sample. On topics of text it finds only outliers."""
+def suits_linkage(space: Space, target: Target) -> bool:
+    """Whether a sample has clear groups. Among topics of text, linkage finds only outliers."""
+    if space.count <= _FEW_ITEMS:
+        return True
     order = np.random.default_rng(target.seed).permutation(space.count)
     sample = space.matrix(np.sort(order[:_PROBED_ITEMS]))
     tree = trees.linkage(sample, "average")

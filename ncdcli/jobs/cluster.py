@@ -230,8 +230,7 @@ class _Job:
         if self._templates and not (target.clusters or target.threshold):
             return groups._replace(linkage=None)
         if target.threshold is None and (
-            self._options.get("shortlist")
-            or not methods.has_clear_groups(self._space(groups), target)
+            self._options.get("shortlist") or not methods.suits_linkage(self._space(groups), target)
         ):
             return graph
         is_large = len(self._records.ids) > methods.MAX_LINKED

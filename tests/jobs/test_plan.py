@@ -136,6 +136,11 @@ def test_groups_are_clear_from_a_silhouette_of_015(between, linkage):
     assert (found.linkage, found.clusters) == (linkage, list(groups + 1))
 
 
+@pytest.mark.parametrize(("count", "linkage"), [(15, "average"), (16, "graph")])
+def test_a_handful_of_items_are_linked(count, linkage):
+    assert ncdcli.find_clusters(corpus(count)[0], 4).linkage == linkage
+
+
 def test_topics_are_not_hidden_by_pairs_of_copies():
     """The pairs are clear groups, but not the ones that were asked for."""
     texts, labels = corpus(100, signal=0.4)
