@@ -132,7 +132,7 @@ COMMANDS = [
         for options in (
             *("-c nope", "-c gzip:0", "--shortlist 5", "--combiner space", "-m ppm -k 3"),
             *("--rules", "-m ppm --columns distance", "--only x", "--ignore 1", "-0 -i csv"),
-            "--search linear",
+            "--search cover-tree",
         )
     ),
     *(f"train {TEXT} {options}" for options in ("", "--rules", "-o short.tsv")),

@@ -87,13 +87,15 @@ class Option(click.Option):
         """What the typed values come to, or `None`. A value that is typed twice counts once."""
         if self.repeats and isinstance(self.type, Listed):
             values = [part for parts in values for part in parts]
-        distinct = tuple(dict.fromkeys(x for x in values if x != self.stated_default))
-        if self.repeats or not distinct:
+        if self.stated_default == "auto":  # it gives way to what -v says that it stands for
+            values = [value for value in values if value != "auto"]
+        distinct = tuple(dict.fromkeys(values))
+        if self.repeats:
             return distinct or None
         if len(distinct) > 1:
             flags = "/".join([self.flag, *self.secondary_opts])
             raise click.UsageError(f"{flags} is given twice, and takes one value")
-        return distinct[0]
+        return next((value for value in distinct if value != self.stated_default), None)
 
     def offers(self, value: object) -> bool:
         choices = getattr(self.type, "choices", None)

@@ -18,7 +18,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ncdcli.core.errors import MissingLibrary, NcdError
-from ncdcli.core.items import File, content
+from ncdcli.core.items import File, Files, content, suffix_of
 from ncdcli.parallel.backends import Backend, Task
 from ncdcli.parallel.heap import keep_freed_memory
 from ncdcli.parallel.versions import versions
@@ -32,7 +32,9 @@ _CHECK_SECONDS = 2  # between two checks that the cluster is still there
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """A file travels as its bytes, since its path means nothing on another machine."""
-        return (bytes, (content(value),)) if isinstance(value, File) else NotImplemented
+        if not isinstance(value, File):
+            return NotImplemented
+        return Files.of, ([("", suffix_of(value.path), content(value))],)
 
 
 def _dumps(value: Any) -> bytes:

@@ -173,6 +173,7 @@ def test_a_repeated_value_counts_once(ncd, options, same_as):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ("matrix -f json -f tsv", "--format is given twice"),
         ("matrix -c gzip -c lz4", "--compressor is given twice"),
         ("matrix --input-header --no-input-header", "--no-input-header is given twice"),
         ("classify --train t --order 3", "--order does not apply to -m knn"),
