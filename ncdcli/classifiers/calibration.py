@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.classifiers import held_out, passages
+from ncdcli.classifiers import held_out
 from ncdcli.classifiers.base import Scores
 from ncdcli.classifiers.regression import fit_weights, softmax, weighted_sum
 from ncdcli.core.arrays import Array
@@ -30,6 +30,7 @@ _BALANCING_SHARES = [step / 20 for step in range(4, 21)]  # some, even if held-o
 _CHOICE_SHARPNESS = 3  # a soft choice, so that a few rows of a rare class give a smooth F1
 _THRESHOLDS = [step / 40 for step in range(20, 5, -1)]  # the best is about half of F1
 _THRESHOLD_ROWS = 4  # pull it towards the highest, since a few held-out rows prove little
+_USUAL_QUERY_BYTES = 600  # a paragraph, at which the feature for length is 0
 _SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
 
 
@@ -83,7 +84,7 @@ class Calibration:
     ) -> "Calibration":
         """From a model's scores of some items that it had not seen."""
         familiar = cls.of_familiarity(scores).familiar
-        length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, passages.TEXT_BYTES)
+        length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, _USUAL_QUERY_BYTES)
         unweighted = cls(np.empty(0), familiar, length if of_passages else None)
         features = unweighted._features(scores, items)
         # Sharpness times the scores is a weighted sum of each feature times the scores.

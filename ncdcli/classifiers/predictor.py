@@ -124,7 +124,7 @@ class Predictor:
         check_method_takes(records, settings, unlabelled is not None)
         uncut_bytes = total_bytes(records.items) / len(records.items)
         schema = records.schema
-        lone_files = passages.are_lone(records)
+        lone_files = passages.are_class_files(records)
         # A named compressor keeps the textbook's distances, unless a class is one file, whose
         # distance from a query would say only how long the file is.
         may_cut = settings.cut and not (settings.on_table or records.has_several_labels)

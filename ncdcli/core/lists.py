@@ -1,42 +1,40 @@
-"""Tells a list, whose every line stands alone, from prose."""
+"""Finds the paragraphs of a text. In a list, each line is a paragraph of its own."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from ncdcli.core.items import Item, content
 
-LIST_HEAD_BYTES = 1 << 18  # looked at in each file to tell a list; one line may be an article
-_SAMPLED_LISTS = 50
-_FEWEST_LINES = 4  # in a list, unless it is all that its class has
+LIST_HEAD_BYTES = 1 << 18  # looked at in a file to tell a list; one line may be an article
 _PAGE_WIDTHS = range(40, 131)  # characters in a line of wrapped text
+_PAGE_QUANTILE = 0.9  # of the lines' widths, since a few lines overrun any page
+_MIN_LIST_SHARE = 0.75  # paragraphs for each line; in a list, a few lines look wrapped by chance
 
 
-def _is_wrapped(texts: list[list[str]]) -> bool:
-    """Whether most lines end only because the next word would not fit."""
-    pairs = [pair for lines in texts for pair in pairwise(lines) if all(map(str.split, pair))]
-    widths = sorted(len(line) for line, _ in pairs) or [0]
-    page = widths[len(widths) * 98 // 100]  # a few lines overrun any page
-    nearly_page = 0.92 * page  # text that was wrapped by hand has a ragged edge
-    full = sum(len(line) + len(following.split()[0]) > nearly_page for line, following in pairs)
-    with_spaces = sum(" " in line for line, _ in pairs)
-    return page in _PAGE_WIDTHS and min(full, with_spaces) > len(pairs) * 3 / 4
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
-def are_lists(items: Sequence[Item], lone: bool = False) -> bool:
-    """Whether each line of some texts stands alone. Prose and code have paragraphs, or are wrapped.
+def paragraph_lengths(text: bytes) -> list[int]:
+    """In bytes. A line continues a paragraph if it is indented, or if the one before is full."""
+    lines = [line.decode(errors="replace").rstrip() for line in text.splitlines()]
+    widths = sorted(len(line) for line in lines if line) or [0]
+    page = widths[int(len(widths) * _PAGE_QUANTILE)]
+    margin = min((_indent(line) for line in lines if line), default=0)
+    lengths: list[int] = []
+    for previous, line in pairwise(["", *lines]):
+        if not line:
+            continue
+        would_not_fit = len(previous) + len(line.split()[0]) >= page
+        is_wrapped = would_not_fit and page in _PAGE_WIDTHS and " " in previous
+        if not (previous and (is_wrapped or _indent(line) > margin)):
+            lengths.append(0)
+        lengths[-1] += len(line.encode()) + 1
+    return lengths
 
-    Texts that are `lone`, each all that its class has, get the benefit of the doubt.
-    """
-    from statistics import median  # which takes 3 ms, and most runs never come here
 
-    heads = (content(item, LIST_HEAD_BYTES) for item in items[:: len(items) // _SAMPLED_LISTS + 1])
-    texts = [re.split(r"\r\n?|\n", head.decode(errors="replace").strip()) for head in heads]
-    are_whole = all(len(item) < LIST_HEAD_BYTES for item in items)
-    if are_whole and median(map(len, texts)) < (2 if lone else _FEWEST_LINES):
-        return False
-    lines = [line for text in texts for line in text]
-    blank_share = sum(not line.strip() for line in lines) / len(lines)
-    is_double_spaced = blank_share > 0.45
-    has_paragraphs = blank_share >= 0.05
-    return (lone and is_double_spaced) or not (has_paragraphs or _is_wrapped(texts))
+def are_lists(items: Sequence[Item]) -> bool:
+    """Whether most lines of some texts stand alone, and are not blank."""
+    heads = [content(item, LIST_HEAD_BYTES) for item in items]
+    paragraphs = sum(len(paragraph_lengths(head)) for head in heads)
+    return paragraphs > _MIN_LIST_SHARE * sum(len(head.splitlines()) for head in heads)

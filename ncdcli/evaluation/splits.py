@@ -38,9 +38,9 @@ class Dataset:
             train = with_merged_labels(train)
         train.check_classes()
         # Lone files cannot be split as they are. Otherwise each classifier cuts its own rows.
-        if settings.cut and passages.are_lone(train):
+        if settings.cut and passages.are_class_files(train):
             train = passages.cut(train)
-            if test and passages.are_lone(test):
+            if test and passages.are_class_files(test):
                 test = passages.cut(test)
         tests = [with_known_labels(test, train.classes(), settings.exact_labels)] if test else []
         records = Records.join(train.source, [train, *tests])

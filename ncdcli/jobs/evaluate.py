@@ -45,7 +45,7 @@ def evaluate(
         raise UsageError("evaluate() takes what train() or load() returns")
     predictor = classifier.predictor
     test = labelled_records(items, labels, table=predictor.model.takes_table, like=classifier.like)
-    if predictor.lone_files and predictor.learnt_passages and passages.are_lone(test):
+    if predictor.lone_files and predictor.learnt_passages and passages.are_class_files(test):
         test = passages.cut(test)
     test = with_known_labels(test, classifier.labels, predictor.exact_labels)
     return Evaluation(test, classifier.judge(test), trials=[0] * len(test.items))

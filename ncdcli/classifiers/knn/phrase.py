@@ -33,7 +33,7 @@ from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import LARGEST_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import Item, total_bytes
+from ncdcli.core.items import Item
 from ncdcli.core.jit import compile_aside, kernel, u64
 from ncdcli.core.settings import METRICS
 from ncdcli.core.stored import Fields, Stored
@@ -330,7 +330,7 @@ def build_each(
     """A model of each labelling. They share an index, but not its costs, which leak labels."""
     scheme = Scheme.choose(training.items, training.records.kind, training.uncut_bytes)
     if is_thorough:
-        scheme = scheme.richer(total_bytes(training.items))
+        scheme = scheme.richer(training.items)
     index = Index.build(training.items, scheme, training.workers)
     if training.records.stretches:  # a query may be a whole book or genome, unlike any row
         index.scheme = replace(scheme, cap=LARGEST_CAP)

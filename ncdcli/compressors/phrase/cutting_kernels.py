@@ -4,6 +4,10 @@
 the spans: n-grams of bytes at every position, and at each word its stem and runs of words. An item
 is the set of its distinct phrases, its *sketch*.
 
+**Blending.** Short texts use n-grams and runs of three words, and long ones use stems instead. For
+texts in between, each phrase's hash puts it in one of `BLEND_STEPS` buckets. The first `blend`
+buckets keep the phrases of short texts, and the others keep the stems.
+
 **Sampling.** An item with more phrases than its cap keeps those whose hash begins with `level` zero
 bits, for the least level that fits. Two items are then compared at the higher of their levels,
 which estimates the same distance from a uniform sample of both.
@@ -23,6 +27,7 @@ from ncdcli.core.jit import helper, i64, kernel, load8, u64
 
 CHUNK = 2048  # positions cut between two checks of the cap, and the most bytes in a token
 ALL_HASHES = u64(2**64 - 1)
+BLEND_STEPS = 256  # so that one step changes very few phrases
 SPAN_SHIFT = 16  # a span is start << SPAN_SHIFT | length
 
 _BLANK = ord(" ")
@@ -49,6 +54,7 @@ class Rules(NamedTuple):
     words: int
     long_word: int
     long_word_ngram: int
+    blend: int
 
 
 class Found(NamedTuple):
@@ -78,6 +84,12 @@ def hash_of_span(text: Array, start: int, length: int, salt: int) -> np.uint64:
         start += 8
         length -= 8
     return mix(state ^ (load8(text, start) << u64(64 - 8 * length)))
+
+
+@helper
+def _bucket(code: np.uint64) -> int:
+    """From the middle bits. Sampling uses the highest, and a short span varies the lowest little."""
+    return i64(code >> u64(32)) & (BLEND_STEPS - 1)
 
 
 @helper
@@ -130,6 +142,7 @@ def cut(
     Returns how many there are, and where to go on: a little past `stop`, so that no word is split.
     """
     hashes, spans = found
+    short_buckets = rules.blend or BLEND_STEPS
     count = 0
     position = start if rules.words else stop
     while position < stop:
@@ -146,7 +159,7 @@ def cut(
         if rules.stem and position + rules.stem <= size:
             hashes[u64(count)] = code = hash_of_span(text, position, rules.stem, i64(_STEM_SALT))
             spans[u64(count)] = (position << SPAN_SHIFT) | rules.stem
-            count += i64(code <= limit)
+            count += (code <= limit) & (_bucket(code) >= rules.blend)
         end = token_end
         for word in range(rules.words):
             if word:
@@ -158,7 +171,7 @@ def cut(
                 text, position, end - position, i64(_WORDS_SALT)
             )
             spans[u64(count)] = (position << SPAN_SHIFT) | (end - position)
-            count += i64(code <= limit)
+            count += (code <= limit) & ((word < 2) | (_bucket(code) < short_buckets))
         position = token_end
     for length in rules.ngrams:
         for inner in range(start, min(position, size - length + 1)):
@@ -166,7 +179,7 @@ def cut(
             hashes[u64(count)] = code
             spans[u64(count)] = (inner << SPAN_SHIFT) | length
             is_inside_letter = (rules.words > 0) & (text[u64(inner)] & 0xC0 == 0x80)
-            count += (code <= limit) & ~is_inside_letter
+            count += (code <= limit) & (_bucket(code) < short_buckets) & ~is_inside_letter
     return count, position
 
 

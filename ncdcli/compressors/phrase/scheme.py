@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple, cast
@@ -22,17 +22,14 @@ from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
 # Tuned: see `scripts/tune.py`.
-SHORT_TEXT_BYTES = 160  # on average; shorter texts need every clue, and give few phrases anyway
-SMALL_COLLECTION_BYTES = 500_000  # likewise for a collection with less in all
+SHORT_TEXT_BYTES = 115  # on average; shorter texts need every clue, and give few phrases anyway
+SMALL_COLLECTION_BYTES = 400_000  # likewise for a collection with less in all
 SHORT_TEXT_NGRAMS = (3, 5)  # parts of words, which survive inflection and misspelling
-SHORT_TEXT_WORDS = 3
 LONG_TEXT_STEM = 5  # does nearly as well as n-grams in a long text, with a sixth of the phrases
-LONG_TEXT_WORDS = 2
-RICH_NGRAMS = (3, 4, 6)
-RICH_COLLECTION_BYTES = 5_000_000  # more text has words enough
+RICH_NGRAMS = (3, 4, 6)  # for `mix`, which spends more time for accuracy
+RICH_COLLECTION_BYTES = 4_000_000  # more text has words enough
 
-_BINARY_NGRAM = 8  # an instruction or two, and too long to recur by chance
-_SHORT_BINARY_BYTES, _SHORT_BINARY_NGRAM = 256, 4  # an item this short seldom shares eight
+BINARY_NGRAM = 6  # an instruction or two: too long to recur by chance, and short records share it
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
 
 _KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
@@ -167,27 +164,32 @@ class Scheme:
     chance: float = 1.0  # that two of its letters are the same
     flank: int = 0  # letters beside each k-mer that make a second phrase; never saved
     hash_bits: int = 64  # the rest of each hash is zeros
+    blend: int = 0  # if set, how many buckets keep n-grams and not stems: see the kernels
 
     @classmethod
     def choose(cls, items: Sequence[Item], kind: Kind, uncut_bytes: float = 0) -> "Scheme":
         """The scheme for a collection. For passages, give the mean length of their references."""
-        nbytes = total_bytes(items)
-        mean_bytes = nbytes / len(items)
         cap = min(max(_INDEX_PHRASES // len(items), _SMALLEST_CAP), LARGEST_CAP)
         if kind is Kind.BINARY:
-            length = _BINARY_NGRAM if mean_bytes > _SHORT_BINARY_BYTES else _SHORT_BINARY_NGRAM
-            return cls(ngrams=[length], folded=False, cap=cap)
+            return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
         if kind.is_sequence:
-            return cls(ngrams=[_sequence_ngram(items, max(mean_bytes, uncut_bytes, 1))], cap=cap)
-        if mean_bytes < SHORT_TEXT_BYTES or nbytes < SMALL_COLLECTION_BYTES:
-            return cls(ngrams=SHORT_TEXT_NGRAMS, words=SHORT_TEXT_WORDS, cap=cap)
-        return cls(stem=LONG_TEXT_STEM, words=LONG_TEXT_WORDS, cap=cap)
+            mean_bytes = max(total_bytes(items) / len(items), uncut_bytes, 1)
+            return cls(ngrams=[_sequence_ngram(items, mean_bytes)], cap=cap)
+        return cls(cap=cap)._of_text(items, SHORT_TEXT_NGRAMS, SMALL_COLLECTION_BYTES)
 
-    def richer(self, nbytes: int) -> "Scheme":
+    def _of_text(self, items: Sequence[Item], ngrams: Sequence[int], small_bytes: int) -> "Scheme":
+        """N-grams give way to stems gradually, from the size of a small collection to twice that."""
+        small_bytes = max(small_bytes, SHORT_TEXT_BYTES * len(items))
+        blend = round(kernels.BLEND_STEPS * (2 - total_bytes(items) / small_bytes))
+        if blend >= kernels.BLEND_STEPS:
+            return Scheme(ngrams=ngrams, words=3, cap=self.cap)
+        if blend <= 0:
+            return Scheme(stem=LONG_TEXT_STEM, words=2, cap=self.cap)
+        return Scheme(ngrams=ngrams, stem=LONG_TEXT_STEM, words=3, blend=blend, cap=self.cap)
+
+    def richer(self, items: Sequence[Item]) -> "Scheme":
         """With more parts of words, for a collection that is small enough to afford them."""
-        if not self.words or (self.stem and nbytes > RICH_COLLECTION_BYTES):
-            return self
-        return replace(self, ngrams=RICH_NGRAMS, stem=0, words=SHORT_TEXT_WORDS)
+        return self._of_text(items, RICH_NGRAMS, RICH_COLLECTION_BYTES) if self.words else self
 
     @classmethod
     def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
@@ -217,22 +219,9 @@ class Scheme:
         return replace(self, flank=_FLANK) if has_flanks else self
 
     def store(self) -> Fields:
-        return {
-            "ngrams": list(self.ngrams),
-            "stem": self.stem,
-            "words": self.words,
-            "folded": self.folded,
-            "cap": self.cap,
-            "long_word": self.long_word,
-            "long_word_ngram": self.long_word_ngram,
-            "unaccented": self.unaccented,
-            "bytes_per_phrase": self.bytes_per_phrase,
-            "thinned_from": self.thinned_from,
-            "thinned_level": self.thinned_level,
-            "alphabet": self.alphabet,
-            "chance": self.chance,
-            "hash_bits": self.hash_bits,
-        }
+        fields = asdict(self) | {"ngrams": list(self.ngrams)}
+        del fields["flank"]
+        return fields
 
     @classmethod
     def restore(cls, stored: Stored) -> "Scheme":
@@ -258,6 +247,7 @@ class Scheme:
             alphabet=alphabet,
             chance=stored.positive("chance", 1),
             hash_bits=stored.integer("hash_bits", 32, 64),
+            blend=stored.optional_integer("blend", 0, kernels.BLEND_STEPS) or 0,
         )
 
     def _rules(self) -> kernels.Rules:
@@ -267,6 +257,7 @@ class Scheme:
             words=self.words,
             long_word=self.long_word,
             long_word_ngram=self.long_word_ngram,
+            blend=self.blend,
         )
 
     @property
