@@ -35,7 +35,7 @@ def few_shot_accuracy(records: Records, **options: Any) -> float:
     return ncdcli.cross_validate(records, shots=5, trials=3, **options).accuracy
 
 
-def taught_accuracy(records: Records) -> float:
+def unlabelled_accuracy(records: Records) -> float:
     """Five labels a class, and the texts of half of the rows."""
     middle = len(records.items) // 2
     train, test = (records.pick(range(start, start + middle)) for start in (0, middle))
@@ -114,14 +114,14 @@ CONSTANTS = [
         POSTINGS_PER_PHRASE=[1, 16],
         LEADERS=[23, 60],
         LONGEST_POSTINGS=[125, 4000],
-        LEAST_VALUE=[0.01, 0.2],
+        MIN_VALUE=[0.01, 0.2],
     ),
     *constants(
         "classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 6], SCARCE_ROWS=[0, 5]
     ),
     *constants(
         "classifiers.unlabelled.spreading",
-        taught_accuracy,
+        unlabelled_accuracy,
         NEIGHBOURS=[7, 20],
         ROUNDS=[1, 4],
         CARRIED=[0.8, 0.95],
@@ -129,7 +129,7 @@ CONSTANTS = [
         SHARPNESS=[3, 12],
     ),
     *constants("classifiers.knn.codec", with_gzip, CLOSENESS_POWER=[2, 16]),
-    *constants("classifiers.knn.votes", with_gzip, MOST_K=[5, 10]),
+    *constants("classifiers.knn.votes", with_gzip, MAX_K=[5, 10]),
     *constants("classifiers.passages", accuracy_from_books, TEXT_BYTES=[200, 2000]),
     *constants("classifiers.ppm.model", of_method("ppm"), ORDER=[3, 5]),
     *constants("classifiers.ppm.counts", of_method("ppm"), DISCOUNT=[0.7, 0.95]),
@@ -158,7 +158,7 @@ CONSTANTS = [
         of_method("forest"),
         TREES=[30, 300],
         SUBSTRING_SHARE=[0.01, 0.15],
-        FEWEST_SUBSTRINGS=[500, 8000],
+        MIN_SUBSTRINGS=[500, 8000],
     ),
     *constants(
         "clustering.graph", cluster_quality, CANDIDATES=[30, 120], KEPT=[8, 30], WALK_STEPS=[1, 12]

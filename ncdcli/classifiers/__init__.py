@@ -11,7 +11,7 @@ class Method(NamedTuple):
     module: str  # in this package, with the functions of `base.MethodModule`
     options: tuple[str, ...]  # the settings that apply to it
     ns_per_byte: int = 100  # roughly, to train; `ablate` sizes its sample by it
-    most_classes: int | None = None  # if it meets each class for each row, and is slow to
+    max_classes: int | None = None  # if it meets each class for each row, and is slow to
 
 
 METHODS = {
@@ -20,11 +20,11 @@ METHODS = {
         ("compressor", "metric", "combiner", "k", "vote", "shortlist", "search", "categorical"),
     ),
     "dict": Method(
-        "dictionaries", ("dictionaries", "dict_size", "level"), ns_per_byte=400, most_classes=2000
+        "dictionaries", ("dictionaries", "dict_size", "level"), ns_per_byte=400, max_classes=2000
     ),
     "ppm": Method("ppm.model", ("order",)),
     "tree": Method("trees.tree", ("depth", "min_leaf"), ns_per_byte=600),
     "forest": Method("trees.forest", ("depth", "min_leaf", "trees"), ns_per_byte=600),
-    "bow": Method("bag_of_words", (), most_classes=2000),
-    "mix": Method("mix.model", ("k", "order"), ns_per_byte=300, most_classes=5000),
+    "bow": Method("bag_of_words", (), max_classes=2000),
+    "mix": Method("mix.model", ("k", "order"), ns_per_byte=300, max_classes=5000),
 }

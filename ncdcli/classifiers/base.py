@@ -1,20 +1,21 @@
 """The interface of every method: fit a model, score blocks of queries, store it and restore it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from ncdcli.classifiers.training import Training
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
+from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.selection import Neighbours
 
-if TYPE_CHECKING:
-    from ncdcli.classifiers.training import Training
+Result = TypeVar("Result")
 
 
 class Scores(NamedTuple):
@@ -72,6 +73,15 @@ class Model(ABC):
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
         """What in the item spoke for a label, weightiest first. `neighbours` may be empty."""
 
+    def ask(
+        self, method: Callable[[Sequence[Item]], Result], training: Training, fold: Array
+    ) -> list[Result]:
+        """The results of one of its own methods on a fold's queries, a tile at a time."""
+        items = training.queries(fold)
+        tiles = tiles_of(items, [self.estimated_ns(len(item)) for item in items])
+        workers = training.workers
+        return list(workers.map(method, tiles, "calibrating", releases_gil=self.releases_gil))
+
     def labels_of(self, reference: int) -> list[int]:
         """If references may have several."""
         return []
@@ -102,7 +112,7 @@ class Context(NamedTuple):
 
 
 class MethodModule(Protocol):
-    def fit(self, training: "Training") -> Fitted: ...
+    def fit(self, training: Training) -> Fitted: ...
 
     def restore(self, stored: Stored, context: Context) -> Model:
         """The model whose `store` gave these fields. Every one of them is checked."""

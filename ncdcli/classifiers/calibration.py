@@ -22,7 +22,7 @@ from ncdcli.core.stored import ANY, Fields, Stored
 
 _REGULARISATION = 0.5  # towards a sharpness of 1; it matters only below a few dozen rows
 _UNFAMILIAR_SHARE = 0.01  # of held-out rows, at most, lose confidence
-_LEAST_FAMILIAR = 0.01  # so that a query with nothing known always loses it
+_MIN_FAMILIAR = 0.01  # so that a query with nothing known always loses it
 _FAMILIAR_IF_UNFITTED = 0.05
 _CHANCE_QUANTILE = 0.95  # of decoys; the rest may be repeats, which read the same backwards
 _CHANCE_MARGIN = 4  # so that those decoys keep at most a sixteenth of their confidence
@@ -48,12 +48,9 @@ class LengthFeature(NamedTuple):
     def of(self, items: Sequence[Item]) -> Array:
         return np.log(_lengths(items).clip(self.shortest, self.longest) / self.usual)
 
-    def store(self) -> Fields:
-        return {"shortest": self.shortest, "longest": self.longest, "usual": self.usual}
-
     @classmethod
     def restore(cls, stored: Stored) -> "LengthFeature":
-        return cls(*(stored.integer(name, 1) for name in ("shortest", "longest", "usual")))
+        return cls(*(stored.integer(name, 1) for name in cls._fields))
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ class Calibration:
         """One that leaves the scores as they are."""
         rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
         half_of_usual = np.median(scores.familiarity) / 2  # so that a slight shortfall never counts
-        return cls(np.empty(0), max(float(min(rare, half_of_usual)), _LEAST_FAMILIAR))
+        return cls(np.empty(0), max(float(min(rare, half_of_usual)), _MIN_FAMILIAR))
 
     @classmethod
     def fit(
@@ -161,7 +158,7 @@ class Calibration:
         return {
             "weights": self.weights,
             "familiar": self.familiar,
-            "length": self.length.store() if self.length else None,
+            "length": self.length._asdict() if self.length else None,
             "least_sharpness": self.least_sharpness,
             "shrink_power": self.shrink_power,
             "chance_bytes": self.chance_bytes or None,

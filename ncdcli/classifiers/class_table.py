@@ -15,7 +15,7 @@ from ncdcli.core.jit import add_scaled, kernel, prefetch, u64
 from ncdcli.core.stored import ANY, Fields, Stored
 
 _DENSE_FROM = 3  # a key that over one class in this many has; a vector is about that much quicker
-_FEWEST_DENSE = 8  # classes; fewer do not fill a vector
+_MIN_DENSE = 8  # classes; fewer do not fill a vector
 _AHEAD = 8  # keys, whose entries are fetched before they are needed
 _KEYS_AT_ONCE = 1024  # in `lead`, whose memory grows with the number of classes
 
@@ -76,7 +76,7 @@ class ClassTable:
     @classmethod
     def of(cls, classes: Ragged, values: Array, width: int) -> "ClassTable":
         """From entries in the order of their classes. Zeros fill out the dense keys."""
-        if width < _FEWEST_DENSE:
+        if width < _MIN_DENSE:
             return cls(classes, values, width)
         counts = classes.row_lengths()
         counts[counts > width // _DENSE_FROM] = width

@@ -1,6 +1,5 @@
 """The evidence of methods in which each class codes the query, and the shortest code wins."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from ncdcli.classifiers.linear import Evidence
 from ncdcli.classifiers.training import Training
 from ncdcli.core.arrays import Array
-from ncdcli.core.items import Item, total_bytes
-from ncdcli.core.stored import Fields, Stored
+from ncdcli.core.items import total_bytes
+from ncdcli.core.stored import Stored
 
 
 class Scales(NamedTuple):
@@ -19,12 +18,9 @@ class Scales(NamedTuple):
     bias: float = 10  # divides
     log_length: float = 5  # divides
 
-    def store(self) -> Fields:
-        return {"lead": self.lead, "bias": self.bias, "log_length": self.log_length}
-
     @classmethod
     def restore(cls, stored: Stored) -> "Scales":
-        return cls(*map(stored.positive, ("lead", "bias", "log_length")))
+        return cls(*map(stored.positive, cls._fields))
 
 
 class CodeLengths(NamedTuple):
@@ -48,8 +44,8 @@ class CodeLengths(NamedTuple):
         return Evidence(np.array(terms), features, self.familiarity)
 
 
-def log_shares(training: Training, labelling: Array) -> Array:
+def log_shares(training: Training) -> Array:
     """Two biases: the logarithm of each class's share of the rows, and of the bytes."""
-    classes: Sequence[Sequence[Item]] = training.by_class(training.labelling_for_sizes(labelling))
+    classes = training.by_class(training.labels)
     sizes = np.array([(len(items), 1 + total_bytes(items)) for items in classes]).T
     return np.log(sizes / sizes.sum(axis=1, keepdims=True))

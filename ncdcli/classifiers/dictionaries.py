@@ -21,20 +21,20 @@ from ncdcli.compressors.phrase.quoting import BINARY_PIECE_BYTES, quote_bytes
 from ncdcli.compressors.phrase.scheme import normalised
 from ncdcli.core.arrays import Array, unpack
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import Item, content, total_bytes
+from ncdcli.core.items import Item, content
 from ncdcli.core.stored import ANY, Fields, Stored, store_items
 
 # Tuned: see `scripts/tune.py`.
 LEVEL = 6  # higher levels are slower, and no more accurate
 MIN_MATCH = 5  # bytes; shorter matches are as common between classes as within them
 SEARCH_LOG = 6  # at least, or a long dictionary's best match is missed
-LONG_TEXT_BYTES = 1500  # shorter texts get 3 dictionaries a class, not 2: their sizes are coarser
+DICTIONARIES = 3  # for each class; the mean of their sizes is finer than one size in whole bytes
 FINALISTS = 4  # classes, or half of them, meet every dictionary; the rest, only their first
 
 # Of the lead in size, and of the three biases.
 _USUAL_WEIGHTS = np.array([1.9, 0.0, -0.4, 0.0])
 _HELD_OUT_ROWS = 800  # fewer than usual, since each costs a compression for every class
-_STRANGERS = 100  # rows on which a class's bias towards any text is measured
+_BIAS_ROWS = 100  # rows on which a class's bias towards any text is measured
 _SAMPLE_BYTES = 2000  # of one of those, or of an item that is explained
 _FRAME_BYTES = 9  # of a zstd frame with one block
 _LONGEST_MEAN_WORD = 20  # bytes; a text with fewer spaces is explained in pieces, not in words
@@ -78,7 +78,7 @@ class Dictionaries(LinearModel):
     compression: Compression
     folded: bool
     finalists: int
-    biases: Array  # `log_shares`, and then `strangeness`
+    biases: Array  # `log_shares`, and then `cost_bias`
     weights: Array
     scales: Scales = field(default_factory=Scales)
     frame_bytes: int = _FRAME_BYTES
@@ -117,15 +117,15 @@ class Dictionaries(LinearModel):
         rest = range(label, len(self.contents), self._classes)[len(known) :]
         return np.mean([*known, *(np.array(self._sizes(number, texts)) for number in rest)], axis=0)
 
-    def strangeness(self, items: Sequence[Item], labels: Array) -> Array:
+    def cost_bias(self, items: Sequence[Item], labels: Array) -> Array:
         """For each class, how much more than the mean the rows of other classes cost under it."""
         texts = _texts([content(item, _SAMPLE_BYTES) for item in items], self.folded)
         sizes = self._first_sizes(texts)
-        is_stranger = labels != np.arange(self._classes)[:, None]
-        mean_sizes = (sizes * is_stranger).sum(axis=0) / (self._classes - 1)
+        is_other = labels != np.arange(self._classes)[:, None]
+        mean_sizes = (sizes * is_other).sum(axis=0) / (self._classes - 1)
         excess_per_byte = (sizes - mean_sizes) / [len(text) + 1 for text in texts]
-        totals = (excess_per_byte * is_stranger).sum(axis=1)
-        return self.scales.bias * totals / np.maximum(is_stranger.sum(axis=1), 1)
+        totals = (excess_per_byte * is_other).sum(axis=1)
+        return self.scales.bias * totals / np.maximum(is_other.sum(axis=1), 1)
 
     def evidence(self, items: Sequence[Item]) -> Evidence:
         texts = _texts(items, self.folded)
@@ -162,14 +162,12 @@ class Dictionaries(LinearModel):
         return {
             "dictionaries": store_items(self.contents),
             "trained": self.are_trained,
-            "level": self.compression.level,
-            "min_match": self.compression.min_match,
-            "least_search_log": self.compression.least_search_log,
+            **self.compression._asdict(),
             "folded": self.folded,
             "finalists": self.finalists,
             "biases": self.biases,
             "weights": self.weights,
-            "scales": self.scales.store(),
+            "scales": self.scales._asdict(),
             "frame_bytes": self.frame_bytes,
             "ineligible_gap": self.ineligible_gap,
         }
@@ -198,21 +196,20 @@ def restore(stored: Stored, context: Context) -> Dictionaries:
     )
 
 
-def _dictionary(texts: list[bytes], most_bytes: int | None) -> tuple[bytes, bool]:
+def _dictionary(texts: list[bytes], max_bytes: int | None) -> tuple[bytes, bool]:
     """Its contents, and whether it is trained."""
     raw = b"".join(texts) or b" "
-    if most_bytes is None or len(raw) <= most_bytes:
+    if max_bytes is None or len(raw) <= max_bytes:
         return raw, False
     try:  # with the segment and d-mer sizes fixed, zstd does not search for them
-        return zstandard.train_dictionary(most_bytes, list(texts), k=200, d=8).as_bytes(), True
+        return zstandard.train_dictionary(max_bytes, list(texts), k=200, d=8).as_bytes(), True
     except zstandard.ZstdError:  # too few texts to train on
-        return raw[:most_bytes], False
+        return raw[:max_bytes], False
 
 
 def _build(training: Training, labelling: Array) -> Dictionaries:
     settings = training.settings
-    are_short = total_bytes(training.items) < LONG_TEXT_BYTES * len(training.items)
-    count = settings.dictionaries or (3 if are_short else 2)
+    count = settings.dictionaries or DICTIONARIES
     classes = [_texts(items, training.has_letters) for items in training.by_class(labelling)]
     shares = [texts[number % len(texts) :: count] for number in range(count) for texts in classes]
     dictionaries = [_dictionary(texts, settings.dict_size) for texts in shares]
@@ -222,13 +219,13 @@ def _build(training: Training, labelling: Array) -> Dictionaries:
         compression=Compression(settings.level or LEVEL, MIN_MATCH, SEARCH_LOG),
         folded=training.has_letters,
         finalists=max(FINALISTS, training.classes // 2),
-        biases=log_shares(training, labelling),
+        biases=log_shares(training),
         weights=_USUAL_WEIGHTS,
     )
     rng = np.random.default_rng(settings.seed)
-    strangers = rng.permutation(np.flatnonzero(labelling >= 0))[:_STRANGERS]
-    strangeness = model.strangeness(training.pick(strangers), labelling[strangers])
-    model.biases = np.vstack([model.biases, strangeness])
+    sample = rng.permutation(np.flatnonzero(labelling >= 0))[:_BIAS_ROWS]
+    cost_bias = model.cost_bias(training.pick(sample), labelling[sample])
+    model.biases = np.vstack([model.biases, cost_bias])
     return model
 
 

@@ -23,10 +23,10 @@ def module_of(method: str) -> MethodModule:
 
 
 def check_method_takes(records: Records, settings: Settings, has_unlabelled: bool) -> None:
-    method, most = settings.method, METHODS[settings.method].most_classes
-    if most and (classes := len(records.classes())) > most:
+    method, limit = settings.method, METHODS[settings.method].max_classes
+    if limit and (classes := len(records.classes())) > limit:
         raise DataError(
-            f"{records.source}: {classes:,} classes, past the limit of {most:,} for -m {method}; "
+            f"{records.source}: {classes:,} classes, past the limit of {limit:,} for -m {method}; "
             "use -m knn"
         )
     if not records.has_several_labels:
@@ -78,7 +78,7 @@ def fit_model(training: Training, unlabelled: Records | None) -> tuple[Model, Ca
         return _fit_several(training)
     fitted = module_of(training.settings.method).fit(training)
     if unlabelled is not None:
-        from ncdcli.classifiers.unlabelled.model import taught
+        from ncdcli.classifiers.unlabelled.model import with_unlabelled
 
-        fitted = taught(fitted, training, unlabelled)
+        fitted = with_unlabelled(fitted, training, unlabelled)
     return fitted.model, _calibration(fitted, training)

@@ -1,7 +1,5 @@
 """Which training rows are held out to fit weights and confidence, and how they are asked."""
 
-import math
-
 import numpy as np
 
 from ncdcli.classifiers.passages import NEVER_HELD_OUT
@@ -31,33 +29,22 @@ def shuffled_by_class(labels: Array, rng: np.random.Generator) -> tuple[Array, A
     return order, np.arange(len(order)) - class_starts
 
 
-def folds_of_rows(labels: Array, most_rows: int, rng: np.random.Generator) -> list[Array]:
-    """A fold is at most a fifth of the rows, so a large collection needs only one.
+def folds(labels: Array, stretches: Array, max_rows: int, rng: np.random.Generator) -> list[Array]:
+    """Each class deals its stretches to the folds, unless it has only one.
 
-    One row of each class is never held out.
+    A fold is about a fifth of the rows, so a large collection needs only one, or a part of one.
     """
-    order = rng.permutation(len(labels))
-    _, first_of_each_class = np.unique(labels[order], return_index=True)
-    spare = np.delete(order, first_of_each_class)[:most_rows]
-    size = math.ceil(len(order) / FOLDS)
-    count = max(len(spare) // size, 1) if len(spare) else 0
-    return [np.sort(spare[fold * size : (fold + 1) * size]) for fold in range(count)]
-
-
-def folds_of_stretches(
-    labels: Array, stretches: Array, most_rows: int, rng: np.random.Generator
-) -> list[Array]:
-    """Each class deals its stretches to the folds, unless it has only one."""
     _, first_rows, stretch_of_row = np.unique(stretches, return_index=True, return_inverse=True)
     classes = labels[first_rows]
-    order, ranks = shuffled_by_class(classes, rng)
+    order, _ = shuffled_by_class(classes, rng)
     fold_of_stretch = np.empty(len(order), int)
-    fold_of_stretch[order] = ranks % FOLDS
+    fold_of_stretch[order] = np.arange(len(order)) % FOLDS
     fold_of_stretch[np.bincount(classes)[classes] == 1] = -1
     fold_of_row = fold_of_stretch[stretch_of_row]
-    count = min(max(most_rows * FOLDS // len(labels), 1), FOLDS)
-    folds = (rng.permutation(np.flatnonzero(fold_of_row == fold)) for fold in range(count))
-    return [np.sort(rows[: max(most_rows // count, 1)]) for rows in folds if len(rows)]
+    count = min(max(max_rows * FOLDS // len(labels), 1), FOLDS)
+    numbers = np.unique(fold_of_row[fold_of_row >= 0])[:count]
+    shuffled = (rng.permutation(np.flatnonzero(fold_of_row == number)) for number in numbers)
+    return [np.sort(rows[: max(max_rows // count, 1)]) for rows in shuffled]
 
 
 def _with_errors(item: Item, letters: bytes, row: int) -> bytes:

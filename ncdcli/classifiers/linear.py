@@ -14,7 +14,7 @@ from ncdcli.core.items import Item
 from ncdcli.search.selection import Neighbours
 
 INELIGIBLE_GAP = 0.1  # enough to lose, and so little that a close call keeps a low confidence
-_LEAST_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
+_MIN_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
 
 
 class Eligible(NamedTuple):
@@ -32,7 +32,7 @@ class Eligible(NamedTuple):
 class Evidence(NamedTuple):
     """What a model finds out about some queries, before it is weighed."""
 
-    terms: Array  # (terms, queries, classes); the first is the method's main one
+    terms: Array  # (terms, queries, classes)
     confidence_features: Array
     familiarity: Array
     neighbours: Neighbours | None = None
@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
 class LinearModel(Model):
     weights: Array  # of the terms; the usual ones until they are fitted
     regularisation: ClassVar[Array]  # how firmly each weight keeps to its usual value
-    never_negative: ClassVar[tuple[int, ...]] = ()  # terms that can only speak for a class
+    main_terms: ClassVar[int] = 1  # the first few, which can only speak for a class
 
     @abstractmethod
     def evidence(self, items: Sequence[Item]) -> Evidence: ...
@@ -58,23 +58,17 @@ class LinearModel(Model):
     def score(self, items: Sequence[Item]) -> Scores:
         return self._weigh(self.evidence(items))
 
-    def _best_weights(self, terms: Array, truth: Array) -> Array:
-        usual = self.weights
-        weights = fit_weights(terms, truth, usual, self.regularisation[: len(usual)])
-        if backwards := [term for term in self.never_negative if weights[term] < 0]:
-            rest = np.delete(np.arange(len(weights)), backwards)
-            weights[backwards] = 0
-            weights[rest] = fit_weights(terms[rest], truth, usual[rest], self.regularisation[rest])
-        return weights if weights[0] > _LEAST_MAIN_WEIGHT * usual[0] else usual
-
     def fitted(
         self, training: Training, folds: list[Array], without_each_fold: Iterable["LinearModel"]
     ) -> Fitted:
         """Choose the weights, from what models that never saw a fold find out about it."""
         blocks: list[Evidence] = []
         for model, fold in zip(without_each_fold, folds, strict=True):
-            blocks += training.ask(model, model.evidence, fold)
+            blocks += model.ask(model.evidence, training, fold)
         if folds and len(self.weights) > 1:
             terms = np.concatenate([block.terms for block in blocks], axis=1)
-            self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])
+            truth, usual = training.labels[np.concatenate(folds)], self.weights
+            self.weights = fit_weights(terms, truth, usual, self.regularisation[: len(usual)])
+            main = slice(self.main_terms)
+            self.weights[main] = np.maximum(self.weights[main], _MIN_MAIN_WEIGHT * usual[main])
         return Fitted(self, folds, list(map(self._weigh, blocks)))

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.classifiers.training import SMALL_CLASS_ROWS
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.core.arrays import Array, Ragged, offsets_of
 from ncdcli.core.jit import add_scaled, helper, kernel, prefetch, u64
@@ -22,16 +21,17 @@ from ncdcli.core.stored import ANY, Fields, Stored
 PASSES = 3  # over the rows; stopping early regularises too
 SOFTNESS = 0.5  # 1 / 2C
 BIAS = 0.1  # the square of a constant feature
+MANY_ROWS = 2000  # from here on, a phrase of only one row adds time and memory but no accuracy
 
-_MOST_WEIGHTS = 1 << 27  # half a gigabyte; the rarest phrases go first
+_MAX_WEIGHTS = 1 << 27  # half a gigabyte; the rarest phrases go first
 _GOLDEN_SHARE = 0.618034  # of the rows, as a stride, which keeps neighbours in the file far apart
-_MOST_SORTED_FREQUENCY = 30_000  # it fits an int16, which numpy sorts by radix
+_MAX_SORTED_FREQUENCY = 30_000  # it fits an int16, which numpy sorts by radix
 _FEW_STEPS = 8  # if under one class in this many moves, a list of them beats a vector
 _ROWS_A_CALL = 10_000  # so that Ctrl-C never waits long
 
 
-class Recipe(NamedTuple):
-    """All that training depends on, beside the rows."""
+class Hyperparameters(NamedTuple):
+    """All that training depends on, beside the rows. Models store it under these names."""
 
     passes: int
     softness: float
@@ -40,21 +40,18 @@ class Recipe(NamedTuple):
     most_features: int
 
     @classmethod
-    def usual(cls, rows: int, classes: int, passes: int | None = None) -> "Recipe":
-        least_rows = 1 if rows <= SMALL_CLASS_ROWS * classes else 2
-        return cls(passes or PASSES, SOFTNESS, BIAS, least_rows, _MOST_WEIGHTS // classes)
-
-    def store(self) -> Fields:
-        return dict(self._asdict())
+    def usual(cls, rows: int, classes: int, passes: int | None = None) -> "Hyperparameters":
+        min_rows = 2 if rows >= MANY_ROWS else 1
+        return cls(passes or PASSES, SOFTNESS, BIAS, min_rows, _MAX_WEIGHTS // classes)
 
     @classmethod
-    def restore(cls, stored: Stored, classes: int) -> "Recipe":
+    def restore(cls, stored: Stored, classes: int) -> "Hyperparameters":
         return cls(
             passes=stored.integer("passes", 1, 20),
             softness=float(stored.positive("softness", 100)),
             bias=float(stored.positive("bias", 100)),
             least_rows=stored.integer("least_rows", 1, 100),
-            most_features=stored.integer("most_features", 0, _MOST_WEIGHTS // classes),
+            most_features=stored.integer("most_features", 0, _MAX_WEIGHTS // classes),
         )
 
 
@@ -122,7 +119,7 @@ def _descend(
     rows: Ragged,
     labels: Ragged,
     order: Array,
-    recipe: Recipe,
+    hyperparameters: Hyperparameters,
     model: _Arrays,
     duals: Array,
     scratch: _Scratch,
@@ -133,7 +130,7 @@ def _descend(
     duals: float32 (rows, classes)
     """
     room, steps, signs, moved = scratch
-    softness, bias = recipe.softness, recipe.bias
+    softness, bias = hyperparameters.softness, hyperparameters.bias
     for row in order:
         features = room[: _list_features(rows, row, model, room)]
         scale = _fill_margins(features, model, steps)
@@ -166,13 +163,15 @@ def _descend(
                     weights[u64(label)] += value * steps[u64(label)]
 
 
-def _untrained(index: Index, values: Array, classes: int, recipe: Recipe) -> _Arrays:
+def _untrained(
+    index: Index, values: Array, classes: int, hyperparameters: Hyperparameters
+) -> _Arrays:
     """A feature for each of the commonest phrases that have a value. The earlier wins a tie."""
     frequencies = index.frequencies
-    kept = np.flatnonzero((frequencies >= recipe.least_rows) & (values[:-1] > 0))
-    if len(kept) > recipe.most_features:
-        sort_keys = -frequencies[kept].clip(0, _MOST_SORTED_FREQUENCY).astype(np.int16)
-        kept = kept[np.argsort(sort_keys, kind="stable")[: recipe.most_features]]
+    kept = np.flatnonzero((frequencies >= hyperparameters.least_rows) & (values[:-1] > 0))
+    if len(kept) > hyperparameters.most_features:
+        sort_keys = -frequencies[kept].clip(0, _MAX_SORTED_FREQUENCY).astype(np.int16)
+        kept = kept[np.argsort(sort_keys, kind="stable")[: hyperparameters.most_features]]
     features = np.full(len(frequencies) + 1, -1, np.int32)
     features[kept] = np.arange(len(kept))
     weights = np.zeros((len(kept) + 1, classes), np.float32)
@@ -192,18 +191,23 @@ class Margins:
 
     @classmethod
     def train(
-        cls, index: Index, values: Array, classes: int, recipe: Recipe, labels: Ragged
+        cls,
+        index: Index,
+        values: Array,
+        classes: int,
+        hyperparameters: Hyperparameters,
+        labels: Ragged,
     ) -> "Margins":
         """`values` has one for each phrase, and one more. A row without labels is left out."""
-        arrays = _untrained(index, values, classes, recipe)
+        arrays = _untrained(index, values, classes, hyperparameters)
         duals = np.zeros((labels.row_count, classes), np.float32)
         steps, signs = np.empty(classes, np.float32), np.full(classes, -1, np.float32)
         scratch = _Scratch(_room_for(index.rows), steps, signs, np.empty(classes, np.int32))
         rows = np.flatnonzero(labels.row_lengths())
-        for turn in range(recipe.passes):
+        for turn in range(hyperparameters.passes):
             order = rows[_order(len(rows), turn)]
             for part in np.array_split(order, len(order) // _ROWS_A_CALL + 1):
-                _descend(index.rows, labels, part, recipe, arrays, duals, scratch)
+                _descend(index.rows, labels, part, hyperparameters, arrays, duals, scratch)
         return cls(arrays)
 
     def score(self, rows: Ragged) -> Array:

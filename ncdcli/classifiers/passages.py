@@ -32,9 +32,11 @@ _Cutter = Callable[[str, Item], list[_Piece]]
 NEVER_HELD_OUT = -1
 
 # Tuned: see `scripts/tune.py`.
-PAGE_BYTES = 1500  # the usual passage of prose; longer ones blur the rows of a list of articles
+MAX_PAGE_BYTES = 1500  # a passage of prose; longer ones blur the rows of a list of articles
+MIN_PAGE_BYTES = 600  # in small classes, which need a few passages so that some can be held out
 LINE_BYTES = 200  # paragraphs of this length are passages as they are, and longer ones are joined
 
+_CLASS_PAGES = 5  # one for each fold
 _SEQUENCE_BYTES = 2000  # a few reads long, so that most reads lie inside one
 _SEQUENCE_UNIT_BYTES = 8000  # counts as a passage in the rule; reads are found in longer ones too
 _MAX_SEQUENCE_PASSAGES = 1 << 14  # more data gets longer ones, which the index samples
@@ -61,12 +63,12 @@ def are_class_files(records: Records) -> bool:
     return median(map(len, classes)) < _MIN_FILES_TO_SPLIT
 
 
-def _text_cuts(text: bytes, size: int) -> Iterator[int]:
+def _text_cuts(text: bytes, size: int, page: int) -> Iterator[int]:
     """After the last line that fits in `size`, or else after one line, or a page of a long one."""
     position = 0
     while position < len(text):
         yield position
-        page_end, latest = position + PAGE_BYTES, position + PAGE_BYTES * 3 // 2
+        page_end, latest = position + page, position + page * 3 // 2
         position = (
             text.rfind(b"\n", position, position + size) + 1
             or text.find(b"\n", position, latest) + 1
@@ -80,13 +82,13 @@ def _starts_character(byte: int) -> bool:
     return byte & 0xC0 != 0x80
 
 
-def _cut_text(size: int, name: str, item: Item) -> list[_Piece]:
+def _cut_text(size: int, page: int, name: str, item: Item) -> list[_Piece]:
     """Named by their lines or, in a text of one line, by the offset of their first byte."""
     text = b"\n".join(content(item).splitlines()) + b"\n"
     has_lines = b"\n" in text.strip()
     passages: list[_Piece] = []
     line = 1
-    for start, end in pairwise(_text_cuts(text, size)):
+    for start, end in pairwise(_text_cuts(text, size, page)):
         span = text[start:end]
         if passage := span.strip():
             first = line + span.count(b"\n", 0, span.index(passage))
@@ -117,11 +119,11 @@ def _cut_sequence(size: int, name: str, item: Item) -> list[_Piece]:
     return passages
 
 
-def _usual_paragraph(texts: Sequence[Item]) -> float:
+def _usual_paragraph(texts: Sequence[Item], page: int) -> float:
     """The mean length of the paragraph that a byte lies in, counting none as more than a page."""
     sample = texts[:: len(texts) // _SAMPLED_TEXTS + 1]
     lengths = [n for text in sample for n in paragraph_lengths(content(text, _SAMPLED_BYTES))]
-    return sum(n * min(n, PAGE_BYTES) for n in lengths) / sum(lengths) if lengths else PAGE_BYTES
+    return sum(n * min(n, page) for n in lengths) / sum(lengths) if lengths else page
 
 
 def _rows_to_cut(records: Records, rows: list[int], passage_bytes: float) -> list[int]:
@@ -141,10 +143,12 @@ def _cutters(records: Records, rows: list[int], is_sequence: bool) -> dict[int, 
         size = max(_SEQUENCE_BYTES, total_bytes(items) // _MAX_SEQUENCE_PASSAGES)
         chosen = _rows_to_cut(records, rows, _SEQUENCE_UNIT_BYTES)
         return dict.fromkeys(chosen, partial(_cut_sequence, size))
-    paragraph = _usual_paragraph(items)
-    size = min(round(paragraph * (paragraph / LINE_BYTES) ** 2), PAGE_BYTES)
+    class_bytes = total_bytes(items) // len(_rows_by_class(records, rows))
+    page = min(max(class_bytes // _CLASS_PAGES, MIN_PAGE_BYTES), MAX_PAGE_BYTES)
+    paragraph = _usual_paragraph(items, page)
+    size = min(round(paragraph * (paragraph / LINE_BYTES) ** 2), page)
     chosen = _rows_to_cut(records, rows, max(size, paragraph))
-    return dict.fromkeys(chosen, partial(_cut_text, size))
+    return dict.fromkeys(chosen, partial(_cut_text, size, page))
 
 
 def _passages(records: Records, cutters: dict[int, _Cutter]) -> Records:

@@ -124,11 +124,11 @@ class Predictor:
         check_method_takes(records, settings, unlabelled is not None)
         uncut_bytes = total_bytes(records.items) / len(records.items)
         schema = records.schema
-        lone_files = passages.are_class_files(records)
+        are_class_files = passages.are_class_files(records)
         # A named compressor keeps the textbook's distances, unless a class is one file, whose
         # distance from a query would say only how long the file is.
         may_cut = settings.cut and not (settings.on_table or records.has_several_labels)
-        if may_cut and (settings.searches_phrases or lone_files):
+        if may_cut and (settings.searches_phrases or are_class_files):
             records = passages.cut(records)
         classes = records.classes()
         labels = np.array(records.class_numbers(), np.int32)
@@ -149,7 +149,7 @@ class Predictor:
             reference_labels=labels[:references],
             neighbours_shown=settings.k or _NEIGHBOURS_SHOWN,
             whole_files=records.whole_files,
-            lone_files=lone_files,
+            lone_files=are_class_files,
             schema=schema,
             texts=records.items if records.kind.is_text and not owns_items else (),
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from ncdcli.core.arrays import Array
 
-_MOST_STEPS = 30  # Newton's method needs about five
+_MAX_STEPS = 30  # Newton's method needs about five
 _CLOSE_ENOUGH = 1e-2  # twice what a further step would take off the loss, in nats over all rows
 _SMALLEST_STEP = 1e-9  # in the same unit
 _DECIMALS = 6  # so that a machine's last bits do not reach the model
@@ -42,7 +42,7 @@ def fit_weights(terms: Array, truth: Array, usual: Array, regularisation: Array 
 
     weights = np.array(usual, np.float64)
     loss, probabilities = loss_and_probabilities(weights)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         weighted = terms * probabilities
         expected = weighted.sum(axis=2)
         gradient = expected.sum(axis=1) - true_totals + penalties * (weights - usual)

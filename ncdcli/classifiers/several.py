@@ -20,8 +20,8 @@ from scipy.sparse import csr_array
 from ncdcli.classifiers.base import Context, Fitted, Model, Scores
 from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.explanation import shared_words
-from ncdcli.classifiers.knn.phrase import restore_budget, sift_known, store_budget
-from ncdcli.classifiers.margins import Margins, Recipe
+from ncdcli.classifiers.knn.phrase import restore_budget, sift_known
+from ncdcli.classifiers.margins import Hyperparameters, Margins
 from ncdcli.classifiers.regression import fit_weights, weighted_sum
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.index import Index
@@ -46,9 +46,8 @@ _SIGN_POWER = 4  # so that a sum is mostly its greatest few
 _VOTE_FLOOR = 0.02  # under the logarithm
 _WHOLE_NAME = 0.75  # of its phrases; a plural lacks a few
 _CANDIDATES = 8  # labels of a held-out row that the weights are fitted on
-_MANY_ROWS = 2000  # with fewer, every phrase is a feature
 
-# Of 1, and of the terms in order.
+# Of a constant, and of the terms in the order above.
 _USUAL_WEIGHTS = np.array([-0.5, 1.6, 0.8, -1.5, 0.4, 1.2, -1.0, 1.9, -0.1])
 _REGULARISATION = 3.0
 
@@ -77,7 +76,7 @@ class SeveralLabels(Model):
     names: Sequence[str]
     k: int
     budget: Budget
-    recipe: Recipe
+    hyperparameters: Hyperparameters
     weights: Array
     _parts: _Parts | None = None
 
@@ -103,7 +102,7 @@ class SeveralLabels(Model):
         index, is_kept = self.index, self.labels.row_lengths() > 0
         rows = _as_matrix(index.rows, index.vocabulary.size + 1)[is_kept]
         rarities = index.rarities()
-        margins = Margins.train(index, rarities, len(self.names), self.recipe, self.labels)
+        margins = Margins.train(index, rarities, len(self.names), self.hyperparameters, self.labels)
         rarities[rows.sum(axis=0) == 0] *= -1
         references = PhraseReferences.by_rarity(index)
         references.sizes[~is_kept] = np.nan  # which no search finds
@@ -181,8 +180,8 @@ class SeveralLabels(Model):
             "index": self.index.store(),
             "labels": {"offsets": self.labels.offsets, "values": self.labels.values},
             "k": self.k,
-            "budget": store_budget(self.budget),
-            "margins": self.recipe.store(),
+            "budget": self.budget._asdict(),
+            "margins": self.hyperparameters._asdict(),
             "weights": self.weights,
         }
 
@@ -197,7 +196,7 @@ def restore(stored: Stored, context: Context, names: Sequence[str]) -> SeveralLa
         names=names,
         k=stored.integer("k", 1, references),
         budget=restore_budget(stored.part("budget")),
-        recipe=Recipe.restore(stored.part("margins"), context.classes),
+        hyperparameters=Hyperparameters.restore(stored.part("margins"), context.classes),
         weights=stored.finite("weights", np.float64, len(_USUAL_WEIGHTS)),
     )
 
@@ -237,14 +236,15 @@ def fit(training: Training) -> Fitted:
     names = records.classes()
     index = Index.build(records.items, Scheme.choose(records.items, records.kind), training.workers)
     index.thin_postings(_BUDGET.longest_postings)
-    recipe = Recipe.usual(rows, len(names), _PASSES)
     model = SeveralLabels(
         index=index,
         labels=label_rows(records.labels, names),
         names=names,
         k=min(training.settings.k or _K, rows, MOST_K),
         budget=_BUDGET,
-        recipe=recipe._replace(softness=_SOFTNESS, least_rows=2 if rows >= _MANY_ROWS else 1),
+        hyperparameters=Hyperparameters.usual(rows, len(names), _PASSES)._replace(
+            softness=_SOFTNESS
+        ),
         weights=_USUAL_WEIGHTS,
     )
     folds = training.folds()
@@ -255,7 +255,7 @@ def fit(training: Training) -> Fitted:
     blocks = [
         block
         for other, fold in zip(others, folds, strict=True)
-        for block in training.ask(other, other.evidence, fold)
+        for block in other.ask(other.evidence, training, fold)
     ]
     if folds:
         terms = np.concatenate([terms for terms, _, _ in blocks], axis=1)

@@ -4,18 +4,21 @@ Weights and confidence must be learnt from rows that the model has not seen. So 
 one model of all rows, and one more for each *fold* that is held out. A *labelling* says which rows
 a model learns from: it is the array of labels, with -1 for each row that is left out.
 
-Passages of genomes are the exception. A model without one would know nothing of it, so they all
+Every model counts the size of a class over all rows. A held-out row makes a small class much
+smaller just where it is the right answer, and size would then seem to speak against a class.
+
+Passages of genomes are never left out. A model without one would know nothing of it, so they all
 stay in, and a fold's rows are asked with errors added instead (`held_out.py`).
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from ncdcli.classifiers import held_out
-from ncdcli.classifiers.base import Model
 from ncdcli.classifiers.passages import NEVER_HELD_OUT
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
@@ -23,7 +26,6 @@ from ncdcli.core.items import Item, total_bytes
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
 
 Result = TypeVar("Result")
@@ -31,8 +33,6 @@ Result = TypeVar("Result")
 HELD_OUT_ROWS = 1500  # enough to fit a few weights; more bought no accuracy
 _BALANCED_ROWS = 20_000  # so that even a rare class has some among them
 _HELD_OUT_CELLS = 1_000_000  # of rows times classes, which bounds the memory to fit them
-SMALL_CLASS_ROWS = 50  # on average; one row more or less hardly shows in a larger class
-_MOST_READY_ROWS = 200_000
 _TILE_ROWS = 32  # few, since a row may cost a compression for each reference
 
 
@@ -55,10 +55,10 @@ class Training:
         """Whether letter case and white space may be folded."""
         return self.records.kind is not Kind.BINARY
 
-    @property
-    def will_answer(self) -> bool:
-        """Whether to get ready for queries now. A large model may be only for saving."""
-        return len(self.labels) <= _MOST_READY_ROWS
+    @cached_property
+    def _stretches(self) -> Array:
+        """A row that is no passage is a stretch of its own."""
+        return np.array(self.records.stretches or range(len(self.labels)))
 
     def pick(self, rows: Array) -> list[Item]:
         return [self.items[row] for row in rows.tolist()]
@@ -75,36 +75,24 @@ class Training:
         what = f"-m {self.settings.method} on this much data"
         limits.check_memory(per_byte * total_bytes(self.items), what, "try -m knn, or fewer rows")
 
-    def folds(self, most_rows: int | None = None) -> list[Array]:
+    def folds(self, max_rows: int | None = None) -> list[Array]:
         """Sets of rows to hold out, one set at a time."""
         rng = np.random.default_rng(self.settings.seed)
-        stretches = self.records.stretches
         usual = _BALANCED_ROWS if self.settings.balanced else HELD_OUT_ROWS
-        most = max(min(most_rows or usual, _HELD_OUT_CELLS // self.classes), 1)
-        if not stretches:
-            return held_out.folds_of_rows(self.labels, most, rng)
-        if NEVER_HELD_OUT in stretches:
-            return [np.sort(rng.permutation(len(stretches))[:most])]
-        return held_out.folds_of_stretches(self.labels, np.array(stretches), most, rng)
+        count = max(min(max_rows or usual, _HELD_OUT_CELLS // self.classes), 1)
+        if NEVER_HELD_OUT in self.records.stretches:
+            return [np.sort(rng.permutation(len(self.labels))[:count])]
+        return held_out.folds(self.labels, self._stretches, count, rng)
 
     def without(self, fold: Array) -> Array:
         """The labelling that leaves out some rows, and the rest of their stretches."""
-        stretches = np.array(self.records.stretches or np.arange(len(self.labels)))
+        stretches = self._stretches
         is_left_out = np.isin(stretches, stretches[fold]) & (stretches != NEVER_HELD_OUT)
         return np.where(is_left_out, -1, self.labels)
 
     def labellings(self, folds: list[Array]) -> list[Array]:
         """That of all rows, and then one without each fold."""
         return [self.labels, *map(self.without, folds)]
-
-    def labelling_for_sizes(self, labelling: Array) -> Array:
-        """The labelling by which a model of `labelling` counts how large each class is.
-
-        A held-out row leaves a small class much smaller, just where that class is the right
-        answer. Counted so, size would seem to speak against a class.
-        """
-        are_classes_small = len(self.labels) < SMALL_CLASS_ROWS * self.classes
-        return self.labels if are_classes_small else labelling
 
     def by_class(self, labelling: Array) -> list[list[Item]]:
         return list(map(self.pick, held_out.rows_by_class(labelling, self.classes)))
@@ -114,14 +102,6 @@ class Training:
         if not self.records.stretches:
             return self.pick(rows)
         return [held_out.query_of(self.records, row) for row in rows.tolist()]
-
-    def ask(
-        self, model: Model, method: Callable[[Sequence[Item]], Result], fold: Array
-    ) -> list[Result]:
-        """What one of a model's methods makes of a fold's queries, a tile at a time."""
-        items = self.queries(fold)
-        tiles = tiles_of(items, [model.estimated_ns(len(item)) for item in items])
-        return list(self.workers.map(method, tiles, "calibrating", releases_gil=model.releases_gil))
 
     def map_rows(
         self, task: Callable[[Array], Result], folds: list[Array], *, releases_gil: bool

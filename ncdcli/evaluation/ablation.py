@@ -32,7 +32,7 @@ ITEM_COLUMNS = ("variant", "id", "label", "neighbour", "neighbour_label", "dista
 
 _FOLDS = 10  # so that what is fitted trains on nearly as much as under leave-one-out
 _BUDGET_NS = 150e9  # of processor time, by rough rates: about a minute on two cores
-_MOST_PAIRS = 50_000_000  # of shared sizes held at once
+_MAX_PAIRS = 50_000_000  # of shared sizes held at once
 _ROW_BYTES = 100  # what a row costs to fit, beyond its text
 
 
@@ -70,7 +70,7 @@ def affordable_rows(dataset: Dataset, variants: Sequence[Variant], trials: int) 
         return int(_BUDGET_NS / row_ns)
     # The root of pair_ns * rows**2 + row_ns * rows = budget.
     rows = ((row_ns**2 + 4 * pair_ns * _BUDGET_NS) ** 0.5 - row_ns) / (2 * pair_ns)
-    return int(min(rows, _MOST_PAIRS**0.5))
+    return int(min(rows, _MAX_PAIRS**0.5))
 
 
 class _Pairs(NamedTuple):

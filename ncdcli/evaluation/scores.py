@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -93,9 +93,7 @@ class Evaluation:
     @cached_property
     def is_right(self) -> Array:
         """With several labels, only if it has all of them and no other."""
-        if self.has_several_labels:
-            return np.array([set(true) == set(predicted) for true, predicted in self._pairs])
-        return np.array(list(map(str.__eq__, self.truth, self.predicted)))
+        return np.array([set(true) == set(predicted) for true, predicted in self._pairs])
 
     @property
     def correct(self) -> int:
@@ -148,12 +146,6 @@ class Evaluation:
     @cached_property
     def _counts(self) -> tuple[Counter[str], ...]:
         """Of each label: where it is true, where it is predicted, and where it is both."""
-        if not self.has_several_labels:
-            return (
-                Counter(self.truth),
-                Counter(self.predicted),
-                Counter(compress(self.truth, self.is_right)),
-            )
         triples = ((true, guess, set(true).intersection(guess)) for true, guess in self._pairs)
         return tuple(Counter(chain.from_iterable(column)) for column in zip(*triples, strict=True))
 

@@ -12,7 +12,7 @@ from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.readers.labels import with_known_labels, with_merged_labels
 
-_FEWEST_SAMPLED = 2  # of a class, so that each has a neighbour with its label
+_MIN_SAMPLED = 2  # of a class, so that each has a neighbour with its label
 
 
 class Split(NamedTuple):
@@ -37,7 +37,7 @@ class Dataset:
         if not settings.exact_labels:
             train = with_merged_labels(train)
         train.check_classes()
-        # Lone files cannot be split as they are. Otherwise each classifier cuts its own rows.
+        # One file a class cannot be split as it is. Otherwise each classifier cuts its own rows.
         if settings.cut and passages.are_class_files(train):
             train = passages.cut(train)
             if test and passages.are_class_files(test):
@@ -61,7 +61,7 @@ class Dataset:
         def sample_of(rows: Array) -> Array:
             labels = self.labels[rows]
             order, ranks = shuffled_by_class(labels, rng)
-            quotas = np.rint(np.bincount(labels) * most / max(len(rows), 1)).clip(_FEWEST_SAMPLED)
+            quotas = np.rint(np.bincount(labels) * most / max(len(rows), 1)).clip(_MIN_SAMPLED)
             return rows[np.sort(order[ranks < quotas[labels[order]]])]
 
         train, test = sample_of(self.train_rows), sample_of(self.test_rows)

@@ -36,9 +36,9 @@ def test_margins_converge_to_the_linear_svm(classes):
         vectors[row, index.rows.row(row)] = index.rarities()[index.rows.row(row)]
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     svm = LinearSVC(intercept_scaling=0.1**0.5, tol=1e-7).fit(vectors, labels)
-    recipe = margins.Recipe.usual(80, classes, passes=60)._replace(least_rows=1)
+    hyperparameters = margins.Hyperparameters.usual(80, classes, passes=60)._replace(least_rows=1)
     model = margins.Margins.train(
-        index, index.rarities(), classes, recipe, margins.one_each(labels)
+        index, index.rarities(), classes, hyperparameters, margins.one_each(labels)
     )
     ours = model.score(index.rows)
     assert ours == pytest.approx(svm.decision_function(vectors), abs=1e-3)

@@ -9,7 +9,7 @@ import pytest
 from support import INLINE, corpus, tsv
 
 import ncdcli
-from ncdcli.classifiers.trees.growth import SPLIT, START, STOP, Limits, grow
+from ncdcli.classifiers.trees.growth import SPLIT, START, STOP, GrowthLimits, grow
 from ncdcli.classifiers.trees.substrings import Substrings
 from ncdcli.compressors.phrase.scheme import normalised
 
@@ -34,7 +34,9 @@ def test_every_split_is_the_best_of_all_substrings(seed):
         return entropy(rows) - entropy(rows[holds]) - entropy(rows[~holds])
 
     found = Substrings.find(normalised(texts, False), 2, INLINE)
-    nodes, members = grow(found.postings, np.arange(len(found)), labels, 3, Limits(2, 99, 1e-6))
+    nodes, members = grow(
+        found.postings, np.arange(len(found)), labels, 3, GrowthLimits(2, 99, 1e-6)
+    )
     assert len(nodes) > 9
     for node in nodes:
         rows = members[node[START] : node[STOP]]

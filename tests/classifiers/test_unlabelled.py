@@ -18,21 +18,21 @@ def files(write):
 @pytest.mark.kernels
 @pytest.mark.parametrize("method", ["knn", "mix", "ppm"])
 def test_it_helps_a_few_labels(method):
-    alone, taught = (
+    alone, with_unlabelled = (
         ncdcli.evaluate(ncdcli.train(*FEW, method=method, unlabelled=pool), *TEST).accuracy
         for pool in (None, POOL[0])
     )
-    assert taught > alone + 0.15
+    assert with_unlabelled > alone + 0.15
 
 
 def test_it_does_not_spoil_many_labels():
     many = corpus(400, seed=3, signal=0.12)
     off_topic = corpus(600, seed=4, signal=0)[0]
-    alone, taught = (
+    alone, with_unlabelled = (
         ncdcli.evaluate(ncdcli.train(*many, unlabelled=pool), *TEST).accuracy
         for pool in (None, off_topic)
     )
-    assert taught > alone - 0.02
+    assert with_unlabelled > alone - 0.02
 
 
 def test_a_saved_model_keeps_it_and_no_answer_depends_on_another(ncd, files):
@@ -56,8 +56,10 @@ def test_labels_in_the_unlabelled_file_are_never_seen(ncd, write, files):
 def test_evaluate_uses_it_with_shots(ncd, write):
     train = write("t.tsv", tsv(*POOL))
     job = "evaluate", "--train", train, "--shots", 2, "--trials", 2
-    alone, taught = (float(ncd(*job, *more).rows[0][1]) for more in ([], ["--unlabelled", train]))
-    assert taught > alone + 0.1
+    alone, with_unlabelled = (
+        float(ncd(*job, *more).rows[0][1]) for more in ([], ["--unlabelled", train])
+    )
+    assert with_unlabelled > alone + 0.1
 
 
 @pytest.mark.kernels

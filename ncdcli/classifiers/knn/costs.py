@@ -31,7 +31,7 @@ from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT
 from ncdcli.core.arrays import Array, GrowingArray, Ragged, offsets_of
 from ncdcli.core.jit import kernel, prefetch, u64
-from ncdcli.core.stored import Fields, Stored
+from ncdcli.core.stored import Stored
 
 # Tuned: see `scripts/tune.py`. *Scarcity* is classes per row: with few rows in each class, counts
 # say little, so they are smoothed more and rarity must say more.
@@ -42,12 +42,12 @@ SMOOTHING = 0.1  # pseudo-rows of a class of average size
 SMOOTHING_PER_SCARCITY = 4.5
 COMMON_ROWS = 100  # a phrase that no more hold is never idle
 
-_MOST_CONSTANT = 100  # that a stored model may have
-_MOST_COST = 1 << 14  # far past any real one; the sum over the longest item then fits an int32
+_MAX_CONSTANT = 100  # that a stored model may have
+_MAX_COST = 1 << 14  # far past any real one; the sum over the longest item then fits an int32
 _AHEAD = 16  # turns of a loop, for which memory is fetched early
 
 
-class Constants(NamedTuple):
+class CostParameters(NamedTuple):
     pseudo_rows: float
     floor: float
     rarity_weight: float
@@ -55,7 +55,7 @@ class Constants(NamedTuple):
     common_rows: int
 
     @classmethod
-    def for_scarcity(cls, scarcity: float) -> "Constants":
+    def for_scarcity(cls, scarcity: float) -> "CostParameters":
         return cls(
             pseudo_rows=PSEUDO_ROWS,
             floor=INFORMATION_FLOOR,
@@ -64,22 +64,13 @@ class Constants(NamedTuple):
             common_rows=COMMON_ROWS,
         )
 
-    def store(self) -> Fields:
-        return {
-            "pseudo_rows": self.pseudo_rows,
-            "floor": self.floor,
-            "rarity_weight": self.rarity_weight,
-            "smoothing": self.smoothing,
-            "common_rows": self.common_rows,
-        }
-
     @classmethod
-    def restore(cls, stored: Stored) -> "Constants":
+    def restore(cls, stored: Stored) -> "CostParameters":
         return cls(
-            pseudo_rows=float(stored.positive("pseudo_rows", _MOST_CONSTANT)),
-            floor=float(stored.positive("floor", _MOST_CONSTANT)),
-            rarity_weight=float(stored.positive("rarity_weight", _MOST_CONSTANT)),
-            smoothing=float(stored.positive("smoothing", _MOST_CONSTANT)),
+            pseudo_rows=float(stored.positive("pseudo_rows", _MAX_CONSTANT)),
+            floor=float(stored.positive("floor", _MAX_CONSTANT)),
+            rarity_weight=float(stored.positive("rarity_weight", _MAX_CONSTANT)),
+            smoothing=float(stored.positive("smoothing", _MAX_CONSTANT)),
             common_rows=stored.integer("common_rows"),
         )
 
@@ -145,7 +136,7 @@ def _apply_formula(
     classes: Ragged,
     counts: Array,
     facts: _Classes,
-    constants: Constants,
+    parameters: CostParameters,
     costs: Array,
     rarities: Array,
 ) -> None:
@@ -164,21 +155,21 @@ def _apply_formula(
         rarity = greatest_rarity
         if holders > 1:
             rarity = math.log2(1 + facts.rows / holders)
-            other_rows = holders - 1 + constants.pseudo_rows
+            other_rows = holders - 1 + parameters.pseudo_rows
             for entry in entries:
                 count = np.float64(counts[u64(entry)])
                 prior = facts.priors[u64(classes.values[u64(entry)])]
-                probability = (count - 1 + constants.pseudo_rows * prior) / other_rows
+                probability = (count - 1 + parameters.pseudo_rows * prior) / other_rows
                 information += count * math.log2(probability / prior)
             information = max(information / holders, 0.0)
-        information += constants.floor
+        information += parameters.floor
         root = math.sqrt(rarity)
         for entry in entries:
             smoothing = facts.smoothing[u64(classes.values[u64(entry)])]
             counts[u64(entry)] = root * math.log(np.float32(1 + counts[u64(entry)] / smoothing))
-        cost = UNITS_PER_BIT * (information * root + constants.rarity_weight * rarity**2)
-        is_idle = holders > constants.common_rows and information < holders / facts.rows
-        costs[phrase] = 0 if is_idle else round(cost if cost < _MOST_COST else _MOST_COST)
+        cost = UNITS_PER_BIT * (information * root + parameters.rarity_weight * rarity**2)
+        is_idle = holders > parameters.common_rows and information < holders / facts.rows
+        costs[phrase] = 0 if is_idle else round(cost if cost < _MAX_COST else _MAX_COST)
         rarities[phrase] = rarity if holders else -rarity
 
 
@@ -202,7 +193,9 @@ def _counts_by_phrase(
     return classes, by_phrase
 
 
-def fit_costs(index: Index, labelling: Array, classes: int, constants: Constants) -> PhraseCosts:
+def fit_costs(
+    index: Index, labelling: Array, classes: int, parameters: CostParameters
+) -> PhraseCosts:
     members = rows_by_class(labelling, classes)
     lengths = index.rows.row_lengths()
     class_phrases = np.array([lengths[rows].sum() for rows in members], float)
@@ -210,10 +203,10 @@ def fit_costs(index: Index, labelling: Array, classes: int, constants: Constants
     facts = _Classes(
         rows=int(class_rows.sum()),
         priors=class_rows.clip(1) / class_rows.sum(),
-        smoothing=constants.smoothing * classes * class_phrases / class_phrases.sum(),
+        smoothing=parameters.smoothing * classes * class_phrases / class_phrases.sum(),
     )
     labels, savings = _counts_by_phrase(index, members, class_phrases)
     costs = np.empty(labels.row_count, np.int32)
     rarities = np.empty(labels.row_count, np.float32)
-    _apply_formula(labels, savings, facts, constants, costs, rarities)
+    _apply_formula(labels, savings, facts, parameters, costs, rarities)
     return PhraseCosts(costs, rarities, ClassTable.of(labels, savings, classes))

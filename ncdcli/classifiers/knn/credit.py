@@ -16,7 +16,7 @@ from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import kernel, u64
 from ncdcli.search.phrases.search import PhraseSearch
 
-_MOST_PLACES = 0xFFFF  # that a mark can hold; the longest sketch has two phrases more
+_MAX_PLACES = 0xFFFF  # that a mark can hold; the longest sketch has two phrases more
 
 
 class _Scratch(NamedTuple):
@@ -45,7 +45,7 @@ def _share_costs(
     k = credit.shape[1]
     for query in range(len(credit)):
         phrases = queries.values[queries.offsets[query] : queries.offsets[query + 1]]
-        phrases = phrases[:_MOST_PLACES]
+        phrases = phrases[:_MAX_PLACES]
         for at, phrase in enumerate(phrases):
             totals[at + 1] = 0.0
             if phrase >= 0 and costs[phrase]:

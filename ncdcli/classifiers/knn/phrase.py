@@ -23,11 +23,11 @@ import numpy as np
 
 from ncdcli.classifiers.base import Context, Fitted
 from ncdcli.classifiers.knn import votes
-from ncdcli.classifiers.knn.costs import Constants, PhraseCosts, fit_costs
+from ncdcli.classifiers.knn.costs import CostParameters, PhraseCosts, fit_costs
 from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
-from ncdcli.classifiers.margins import Margins, Recipe, one_each
+from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
@@ -47,29 +47,47 @@ K = 20  # many, since those that only repeat the nearer ones earn little credit
 PLAIN_K = 15  # a vote without credit is swayed by the further ones
 CLOSENESS_POWER = 2
 CREDIT_FLOOR = 0.02  # under the logarithm, so that the other terms can outweigh a lack of credit
-SAVINGS_PER_SCARCITY = 2  # with few rows in each class, savings say more than neighbours do
-SCARCE_ROWS = 3  # in a class; with so few the margins know little
-LEAST_VALUE = 0.05  # of a phrase in the margins, squared, for each root of a bit of its rarity
+SAVINGS_PER_SCARCITY = 0.5  # with few rows in each class, savings say more than neighbours do
+MARGIN_PASSES = 2  # over the rows; the other terms make up for what a third would add
+MIN_VALUE = 0.05  # of a phrase in the margins, squared, for each root of a bit of its rarity
 POSTINGS = 600  # that one query reads,
 POSTINGS_PER_PHRASE = 4  # or for a long one, this many for each phrase
 LEADERS = 26  # references whose exact distances are computed
 LONGEST_POSTINGS = 250  # of one phrase; a sample stands for more
 _GREATER_EFFORT = 2  # times k and the budget: for `mix`, and without margins
 
-# In the order of the terms. Held-out rows move each weight, as far as its regularisation allows.
-USUAL_WEIGHTS = np.array([0.7, -0.3, 0.3, 0.1, -0.1, 1.5])
-VOTE_WEIGHTS = np.array([1.0, 0.0, 0.8, 0.15, 0.0])  # without margins, or with very few rows
-REGULARISATION = np.array([10.0, 10.0, 10.0, 100.0, 10.0, 10.0])
-_MOST_MARGIN_CLASSES = 256  # their time grows with the number
-_ONE_PASS_ROWS = 20_000  # so many need no second pass
-_MOST_BUDGET = 1 << 24
-_SAVINGS_TERM = 3
+_MAX_MARGIN_CLASSES = 256  # their time grows with the number
+_MAX_BUDGET = 1 << 24  # that a stored model may have
+_MAX_PREPARED_ROWS = 200_000  # a larger model may be only for saving, so it waits for a query
 _SAVINGS_SCALE = 3  # divides that term, to bring it near the others
 
 
-class Vote(NamedTuple):
+class Terms(NamedTuple):
+    """A number for each term of the score, in the order in which models store them."""
+
+    log_credit: float
+    credit: float
+    plain_vote: float
+    savings: float
+    log_prior: float
+    margin: float
+
+
+# Held-out rows move each weight from its usual value, as far as its regularisation allows.
+USUAL_WEIGHTS = Terms(
+    log_credit=0.7, credit=-0.3, plain_vote=0.3, savings=0.1, log_prior=-0.1, margin=1.5
+)
+WEIGHTS_WITHOUT_MARGINS = Terms(
+    log_credit=1.0, credit=0.0, plain_vote=0.8, savings=0.15, log_prior=0.0, margin=0.0
+)
+REGULARISATION = Terms(
+    log_credit=10, credit=10, plain_vote=10, savings=100, log_prior=10, margin=10
+)
+
+
+class CreditVote(NamedTuple):
     k: int
-    is_weighted: bool  # if not, each neighbour has one vote, and that is the only term
+    weighted: bool  # if not, each neighbour has one vote, and that is the only term
     plain_k: int
     closeness_power: float
     credit_floor: float
@@ -77,23 +95,11 @@ class Vote(NamedTuple):
     smoothing: float = votes.SMOOTHING
     ineligible_gap: float = INELIGIBLE_GAP
 
-    def store(self) -> Fields:
-        return {
-            "k": self.k,
-            "weighted": self.is_weighted,
-            "plain_k": self.plain_k,
-            "closeness_power": self.closeness_power,
-            "credit_floor": self.credit_floor,
-            "savings_scale": self.savings_scale,
-            "smoothing": self.smoothing,
-            "ineligible_gap": self.ineligible_gap,
-        }
-
     @classmethod
-    def restore(cls, stored: Stored, references: int) -> "Vote":
+    def restore(cls, stored: Stored, references: int) -> "CreditVote":
         return cls(
             k=stored.integer("k", 1, references),
-            is_weighted=stored.flag("weighted"),
+            weighted=stored.flag("weighted"),
             plain_k=stored.integer("plain_k", 1),
             closeness_power=stored.positive("closeness_power"),
             credit_floor=stored.positive("credit_floor"),
@@ -129,18 +135,8 @@ def sift_known(queries: Ragged, rarities: Array) -> tuple[Ragged, Array]:
     return known, shares
 
 
-def store_budget(budget: Budget) -> Fields:
-    return {
-        "postings": budget.postings,
-        "postings_per_phrase": budget.postings_per_phrase,
-        "leaders": budget.leaders,
-        "longest_postings": budget.longest_postings,
-    }
-
-
 def restore_budget(stored: Stored) -> Budget:
-    names = "postings", "postings_per_phrase", "leaders", "longest_postings"
-    return Budget(*(stored.integer(name, 1, _MOST_BUDGET) for name in names))
+    return Budget(*(stored.integer(name, 1, _MAX_BUDGET) for name in Budget._fields))
 
 
 class _Parts(NamedTuple):
@@ -153,28 +149,29 @@ class PhraseKnn(LinearModel):
     index: Index
     labels: Array  # of the references; -1 for one that is left out
     priors: Array  # each class's share of them
-    constants: Constants  # of the costs
+    cost_parameters: CostParameters
     budget: Budget | None  # without one, the search is exact
     metric: str
-    vote: Vote
-    recipe: Recipe | None  # of the margins, if it has them
-    least_value: float
+    vote: CreditVote
+    hyperparameters: Hyperparameters | None  # of the margins, if it has them
+    min_value: float
     weights: Array
     _parts: _Parts | None = None  # a model that is only to be saved never needs them
 
-    regularisation = REGULARISATION
+    regularisation = np.array(REGULARISATION)
     has_neighbours = True
 
     def _fitted_parts(self) -> _Parts:
         classes = len(self.priors)
-        fitted = fit_costs(self.index, self.labels, classes, self.constants)
-        if self.recipe is None:
+        fitted = fit_costs(self.index, self.labels, classes, self.cost_parameters)
+        if self.hyperparameters is None:
             return _Parts(fitted, None)
         values = fitted.costs / np.float32(UNITS_PER_BIT)
-        values += self.least_value * np.sqrt(fitted.rarities.clip(0))
+        values += self.min_value * np.sqrt(fitted.rarities.clip(0))
         labels = one_each(self.labels)
         return _Parts(
-            fitted, Margins.train(self.index, np.sqrt(values), classes, self.recipe, labels)
+            fitted,
+            Margins.train(self.index, np.sqrt(values), classes, self.hyperparameters, labels),
         )
 
     def parts(self) -> _Parts:
@@ -193,7 +190,7 @@ class PhraseKnn(LinearModel):
 
     @property
     def confidence_feature_count(self) -> int:
-        return 3 if self.recipe else 2
+        return 3 if self.hyperparameters else 2
 
     def prepare(self, workers: Workers) -> None:
         prepare_each([self], workers)
@@ -218,11 +215,11 @@ class PhraseKnn(LinearModel):
         vote, classes = self.vote, len(self.priors)
         lengths = queries.phrases.row_lengths()
         known, familiarity = sift_known(queries.phrases, self.costs.rarities)
-        further_terms = self._terms_without_neighbours(known, lengths) if vote.is_weighted else []
+        further_terms = self._terms_without_neighbours(known, lengths) if vote.weighted else []
         found = self.search.find_encoded(queries._replace(phrases=known), vote.k)
         labels = self.labels[found.rows]
         features = [1 - found.distances[:, 0], familiarity]
-        if not vote.is_weighted:
+        if not vote.weighted:
             majority = votes.log_shares(labels, np.ones(labels.shape), classes, vote.smoothing)
             return Evidence(np.array([majority]), np.column_stack(features), familiarity, found)
 
@@ -232,7 +229,7 @@ class PhraseKnn(LinearModel):
         credit = votes.shares(labels, earned, classes)
         plain_vote = votes.shares(labels[:, : vote.plain_k], closeness[:, : vote.plain_k], classes)
         terms = [np.log(credit + vote.credit_floor), credit, plain_vote, *further_terms]
-        if self.recipe:
+        if self.hyperparameters:
             features.append(terms[-1].max(axis=1).clip(-1, 1))
         eligible = Eligible(credit > 0, vote.ineligible_gap)
         return Evidence(np.stack(terms), np.column_stack(features), familiarity, found, eligible)
@@ -253,12 +250,12 @@ class PhraseKnn(LinearModel):
             "distance": "phrase",
             "index": self.index.store(),
             "priors": self.priors,
-            "costs": self.constants.store(),
-            "budget": store_budget(self.budget) if self.budget else None,
+            "costs": self.cost_parameters._asdict(),
+            "budget": self.budget._asdict() if self.budget else None,
             "metric": self.metric,
-            "vote": self.vote.store(),
-            "margins": self.recipe.store() | {"least_value": self.least_value}
-            if self.recipe
+            "vote": self.vote._asdict(),
+            "margins": self.hyperparameters._asdict() | {"least_value": self.min_value}
+            if self.hyperparameters
             else None,
             "weights": self.weights,
         }
@@ -266,24 +263,24 @@ class PhraseKnn(LinearModel):
 
 def restore(stored: Stored, context: Context) -> PhraseKnn:
     references = len(context.reference_labels)
-    vote = Vote.restore(stored.part("vote"), references)
+    vote = CreditVote.restore(stored.part("vote"), references)
     priors = stored.finite("priors", np.float64, context.classes)
     stored.require("priors", priors.min() > 0)
     margins = stored.part("margins") if stored.has("margins") else None
     stored.require(
-        "margins", not margins or (vote.is_weighted and context.classes <= _MOST_MARGIN_CLASSES)
+        "margins", not margins or (vote.weighted and context.classes <= _MAX_MARGIN_CLASSES)
     )
-    terms = len(VOTE_WEIGHTS) + bool(margins) if vote.is_weighted else 1
+    terms = len(Terms._fields) - (margins is None) if vote.weighted else 1
     return PhraseKnn(
         index=Index.restore(stored.part("index"), references),
         labels=context.reference_labels,
         priors=priors,
-        constants=Constants.restore(stored.part("costs")),
+        cost_parameters=CostParameters.restore(stored.part("costs")),
         budget=restore_budget(stored.part("budget")) if stored.has("budget") else None,
         metric=stored.text("metric", METRICS),
         vote=vote,
-        recipe=Recipe.restore(margins, context.classes) if margins else None,
-        least_value=margins.positive("least_value", 1) if margins else LEAST_VALUE,
+        hyperparameters=Hyperparameters.restore(margins, context.classes) if margins else None,
+        min_value=margins.positive("least_value", 1) if margins else MIN_VALUE,
         weights=stored.finite("weights", np.float64, terms),
     )
 
@@ -293,33 +290,30 @@ def build(
 ) -> PhraseKnn:
     settings = training.settings
     rows = int((labelling >= 0).sum())
-    counted = training.labelling_for_sizes(labelling)
-    class_sizes = np.bincount(counted[counted >= 0], minlength=training.classes).clip(1)
+    labels = training.labels[training.labels >= 0]
+    class_sizes = np.bincount(labels, minlength=training.classes).clip(1)
+    scarcity = training.classes / rows
     is_weighted = settings.vote != "majority"
-    recipe = None
-    weights = VOTE_WEIGHTS.copy()
-    if is_weighted and training.classes <= _MOST_MARGIN_CLASSES:
-        recipe = Recipe.usual(
-            len(labelling), training.classes, 1 if len(labelling) > _ONE_PASS_ROWS else 2
-        )
-        scarcity = min(SCARCE_ROWS * training.classes / len(labelling), 1)
-        weights = scarcity * np.append(weights, 0) + (1 - scarcity) * USUAL_WEIGHTS
-    effort = 1 if recipe and not is_thorough else _GREATER_EFFORT
+    has_margins = is_weighted and training.classes <= _MAX_MARGIN_CLASSES
+    hyperparameters = Hyperparameters.usual(len(labels), training.classes, MARGIN_PASSES)
+    usual = USUAL_WEIGHTS if has_margins else WEIGHTS_WITHOUT_MARGINS
+    usual = usual._replace(savings=usual.savings + SAVINGS_PER_SCARCITY * scarcity)
+    weights = np.array(usual if has_margins else usual[:-1])
+    effort = _GREATER_EFFORT if is_thorough or not has_margins else 1
     k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
     budget = Budget(
         *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, LONGEST_POSTINGS))
     )
-    weights[_SAVINGS_TERM] += SAVINGS_PER_SCARCITY * training.classes / rows
     return PhraseKnn(
         index=index,
         labels=labelling,
         priors=class_sizes / class_sizes.sum(),
-        constants=Constants.for_scarcity(training.classes / rows),
+        cost_parameters=CostParameters.for_scarcity(scarcity),
         budget=budget if k <= MOST_K else None,
         metric=settings.metric,
-        vote=Vote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
-        recipe=recipe,
-        least_value=LEAST_VALUE,
+        vote=CreditVote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
+        hyperparameters=hyperparameters if has_margins else None,
+        min_value=MIN_VALUE,
         weights=weights if is_weighted else np.ones(1),
     )
 
@@ -355,5 +349,8 @@ def fit(training: Training) -> Fitted:
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
     training.forget_items_but(folds)
-    prepare_each([*without_each_fold, *[model] * training.will_answer], training.workers)
+    needed_now = list(without_each_fold)
+    if len(training.labels) <= _MAX_PREPARED_ROWS:
+        needed_now.append(model)
+    prepare_each(needed_now, training.workers)
     return model.fitted(training, folds, without_each_fold)

@@ -8,7 +8,7 @@ import numpy as np
 from ncdcli.core.arrays import Array
 from ncdcli.core.settings import Settings
 
-MOST_K = 20  # tuned with gzip: see `scripts/tune.py`
+MAX_K = 20  # tuned with gzip: see `scripts/tune.py`
 SMOOTHING = 0.1  # of one whole vote, which all classes share so that each has a finite score
 _TINY = 1e-300  # to divide by, in place of zero
 _TIE_DECIMALS = 9  # shares that agree so far are tied, whatever order they were summed in
@@ -16,7 +16,7 @@ _TIE_DECIMALS = 9  # shares that agree so far are tied, whatever order they were
 
 def k_for(settings: Settings, references: int) -> int:
     """By default a quarter of the root of the number of references, up to a limit."""
-    usual = min(max(round(references**0.5 / 4), 1), MOST_K, settings.shortlist or references)
+    usual = min(max(round(references**0.5 / 4), 1), MAX_K, settings.shortlist or references)
     return min(settings.k or usual, references)
 
 

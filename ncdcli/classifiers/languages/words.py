@@ -22,7 +22,7 @@ IS_CAPITAL = 1 << 24
 STANDS_ALONE = 1 << 25  # a Chinese character is a word by itself
 IS_SILENT = 1 << 26  # a mark that writers may leave out, which neither counts nor ends a word
 
-_MOST_BYTES = 1 << 16  # of a text are read; a page would be enough
+_MAX_BYTES = 1 << 16  # of a text are read; a page would be enough
 _CODE_POINTS = 0x110000
 _KEY_BITS = 32  # a word is taken for one of a million others once in 4,000 times
 
@@ -42,7 +42,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 def prose(item: Item) -> str:
     """An item's text, without links, addresses, handles, hashtags and tags."""
-    data = content(item, _MOST_BYTES)
+    data = content(item, _MAX_BYTES)
     text = data.decode(errors="replace")
     return _MARKUP.sub(" ", text) if _MAY_BE_MARKUP.search(data) else text
 

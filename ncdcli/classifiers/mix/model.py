@@ -9,7 +9,7 @@ import numpy as np
 from ncdcli.classifiers.base import Context, Fitted
 from ncdcli.classifiers.knn import phrase as knn
 from ncdcli.classifiers.linear import Evidence, LinearModel
-from ncdcli.classifiers.margins import Margins, Recipe, one_each
+from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.ppm import model as ppm
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.quoting import quote_phrases
@@ -20,9 +20,9 @@ from ncdcli.parallel.workers import Workers
 
 # The means of the weights that the training rows of the benchmark sets choose.
 _OWN_WEIGHTS = [1.0, 0.1, -0.1]  # of the margins, PPM's lead, and its bias for a class's bytes
-_VOTE_WEIGHTS = np.array([0.6, -0.3, 0.35, 0.0, -0.1, 1.0])
-
-SCARCE_ROWS = 5  # in a class; with so few the margins know little. Tuned: see `scripts/tune.py`
+_VOTE_WEIGHTS = knn.Terms(
+    log_credit=0.6, credit=-0.3, plain_vote=0.35, savings=0.0, log_prior=-0.1, margin=1.0
+)
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Mix(LinearModel):
     weights: Array
 
     regularisation = np.array([10.0, 30.0, 30.0, *knn.REGULARISATION])
-    never_negative = (1,)  # the class that codes a text best must not lose by it
+    main_terms = 2  # the class that codes a text best must not lose by it
     has_neighbours = True
 
     @property
@@ -79,13 +79,6 @@ def restore(stored: Stored, context: Context) -> Mix:
     )
 
 
-def _usual_weights(training: Training, vote_alone: Array) -> Array:
-    """The scarcer the rows, the more the vote keeps the weights that it would have alone."""
-    scarcity = min(SCARCE_ROWS * training.classes / len(training.items), 1)
-    in_mix = _VOTE_WEIGHTS[: len(vote_alone)]
-    return np.r_[_OWN_WEIGHTS, in_mix + scarcity * (vote_alone - in_mix)]
-
-
 def fit(training: Training) -> Fitted:
     folds = training.folds()
     labellings = training.labellings(folds)
@@ -93,11 +86,11 @@ def fit(training: Training) -> Fitted:
     votes = knn.build_each(training, labellings, is_thorough=True)
     knn.prepare_each(votes, training.workers)
     index = votes[0].index
-    recipe = Recipe.usual(len(training.items), training.classes)
-    train = partial(Margins.train, index, index.rarities(), training.classes, recipe)
+    hyperparameters = Hyperparameters.usual(len(training.items), training.classes)
+    train = partial(Margins.train, index, index.rarities(), training.classes, hyperparameters)
     lists = list(map(one_each, labellings))
     margins = training.workers.map(train, lists, "training margins", releases_gil=True)
-    weights = _usual_weights(training, votes[0].weights)
+    weights = np.array([*_OWN_WEIGHTS, *_VOTE_WEIGHTS[: len(votes[0].weights)]])
     parts = zip(margins, codes, votes, strict=True)
     model, *without_each_fold = (Mix(*three, weights) for three in parts)
     return model.fitted(training, folds, without_each_fold)

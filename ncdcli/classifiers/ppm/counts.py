@@ -21,7 +21,7 @@ from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import kernel, u64
 
 DISCOUNT = 0.85  # tuned: see `scripts/tune.py`
-MOST_ORDER = 6  # a byte, its context and a marker fill 64 bits
+MAX_ORDER = 6  # a byte, its context and a marker fill 64 bits
 
 _START = 0x0B0B0B0B0B0B0B0B  # the context before a text; folded text holds neither of these bytes
 _END = 0x0A

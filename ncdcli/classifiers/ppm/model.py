@@ -10,7 +10,7 @@ from ncdcli.classifiers.base import Context, Fitted
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.code_lengths import CodeLengths, Scales, log_shares
 from ncdcli.classifiers.linear import Evidence, LinearModel
-from ncdcli.classifiers.ppm.counts import MOST_ORDER, Weights, estimate, keys_of, windows_of
+from ncdcli.classifiers.ppm.counts import MAX_ORDER, Weights, estimate, keys_of, windows_of
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.quoting import BINARY_PIECE_BYTES, quote_bytes
 from ncdcli.compressors.phrase.scheme import LOCATED_BYTES, normalised
@@ -114,12 +114,12 @@ class Ppm(LinearModel):
             "biases": self.biases,
             "weights": self.weights,
             "familiar_ngram": self.familiar_ngram,
-            "scales": self.scales.store(),
+            "scales": self.scales._asdict(),
         }
 
 
 def restore(stored: Stored, context: Context) -> Ppm:
-    order = stored.integer("order", 0, MOST_ORDER)
+    order = stored.integer("order", 0, MAX_ORDER)
     keys = stored.array("keys", np.uint64, ANY)
     stored.require("keys", (keys[:-1] < keys[1:]).all())
     return Ppm(
@@ -149,7 +149,7 @@ def build(training: Training, labelling: Array) -> Ppm:
     classes = training.workers.map(
         task, training.by_class(labelling), "counting", releases_gil=True
     )
-    return Ppm.merge(order, alphabet, list(classes), log_shares(training, labelling))
+    return Ppm.merge(order, alphabet, list(classes), log_shares(training))
 
 
 def fit(training: Training) -> Fitted:

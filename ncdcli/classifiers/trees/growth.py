@@ -20,10 +20,10 @@ START, STOP, DEPTH, SPLIT, CHILD = range(5)
 _CELL_MASK = 0xFFFFFFFF  # an entry is candidate << 32 | cell
 
 
-class Limits(NamedTuple):
+class GrowthLimits(NamedTuple):
     min_leaf: int
     depth: int
-    least_gain: float  # nats that a split must save over all of its rows
+    min_gain: float  # nats that a split must save over all of its rows
 
 
 class _Data(NamedTuple):
@@ -108,11 +108,11 @@ def _split_entropy(total: int, part: int, x_log_x: Array) -> float:
 
 @helper
 def _best_split(
-    size: int, live: int, limits: Limits, cells: Ragged, counts: _Counts, x_log_x: Array
+    size: int, live: int, limits: GrowthLimits, cells: Ragged, counts: _Counts, x_log_x: Array
 ) -> tuple[int, int]:
     """The best candidate or -1, the first of equals, and how many are still live."""
     best = -1
-    best_gain = limits.least_gain
+    best_gain = limits.min_gain
     still_live = 0
     for candidate in counts.live[:live]:
         holding = i64(counts.by_candidate[u64(candidate)])
@@ -144,7 +144,7 @@ def _partition(rows: Array, holders: Array, child: int, sent_to: Array) -> int:
 
 @kernel
 def _grow(
-    data: _Data, limits: Limits, counts: _Counts, scratch: _Scratch, rows: Array, nodes: Array
+    data: _Data, limits: GrowthLimits, counts: _Counts, scratch: _Scratch, rows: Array, nodes: Array
 ) -> int:
     """Fill `nodes`, reorder `rows` to suit them, and return the number of nodes.
 
@@ -205,7 +205,7 @@ def _listed(postings: Ragged, chosen: Array, labelling: Array, classes: int) -> 
 
 
 def grow(
-    postings: Ragged, chosen: Array, labelling: Array, classes: int, limits: Limits
+    postings: Ragged, chosen: Array, labelling: Array, classes: int, limits: GrowthLimits
 ) -> tuple[Array, Array]:
     """A tree over the `chosen` substrings: its nodes, and the rows that their ranges refer to."""
     data = _listed(postings, chosen, labelling, classes)

@@ -4,7 +4,7 @@ import math
 
 from ncdcli.classifiers.base import Fitted, Scores
 from ncdcli.classifiers.training import Training
-from ncdcli.classifiers.trees.grower import Grower, Plan
+from ncdcli.classifiers.trees.grower import Grower, TreeSpec
 from ncdcli.classifiers.trees.model import restore
 
 __all__ = ["fit", "restore"]
@@ -17,8 +17,8 @@ SPLIT_COST = 0.8
 def fit(training: Training) -> Fitted:
     folds = training.folds()
     grower = Grower(training)
-    least_gain = SPLIT_COST * math.log(len(training.items))
-    whole, *others = (Plan(labelling, least_gain) for labelling in training.labellings(folds))
+    min_gain = SPLIT_COST * math.log(len(training.items))
+    whole, *others = (TreeSpec(labelling, min_gain) for labelling in training.labellings(folds))
     scores: list[Scores] = []
     if folds:
         without_each_fold = grower.forest(others)

@@ -1,7 +1,7 @@
-"""A method's model, with a pupil that has learnt from guessed labels too.
+"""A method's model, with a student that has learnt from guessed labels too.
 
-A query may be one of the unlabelled texts. The pupil would then only repeat its guess, and be sure
-of it. So such a query is put to a pupil that has seen only the other half of the texts.
+A query may be one of the unlabelled texts. The student would then only repeat its guess, and be
+sure of it. So such a query is put to a student that has seen only the other half of the texts.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,25 +27,25 @@ from ncdcli.core.settings import Settings
 from ncdcli.core.stored import ANY, Fields, Stored
 from ncdcli.parallel.workers import Workers
 
-# Of the method's score and the pupil's: with the fewest labels, and with many.
+# Of the method's score and the student's: with the fewest labels, and with many.
 _SCARCE_WEIGHTS = np.array([0.3, 0.45])
 _AMPLE_WEIGHTS = np.array([0.6, 0.3])
 _REGULARISATION = np.array([20.0, 60.0])
 _AMPLE_ROWS = 100  # in a class
-_FOLD_TEXTS = 6000  # that the pupil of a held-out fold learns from, to save time
+_FOLD_TEXTS = 6000  # that the student of a held-out fold learns from, to save time
 _BYTES_A_CELL = 40  # of texts times classes
 
 
-def _joined(own: Scores, pupils: Scores, weights: Array) -> Scores:
-    by_class = weighted_sum(np.array([own.by_class, pupils.by_class]), weights)
-    return own._replace(by_class=by_class, familiarity=pupils.familiarity)
+def _joined(own: Scores, students: Scores, weights: Array) -> Scores:
+    by_class = weighted_sum(np.array([own.by_class, students.by_class]), weights)
+    return own._replace(by_class=by_class, familiarity=students.familiarity)
 
 
 @dataclass
-class Taught(Model):
+class SemiSupervised(Model):
     model: Model
-    pupil: PhraseKnn
-    labelled: int  # of the pupil's rows, which come first
+    student: PhraseKnn
+    labelled: int  # of the student's rows, which come first
     weights: Array
 
     def __post_init__(self) -> None:
@@ -62,60 +62,60 @@ class Taught(Model):
     @cached_property
     def _halves(self) -> list[PhraseKnn]:
         """Texts are dealt by the id of the phrase that stands for the whole, which copies share."""
-        offsets, ids = self.pupil.index.rows
+        offsets, ids = self.student.index.rows
         sides = ids[offsets[1:] - 1] % 2
         sides[: self.labelled] = -1
-        labellings = [np.where(sides == side, -1, self.pupil.labels) for side in range(2)]
-        return list(map(self.pupil.with_labels, labellings))
+        labellings = [np.where(sides == side, -1, self.student.labels) for side in range(2)]
+        return list(map(self.student.with_labels, labellings))
 
     def prepare(self, workers: Workers) -> None:
         self.model.prepare(workers)
-        self.pupil.prepare(workers)
+        self.student.prepare(workers)
 
     def check(self, items: Sequence[Item]) -> None:
         self.model.check(items)
 
     def estimated_ns(self, nbytes: int) -> int:
-        return self.model.estimated_ns(nbytes) + self.pupil.estimated_ns(nbytes)
+        return self.model.estimated_ns(nbytes) + self.student.estimated_ns(nbytes)
 
     def score(self, items: Sequence[Item]) -> Scores:
         own = self.model.score(items)
-        offsets, ids = self.pupil.index.sketch(items).phrases
+        offsets, ids = self.student.index.sketch(items).phrases
         whole_ids = ids[offsets[1:] - 1]
         sides = np.where(whole_ids < 0, -1, whole_ids % 2)
-        pupils = own._replace(
+        students = own._replace(
             by_class=np.empty(own.by_class.shape), familiarity=np.empty(len(items))
         )
         for side in np.unique(sides).tolist():
-            pupil = self.pupil if side < 0 else self._halves[side]
+            student = self.student if side < 0 else self._halves[side]
             rows = np.flatnonzero(sides == side)
-            some = pupil.score([items[row] for row in rows.tolist()])
-            pupils.by_class[rows], pupils.familiarity[rows] = some.by_class, some.familiarity
-        return _joined(own, pupils, self.weights)
+            some = student.score([items[row] for row in rows.tolist()])
+            students.by_class[rows], students.familiarity[rows] = some.by_class, some.familiarity
+        return _joined(own, students, self.weights)
 
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
-        pupil = self.pupil
-        return pupil.explain(item, label, pupil.search.find([item], pupil.vote.k).rows[0])
+        student = self.student
+        return student.explain(item, label, student.search.find([item], student.vote.k).rows[0])
 
     def rules(self, labels: Sequence[str]) -> Iterator[str]:
         return self.model.rules(labels)
 
     def store(self) -> Fields:
-        pupil = {
+        student = {
             "labelled": self.labelled,
-            "guesses": self.pupil.labels,
-            "knn": self.pupil.store(),
+            "guesses": self.student.labels,
+            "knn": self.student.store(),
             "weights": self.weights,
         }
-        return self.model.store() | {"pupil": pupil}
+        return self.model.store() | {"pupil": student}  # its name in saved models
 
 
-def restore(model: Model, stored: Stored, context: Context) -> Taught:
+def restore(model: Model, stored: Stored, context: Context) -> SemiSupervised:
     guesses = stored.bounded("guesses", np.int32, ANY, least=0, below=context.classes)
-    pupil = knn.restore(stored.part("knn"), context._replace(reference_labels=guesses))
-    stored.require("knn", pupil.vote.is_weighted and pupil.index.rows.row_lengths().min() > 0)
+    student = knn.restore(stored.part("knn"), context._replace(reference_labels=guesses))
+    stored.require("knn", student.vote.weighted and student.index.rows.row_lengths().min() > 0)
     weights = stored.finite("weights", np.float64, len(_SCARCE_WEIGHTS))
-    return Taught(model, pupil, stored.integer("labelled", 1, len(guesses)), weights)
+    return SemiSupervised(model, student, stored.integer("labelled", 1, len(guesses)), weights)
 
 
 class _Pool:
@@ -129,12 +129,12 @@ class _Pool:
         self._index = Index.build(items, Scheme.choose(items, records.kind), training.workers)
         self._spreader = Spreader(records, self._index, training.workers)
 
-    def pupil(self, teacher: PhraseKnn) -> PhraseKnn:
+    def student(self, teacher: PhraseKnn) -> PhraseKnn:
         """Of the labelled rows, it sees only those that the teacher has seen."""
         training = self._training
         rows = np.arange(len(training.items))
         teacher.prepare(training.workers)
-        hints = Scores.join(training.ask(teacher, teacher.score, rows)).by_class
+        hints = Scores.join(teacher.ask(teacher.score, training, rows)).by_class
         labelling = np.pad(teacher.labels, (0, len(rows) - len(teacher.labels)), constant_values=-1)
         guesses = self._spreader.guesses(labelling, hints)
         guesses[np.flatnonzero(teacher.labels < 0)] = -1
@@ -157,12 +157,12 @@ def _held_out_scores(
     training: Training, pool: _Pool, folds: list[Array], teachers: list[PhraseKnn]
 ) -> Iterator[Scores]:
     for fold, teacher in zip(folds, teachers, strict=True):
-        pupil = pool.pupil(teacher)
-        pupil.prepare(training.workers)
-        yield from training.ask(pupil, pupil.score, fold)
+        student = pool.student(teacher)
+        student.prepare(training.workers)
+        yield from student.ask(student.score, training, fold)
 
 
-def taught(fitted: Fitted, training: Training, unlabelled: Records) -> Fitted:
+def with_unlabelled(fitted: Fitted, training: Training, unlabelled: Records) -> Fitted:
     texts = _new_texts(unlabelled, training)
     note(f"{unlabelled.source}: {len(texts):,} unlabelled texts")
     if not texts:
@@ -173,16 +173,18 @@ def taught(fitted: Fitted, training: Training, unlabelled: Records) -> Fitted:
     training = replace(training, settings=Settings(seed=training.settings.seed))
     teacher, *fold_teachers = knn.build_each(training, training.labellings(fitted.folds))
     pool = _Pool(training, texts)
-    model = Taught(fitted.model, pool.pupil(teacher), len(training.items), _usual_weights(training))
+    model = SemiSupervised(
+        fitted.model, pool.student(teacher), len(training.items), _usual_weights(training)
+    )
     if not fitted.folds:
         return fitted._replace(model=model)
 
     if len(texts) > _FOLD_TEXTS:
         chosen = np.random.default_rng(training.settings.seed).permutation(len(texts))[:_FOLD_TEXTS]
         pool = _Pool(training, [texts[row] for row in chosen.tolist()])
-    pupils = Scores.join(_held_out_scores(training, pool, fitted.folds, fold_teachers))
+    students = Scores.join(_held_out_scores(training, pool, fitted.folds, fold_teachers))
     own = Scores.join(fitted.held_out_scores)
     truth = training.labels[np.concatenate(fitted.folds)]
-    terms = np.array([own.by_class, pupils.by_class])
+    terms = np.array([own.by_class, students.by_class])
     model.weights = fit_weights(terms, truth, model.weights, _REGULARISATION).clip(0)
-    return Fitted(model, fitted.folds, [_joined(own, pupils, model.weights)])
+    return Fitted(model, fitted.folds, [_joined(own, students, model.weights)])

@@ -88,7 +88,7 @@ def hash_of_span(text: Array, start: int, length: int, salt: int) -> np.uint64:
 
 @helper
 def _bucket(code: np.uint64) -> int:
-    """From the middle bits. Sampling uses the highest, and a short span varies the lowest little."""
+    """From the middle bits: sampling uses the highest, and short spans share the lowest."""
     return i64(code >> u64(32)) & (BLEND_STEPS - 1)
 
 

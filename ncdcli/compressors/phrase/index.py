@@ -16,7 +16,7 @@ from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.workers import Workers
 
 _LONGEST_STRIDE = 0x7FFF  # what `invert_thinly` can hold
-_MOST_THIN_POSTINGS = 2**31 - 1  # likewise
+_MAX_THIN_POSTINGS = 2**31 - 1  # likewise
 
 
 class _Rows:
@@ -124,7 +124,7 @@ class Index:
         if most not in self._thinned:
             strides = ((self.frequencies + (most - 1)) // most).clip(1, _LONGEST_STRIDE)
             offsets = offsets_of((self.frequencies + strides - 1) // strides)
-            if offsets[-1] >= _MOST_THIN_POSTINGS:
+            if offsets[-1] >= _MAX_THIN_POSTINGS:
                 raise DataError(
                     "more than the limit of two billion phrases in all; use fewer items"
                 )

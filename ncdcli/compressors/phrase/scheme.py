@@ -29,7 +29,7 @@ LONG_TEXT_STEM = 5  # does nearly as well as n-grams in a long text, with a sixt
 RICH_NGRAMS = (3, 4, 6)  # for `mix`, which spends more time for accuracy
 RICH_COLLECTION_BYTES = 4_000_000  # more text has words enough
 
-BINARY_NGRAM = 6  # an instruction or two: too long to recur by chance, and short records share it
+BINARY_NGRAM = 5  # about an instruction; short records share few that are longer
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
 
 _KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
@@ -37,9 +37,9 @@ _FLANK = 20  # longer sees more of close genomes, and shorter reaches further
 _USUAL_SPREAD = 1.3  # of the lengths of related genomes
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
-_SMALLEST_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
+_MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
 LARGEST_CAP = 1 << 16
-_FEWEST_SAMPLED = 128  # as a cap; it estimates a share to about 5%
+_MIN_SAMPLED = 128  # as a cap; it estimates a share to about 5%
 
 _THINNED_LEVEL = 2  # a phrase for about every word, so that no changed word goes unseen
 LEVELS = 64  # a hash has no more bits to sample by
@@ -169,7 +169,7 @@ class Scheme:
     @classmethod
     def choose(cls, items: Sequence[Item], kind: Kind, uncut_bytes: float = 0) -> "Scheme":
         """The scheme for a collection. For passages, give the mean length of their references."""
-        cap = min(max(_INDEX_PHRASES // len(items), _SMALLEST_CAP), LARGEST_CAP)
+        cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), LARGEST_CAP)
         if kind is Kind.BINARY:
             return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
         if kind.is_sequence:
@@ -178,7 +178,7 @@ class Scheme:
         return cls(cap=cap)._of_text(items, SHORT_TEXT_NGRAMS, SMALL_COLLECTION_BYTES)
 
     def _of_text(self, items: Sequence[Item], ngrams: Sequence[int], small_bytes: int) -> "Scheme":
-        """N-grams give way to stems gradually, from the size of a small collection to twice that."""
+        """N-grams gradually give way to stems, between a small collection and twice its size."""
         small_bytes = max(small_bytes, SHORT_TEXT_BYTES * len(items))
         blend = round(kernels.BLEND_STEPS * (2 - total_bytes(items) / small_bytes))
         if blend >= kernels.BLEND_STEPS:
@@ -261,22 +261,22 @@ class Scheme:
         )
 
     @property
-    def _most_per_byte(self) -> int:
+    def _max_per_byte(self) -> int:
         """Of the phrases that start at one byte. Two are a stem and a piece of a long word."""
         return len(self.ngrams) + self.words + 2
 
     def _caps(self, sizes: Array) -> Array:
         if not self.bytes_per_phrase:
             return np.full(len(sizes), self.cap)
-        return (sizes // self.bytes_per_phrase).clip(min(_FEWEST_SAMPLED, self.cap), self.cap)
+        return (sizes // self.bytes_per_phrase).clip(min(_MIN_SAMPLED, self.cap), self.cap)
 
-    def _least_levels(self, sizes: Array) -> Array:
+    def _min_levels(self, sizes: Array) -> Array:
         is_thinned = sizes >= (self.thinned_from or np.inf)
         return is_thinned * np.uint8(self.thinned_level)
 
     def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
         sizes = np.array(list(map(len, items)), np.int64)
-        caps, levels = self._caps(sizes), self._least_levels(sizes)
+        caps, levels = self._caps(sizes), self._min_levels(sizes)
         found = kmers.sketch(items, alphabet, self.ngrams[0], self.flank, caps, levels)
         return Sketches(
             found.hashes, found.levels, found.known, found.flanked if self.flank else None
@@ -285,16 +285,16 @@ class Scheme:
     def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)
         sizes = texts.row_lengths() + 2  # folding adds a blank at each end
-        caps, levels = self._caps(sizes), self._least_levels(sizes)
-        most_in_cut = 2 * kernels.CHUNK * self._most_per_byte  # its last token may be a chunk long
-        most_in_sketch = np.minimum(sizes * self._most_per_byte, caps + most_in_cut) + 1
-        set_slots = 1 << (2 * int(most_in_sketch.max(initial=32))).bit_length()
+        caps, levels = self._caps(sizes), self._min_levels(sizes)
+        max_in_cut = 2 * kernels.CHUNK * self._max_per_byte  # its last token may be a chunk long
+        max_in_sketch = np.minimum(sizes * self._max_per_byte, caps + max_in_cut) + 1
+        set_slots = 1 << (2 * int(max_in_sketch.max(initial=32))).bit_length()
         scratch = kernels.Scratch(
             folded=np.empty(PADDING + (sizes.max(initial=0) if self.folded else 0), np.uint8),
-            found=_room_for(most_in_cut),
+            found=_room_for(max_in_cut),
             seen=np.empty(set_slots, np.uint64),
         )
-        out = Ragged(np.zeros(len(items) + 1, np.int64), np.empty(most_in_sketch.sum(), np.uint64))
+        out = Ragged(np.zeros(len(items) + 1, np.int64), np.empty(max_in_sketch.sum(), np.uint64))
         kernels.sketch(texts, self.folded, self._rules(), caps, scratch, out, levels)
         out.values.resize(out.offsets[-1], refcheck=False)
         return Sketches(out, levels)
@@ -317,7 +317,7 @@ class Scheme:
         head = _prepared(content(item, LOCATED_BYTES), self.folded, self.unaccented)
         texts = normalised([head], self.folded)
         size = texts.offsets[-1]
-        found = _room_for(size * self._most_per_byte + 1)
+        found = _room_for(size * self._max_per_byte + 1)
         count, _ = kernels.cut(
             texts.values, size, 0, size, self._rules(), kernels.ALL_HASHES, found
         )
