@@ -31,8 +31,8 @@ def accuracy(records: Records, **options: Any) -> float:
     return ncdcli.cross_validate(records, folds=3, **options).accuracy
 
 
-def few_shot_accuracy(records: Records, **options: Any) -> float:
-    return ncdcli.cross_validate(records, shots=5, trials=3, **options).accuracy
+def few_shot_accuracy(records: Records, shots: int = 5, **options: Any) -> float:
+    return ncdcli.cross_validate(records, shots=shots, trials=3, **options).accuracy
 
 
 def unlabelled_accuracy(records: Records) -> float:
@@ -82,12 +82,10 @@ CONSTANTS = [
     *constants(
         "compressors.phrase.scheme",
         accuracy,
-        SHORT_TEXT_BYTES=[80, 320],
+        SHORT_TEXT_BYTES=[60, 240],
         SMALL_COLLECTION_BYTES=[100_000, 2_000_000],
         SHORT_TEXT_NGRAMS=[(4,), (3, 4, 5)],
-        SHORT_TEXT_WORDS=[1, 2],
         LONG_TEXT_STEM=[4, 6],
-        LONG_TEXT_WORDS=[1, 3],
     ),
     *constants(
         "classifiers.knn.costs",
@@ -115,10 +113,10 @@ CONSTANTS = [
         LEADERS=[23, 60],
         LONGEST_POSTINGS=[125, 4000],
         MIN_VALUE=[0.01, 0.2],
+        MARGIN_PASSES=[1, 3],
     ),
-    *constants(
-        "classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 6], SCARCE_ROWS=[0, 5]
-    ),
+    *constants("classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 2]),
+    *constants("classifiers.margins", accuracy, MANY_ROWS=[0, 1_000_000]),
     *constants(
         "classifiers.unlabelled.spreading",
         unlabelled_accuracy,
@@ -130,7 +128,15 @@ CONSTANTS = [
     ),
     *constants("classifiers.knn.codec", with_gzip, CLOSENESS_POWER=[2, 16]),
     *constants("classifiers.knn.votes", with_gzip, MAX_K=[5, 10]),
-    *constants("classifiers.passages", accuracy_from_books, TEXT_BYTES=[200, 2000]),
+    *constants(
+        "classifiers.passages",
+        accuracy_from_books,
+        MAX_PAGE_BYTES=[600, 3000],
+        LINE_BYTES=[100, 400],
+    ),
+    *constants(
+        "classifiers.passages", partial(few_shot_accuracy, shots=2), MIN_PAGE_BYTES=[300, 1500]
+    ),
     *constants("classifiers.ppm.model", of_method("ppm"), ORDER=[3, 5]),
     *constants("classifiers.ppm.counts", of_method("ppm"), DISCOUNT=[0.7, 0.95]),
     *constants(
@@ -141,15 +147,12 @@ CONSTANTS = [
         BIAS=[0.01, 1.0],
     ),
     *constants(
-        "classifiers.mix.model", partial(few_shot_accuracy, method="mix"), SCARCE_ROWS=[0, 2]
-    ),
-    *constants(
         "classifiers.dictionaries",
         of_method("dict"),
         LEVEL=[3, 12],
         MIN_MATCH=[4, 6],
         SEARCH_LOG=[3, 8],
-        LONG_TEXT_BYTES=[500, 5000],
+        DICTIONARIES=[2, 5],
         FINALISTS=[2, 100],
     ),
     *constants("classifiers.trees.tree", of_method("tree"), SPLIT_COST=[0.01, 1.6]),

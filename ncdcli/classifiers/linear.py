@@ -32,7 +32,7 @@ class Eligible(NamedTuple):
 class Evidence(NamedTuple):
     """What a model finds out about some queries, before it is weighed."""
 
-    terms: Array  # (terms, queries, classes)
+    terms: Array  # (terms, queries, classes); the first is the method's main one
     confidence_features: Array
     familiarity: Array
     neighbours: Neighbours | None = None
@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
 class LinearModel(Model):
     weights: Array  # of the terms; the usual ones until they are fitted
     regularisation: ClassVar[Array]  # how firmly each weight keeps to its usual value
-    main_terms: ClassVar[int] = 1  # the first few, which can only speak for a class
+    never_negative: ClassVar[tuple[int, ...]] = ()  # terms that can only speak for a class
 
     @abstractmethod
     def evidence(self, items: Sequence[Item]) -> Evidence: ...
@@ -58,6 +58,13 @@ class LinearModel(Model):
     def score(self, items: Sequence[Item]) -> Scores:
         return self._weigh(self.evidence(items))
 
+    def _best_weights(self, terms: Array, truth: Array) -> Array:
+        usual = self.weights
+        weights = fit_weights(terms, truth, usual, self.regularisation[: len(usual)])
+        for term in self.never_negative:
+            weights[term] = max(weights[term], 0)
+        return weights if weights[0] > _MIN_MAIN_WEIGHT * usual[0] else usual
+
     def fitted(
         self, training: Training, folds: list[Array], without_each_fold: Iterable["LinearModel"]
     ) -> Fitted:
@@ -67,8 +74,5 @@ class LinearModel(Model):
             blocks += model.ask(model.evidence, training, fold)
         if folds and len(self.weights) > 1:
             terms = np.concatenate([block.terms for block in blocks], axis=1)
-            truth, usual = training.labels[np.concatenate(folds)], self.weights
-            self.weights = fit_weights(terms, truth, usual, self.regularisation[: len(usual)])
-            main = slice(self.main_terms)
-            self.weights[main] = np.maximum(self.weights[main], _MIN_MAIN_WEIGHT * usual[main])
+            self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])
         return Fitted(self, folds, list(map(self._weigh, blocks)))

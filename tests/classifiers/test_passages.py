@@ -12,6 +12,7 @@ from support import corpus, lines, opposite, tsv
 
 import ncdcli
 from ncdcli.classifiers import passages
+from ncdcli.core.lists import are_lists, paragraph_lengths
 from ncdcli.core.records import Records
 
 
@@ -63,7 +64,7 @@ def test_a_neighbour_names_its_file_and_lines(ncd, books):
     nearest = json.loads(ncd(*job, input=" ".join(text[500:502])).out)["neighbours"][0]["id"]
     path, place = nearest.split(":")
     first, last = map(int, place.split("-"))
-    assert path == "books/c2/1.txt" and first <= 502 and 501 <= last < first + 15
+    assert path == "books/c2/1.txt" and first <= 502 and 501 <= last < first + 25
     whole = json.loads(ncd(*job, "--no-cut", input=text[500]).out)["neighbours"]
     assert all(":" not in near["id"] for near in whole)
 
@@ -126,7 +127,7 @@ def test_one_class_of_one_file_beside_many_small_ones():
     assert ncdcli.evaluate(classifier, *corpus(150, seed=1, classes=3)).accuracy > 0.9
 
 
-def test_a_named_compressor_cuts_only_lone_files():
+def test_a_named_compressor_cuts_only_one_file_a_class():
     texts, labels = corpus(8, length=1500)
     [answer] = ncdcli.train(texts, labels, compressor="gzip").predict(texts[:1], explain=True)
     assert answer.neighbours[0].id == "1"
@@ -144,6 +145,83 @@ def test_cutting_loses_no_text_and_splits_no_character(seed):
     assert len(cut.items) > 2
     for text, parts in zip(texts, by_class(cut.items, cut.labels).values(), strict=True):
         assert "".join("".join(map(bytes.decode, parts)).split()) == "".join(text.split())
+
+
+def cut_of(texts, labels):
+    items = [text.encode() for text in texts]
+    return passages.cut(Records(list(map(str, range(len(items)))), items, labels, whole_files=True))
+
+
+def novel(seed):
+    """Short lines of dialogue among long paragraphs."""
+    rng = random.Random(seed)
+    words = " ".join(corpus(2000, seed)[0]).split()
+    return [" ".join(rng.choices(words, k=rng.choice([3, 5, 8, 30, 150]))) for _ in range(300)]
+
+
+@pytest.mark.parametrize("between", ["\n", "\n\n", "\r\n"])
+@pytest.mark.parametrize("width", [70, 10_000], ids=["wrapped", "unwrapped"])
+def test_a_novel_gives_pages_however_it_is_laid_out(between, width):
+    books = [between.join(textwrap.fill(text, width) for text in novel(seed)) for seed in range(2)]
+    assert 1000 < np.mean(list(map(len, cut_of(books, ["a", "b"]).items))) <= 1500
+
+
+def test_passages_grow_smoothly_with_the_paragraphs():
+    def lines_a_passage(width):
+        return 1200 / len(cut_of([lines(["x," * (width // 2)] * 600)] * 2, ["a", "b"]).items)
+
+    widths = [50, 200, 280, 290, 340, 350, 500, 1400]
+    assert list(map(lines_a_passage, widths)) == [1, 1, 1, 2, 2, 3, 2, 1]
+
+
+def test_small_classes_have_shorter_pages():
+    def usual_length(words):
+        return np.median(list(map(len, cut_of(["word " * words] * 2, ["a", "b"]).items)))
+
+    assert [usual_length(words) for words in (500, 1000, 5000)] == [604, 1004, 1504]
+
+
+@pytest.mark.parametrize(
+    ("files", "length", "is_cut"), [(9, 3, 0), (9, 4, 1), (100, 10, 0), (100, 11, 1)]
+)
+def test_files_are_cut_past_the_root_of_their_number(files, length, is_cut):
+    cut = cut_of([lines(["an example"] * length)] * 2 * files, ["a", "b"] * files)
+    assert len(cut.items) == 2 * files * (length if is_cut else 1)
+
+
+@pytest.mark.parametrize(("length", "count"), [(10, 9), (11, 19)])
+def test_one_class_is_cut_alone_past_ten_times_that(length, count):
+    texts = [lines(["an example"] * length), *["an example"] * 8]
+    assert len(cut_of(texts, ["a", *"bc" * 4]).items) == count
+
+
+def test_a_class_of_short_files_is_cut_with_the_rest():
+    texts = [lines(["an example"] * length) for length in (9, 9, 2, 2, 2, 2, 2)]
+    assert len(cut_of(texts, list("abccccc")).items) == 28
+
+
+@pytest.mark.parametrize(("length", "count"), [(8000, 2), (8001, 8)])
+def test_a_genome_is_cut_past_8_kb(length, count):
+    genomes = ["".join(random.Random(seed).choices("ACGT", k=length)) for seed in range(2)]
+    assert len(cut_of(genomes, ["a", "b"]).items) == count
+
+
+@pytest.mark.parametrize(("pictures", "count"), [(2, 22), (3, 5)])
+def test_nothing_is_cut_among_mostly_binary_files(pictures, count):
+    texts = [lines(["an example"] * 10)] * 2 + ["\0\1\n" * 50] * pictures
+    assert len(cut_of(texts, list("ababa")[: len(texts)]).items) == count
+
+
+def test_source_files_stay_whole():
+    function = "def f(x):\n" + "    x = step(x) + 1\n" * 20 + "\n"
+    assert len(cut_of(["import a\n" + function * 8] * 16, ["a", "b"] * 8).items) == 16
+
+
+def test_paragraphs_are_lines_unless_wrapped_or_indented():
+    assert paragraph_lengths(b" one\n\n two\n   three\n four") == [5, 14, 6]
+    for width, count in ((39, 4), (40, 1), (130, 1), (131, 4)):
+        assert len(paragraph_lengths(lines(["a " + "x" * (width - 2)] * 4).encode())) == count
+    assert are_lists([b"a\nb\nc\n\nd\n"]) and not are_lists([b"a\nb\n\nc\n"])
 
 
 def test_binaries_stay_whole():

@@ -4,6 +4,7 @@ import math
 import random
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,9 +16,10 @@ from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
 from ncdcli.compressors.phrase.vocabulary import Vocabulary
-from ncdcli.core.kinds import kind_of
+from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
+from ncdcli.core.stored import Stored
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.neighbours import ExactSearch
 
@@ -132,6 +134,46 @@ def test_the_scheme_follows_the_data():
     assert not chosen([rng.randbytes(999) for _ in range(5)]).folded
     assert chosen([text.encode() for text in corpus(2000, length=80)[0]]).stem
     assert chosen(["今天天气很好我们去公园散步吧".encode()] * 9).words
+
+
+def phrases_of(scheme, text):
+    return set(scheme.sketch([text]).phrases.values.tolist())
+
+
+def test_one_more_row_changes_few_phrases():
+    rows = [text.encode() for text in corpus(1800, length=80)[0]]  # from 360 to 930 KB
+    text = b" ".join(rows[:10])
+    sets = [phrases_of(Scheme.choose(rows[:n], Kind.TEXT), text) for n in range(700, 1800)]
+    assert sets[0] == phrases_of(SCHEMES[0], text) and sets[-1] == phrases_of(SCHEMES[1], text)
+    assert max(len(before ^ after) for before, after in pairwise(sets)) < 0.02 * len(sets[0])
+
+
+@pytest.mark.parametrize(
+    ("length", "rows", "share"),
+    [
+        (115, 9000, 1),
+        (172, 9000, 0.5),
+        (230, 9000, 0),
+        (4000, 100, 1),
+        (4000, 150, 0.5),
+        (4000, 200, 0),
+    ],
+)
+def test_ngrams_give_way_to_stems(length, rows, share):
+    text = " ".join(corpus(100)[0]).encode()
+    short, long = (phrases_of(scheme, text) for scheme in SCHEMES[:2])
+    scheme = Scheme.choose([text[:length]] * rows, Kind.TEXT)
+    found = phrases_of(Scheme.restore(Stored(scheme.store() | {"cap": 1 << 16})), text)
+    assert short & long <= found <= short | long
+    assert len(found - long) / len(short - long) == pytest.approx(share, abs=0.05)
+    assert len(found - short) / len(long - short) == pytest.approx(1 - share, abs=0.08)
+
+
+@pytest.mark.parametrize(("rows", "blend", "ngrams"), [(1000, 0, 3), (1500, 128, 3), (2000, 0, 0)])
+def test_mix_keeps_ngrams_for_ten_times_as_much_text(rows, blend, ngrams):
+    items = [b"word " * 800] * rows
+    scheme = Scheme.choose(items, Kind.TEXT).richer(items)
+    assert (scheme.blend, len(scheme.ngrams)) == (blend, ngrams)
 
 
 def test_two_keys_with_one_check_shift_no_other_id():

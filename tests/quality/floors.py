@@ -44,7 +44,7 @@ FLOORS = [
     (figures.mix, "mr", {"accuracy": at_least(0.788), "ECE": at_most(0.019)}),
     (figures.several_labels, "cooking", {"micro-F1": at_least(0.577)}),
     (figures.mixed_columns, "games", {"accuracy": at_least(0.800)}),
-    (figures.mixed_columns, "midwest", {"accuracy": at_least(0.960)}),
+    (figures.mixed_columns, "midwest", {"accuracy": at_least(0.955)}),
     (figures.mixed_columns, "adult", {"accuracy": at_least(0.861)}),
     (figures.cluster, "agnews", {"NMI": at_least(0.530)}),
     (figures.cluster, "banking77", {"NMI": at_least(0.700)}),

@@ -33,7 +33,7 @@ class Mix(LinearModel):
     weights: Array
 
     regularisation = np.array([10.0, 30.0, 30.0, *knn.REGULARISATION])
-    main_terms = 2  # the class that codes a text best must not lose by it
+    never_negative = (1,)  # the class that codes a text best must not lose by it
     has_neighbours = True
 
     @property

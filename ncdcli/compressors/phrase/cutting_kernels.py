@@ -159,7 +159,7 @@ def cut(
         if rules.stem and position + rules.stem <= size:
             hashes[u64(count)] = code = hash_of_span(text, position, rules.stem, i64(_STEM_SALT))
             spans[u64(count)] = (position << SPAN_SHIFT) | rules.stem
-            count += (code <= limit) & (_bucket(code) >= rules.blend)
+            count += i64((code <= limit) & (_bucket(code) >= rules.blend))
         end = token_end
         for word in range(rules.words):
             if word:
@@ -171,7 +171,7 @@ def cut(
                 text, position, end - position, i64(_WORDS_SALT)
             )
             spans[u64(count)] = (position << SPAN_SHIFT) | (end - position)
-            count += (code <= limit) & ((word < 2) | (_bucket(code) < short_buckets))
+            count += i64((code <= limit) & ((word < 2) | (_bucket(code) < short_buckets)))
         position = token_end
     for length in rules.ngrams:
         for inner in range(start, min(position, size - length + 1)):
