@@ -146,6 +146,7 @@ def _cutters(records: Records, rows: list[int], is_sequence: bool) -> dict[int, 
     class_bytes = total_bytes(items) // len(_rows_by_class(records, rows))
     page = min(max(class_bytes // _CLASS_PAGES, MIN_PAGE_BYTES), MAX_PAGE_BYTES)
     paragraph = _usual_paragraph(items, page)
+    # Short lines must stay alone, and prose does best in full pages, so the growth is steep.
     size = min(round(paragraph * (paragraph / LINE_BYTES) ** 2), page)
     chosen = _rows_to_cut(records, rows, max(size, paragraph))
     return dict.fromkeys(chosen, partial(_cut_text, size, page))
