@@ -297,7 +297,10 @@ def build(
     has_margins = is_weighted and training.classes <= _MAX_MARGIN_CLASSES
     hyperparameters = Hyperparameters.usual(len(labels), training.classes, MARGIN_PASSES)
     usual = USUAL_WEIGHTS if has_margins else WEIGHTS_WITHOUT_MARGINS
-    usual = usual._replace(savings=usual.savings + SAVINGS_PER_SCARCITY * scarcity)
+    usual = usual._replace(
+        savings=usual.savings + SAVINGS_PER_SCARCITY * scarcity,
+        margin=usual.margin * (1 - scarcity),  # with one row a class, it would only break ties
+    )
     weights = np.array(usual if has_margins else usual[:-1])
     effort = _GREATER_EFFORT if is_thorough or not has_margins else 1
     k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
