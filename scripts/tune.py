@@ -31,11 +31,11 @@ def accuracy(records: Records, **options: Any) -> float:
     return ncdcli.cross_validate(records, folds=3, **options).accuracy
 
 
-def few_shot_accuracy(records: Records, **options: Any) -> float:
-    return ncdcli.cross_validate(records, shots=5, trials=3, **options).accuracy
+def few_shot_accuracy(records: Records, shots: int = 5, **options: Any) -> float:
+    return ncdcli.cross_validate(records, shots=shots, trials=3, **options).accuracy
 
 
-def taught_accuracy(records: Records) -> float:
+def unlabelled_accuracy(records: Records) -> float:
     """Five labels a class, and the texts of half of the rows."""
     middle = len(records.items) // 2
     train, test = (records.pick(range(start, start + middle)) for start in (0, middle))
@@ -82,12 +82,10 @@ CONSTANTS = [
     *constants(
         "compressors.phrase.scheme",
         accuracy,
-        SHORT_TEXT_BYTES=[80, 320],
+        SHORT_TEXT_BYTES=[60, 240],
         SMALL_COLLECTION_BYTES=[100_000, 2_000_000],
         SHORT_TEXT_NGRAMS=[(4,), (3, 4, 5)],
-        SHORT_TEXT_WORDS=[1, 2],
         LONG_TEXT_STEM=[4, 6],
-        LONG_TEXT_WORDS=[1, 3],
     ),
     *constants(
         "classifiers.knn.costs",
@@ -114,14 +112,14 @@ CONSTANTS = [
         POSTINGS_PER_PHRASE=[1, 16],
         LEADERS=[23, 60],
         LONGEST_POSTINGS=[125, 4000],
-        LEAST_VALUE=[0.01, 0.2],
+        MIN_VALUE=[0.01, 0.2],
+        MARGIN_PASSES=[1, 3],
     ),
-    *constants(
-        "classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 6], SCARCE_ROWS=[0, 5]
-    ),
+    *constants("classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 2]),
+    *constants("classifiers.margins", accuracy, MANY_ROWS=[0, 1_000_000]),
     *constants(
         "classifiers.unlabelled.spreading",
-        taught_accuracy,
+        unlabelled_accuracy,
         NEIGHBOURS=[7, 20],
         ROUNDS=[1, 4],
         CARRIED=[0.8, 0.95],
@@ -129,8 +127,16 @@ CONSTANTS = [
         SHARPNESS=[3, 12],
     ),
     *constants("classifiers.knn.codec", with_gzip, CLOSENESS_POWER=[2, 16]),
-    *constants("classifiers.knn.votes", with_gzip, MOST_K=[5, 10]),
-    *constants("classifiers.passages", accuracy_from_books, TEXT_BYTES=[200, 2000]),
+    *constants("classifiers.knn.votes", with_gzip, MAX_K=[5, 10]),
+    *constants(
+        "classifiers.passages",
+        accuracy_from_books,
+        MAX_PAGE_BYTES=[600, 3000],
+        LINE_BYTES=[100, 400],
+    ),
+    *constants(
+        "classifiers.passages", partial(few_shot_accuracy, shots=2), MIN_PAGE_BYTES=[300, 1500]
+    ),
     *constants("classifiers.ppm.model", of_method("ppm"), ORDER=[3, 5]),
     *constants("classifiers.ppm.counts", of_method("ppm"), DISCOUNT=[0.7, 0.95]),
     *constants(
@@ -141,15 +147,12 @@ CONSTANTS = [
         BIAS=[0.01, 1.0],
     ),
     *constants(
-        "classifiers.mix.model", partial(few_shot_accuracy, method="mix"), SCARCE_ROWS=[0, 2]
-    ),
-    *constants(
         "classifiers.dictionaries",
         of_method("dict"),
         LEVEL=[3, 12],
         MIN_MATCH=[4, 6],
         SEARCH_LOG=[3, 8],
-        LONG_TEXT_BYTES=[500, 5000],
+        DICTIONARIES=[2, 5],
         FINALISTS=[2, 100],
     ),
     *constants("classifiers.trees.tree", of_method("tree"), SPLIT_COST=[0.01, 1.6]),
@@ -158,7 +161,7 @@ CONSTANTS = [
         of_method("forest"),
         TREES=[30, 300],
         SUBSTRING_SHARE=[0.01, 0.15],
-        FEWEST_SUBSTRINGS=[500, 8000],
+        MIN_SUBSTRINGS=[500, 8000],
     ),
     *constants(
         "clustering.graph", cluster_quality, CANDIDATES=[30, 120], KEPT=[8, 30], WALK_STEPS=[1, 12]

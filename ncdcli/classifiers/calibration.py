@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ncdcli.classifiers import held_out, passages
+from ncdcli.classifiers import held_out
 from ncdcli.classifiers.base import Scores
 from ncdcli.classifiers.regression import fit_weights, softmax, weighted_sum
 from ncdcli.core.arrays import Array
@@ -22,7 +22,7 @@ from ncdcli.core.stored import ANY, Fields, Stored
 
 _REGULARISATION = 0.5  # towards a sharpness of 1; it matters only below a few dozen rows
 _UNFAMILIAR_SHARE = 0.01  # of held-out rows, at most, lose confidence
-_LEAST_FAMILIAR = 0.01  # so that a query with nothing known always loses it
+_MIN_FAMILIAR = 0.01  # so that a query with nothing known always loses it
 _FAMILIAR_IF_UNFITTED = 0.05
 _CHANCE_QUANTILE = 0.95  # of decoys; the rest may be repeats, which read the same backwards
 _CHANCE_MARGIN = 4  # so that those decoys keep at most a sixteenth of their confidence
@@ -30,6 +30,7 @@ _BALANCING_SHARES = [step / 20 for step in range(4, 21)]  # some, even if held-o
 _CHOICE_SHARPNESS = 3  # a soft choice, so that a few rows of a rare class give a smooth F1
 _THRESHOLDS = [step / 40 for step in range(20, 5, -1)]  # the best is about half of F1
 _THRESHOLD_ROWS = 4  # pull it towards the highest, since a few held-out rows prove little
+_USUAL_QUERY_BYTES = 600  # a paragraph, at which the feature for length is 0
 _SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
 
 
@@ -47,12 +48,9 @@ class LengthFeature(NamedTuple):
     def of(self, items: Sequence[Item]) -> Array:
         return np.log(_lengths(items).clip(self.shortest, self.longest) / self.usual)
 
-    def store(self) -> Fields:
-        return {"shortest": self.shortest, "longest": self.longest, "usual": self.usual}
-
     @classmethod
     def restore(cls, stored: Stored) -> "LengthFeature":
-        return cls(*(stored.integer(name, 1) for name in ("shortest", "longest", "usual")))
+        return cls(*(stored.integer(name, 1) for name in cls._fields))
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Calibration:
         """One that leaves the scores as they are."""
         rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
         half_of_usual = np.median(scores.familiarity) / 2  # so that a slight shortfall never counts
-        return cls(np.empty(0), max(float(min(rare, half_of_usual)), _LEAST_FAMILIAR))
+        return cls(np.empty(0), max(float(min(rare, half_of_usual)), _MIN_FAMILIAR))
 
     @classmethod
     def fit(
@@ -83,7 +81,7 @@ class Calibration:
     ) -> "Calibration":
         """From a model's scores of some items that it had not seen."""
         familiar = cls.of_familiarity(scores).familiar
-        length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, passages.TEXT_BYTES)
+        length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, _USUAL_QUERY_BYTES)
         unweighted = cls(np.empty(0), familiar, length if of_passages else None)
         features = unweighted._features(scores, items)
         # Sharpness times the scores is a weighted sum of each feature times the scores.
@@ -160,7 +158,7 @@ class Calibration:
         return {
             "weights": self.weights,
             "familiar": self.familiar,
-            "length": self.length.store() if self.length else None,
+            "length": self.length._asdict() if self.length else None,
             "least_sharpness": self.least_sharpness,
             "shrink_power": self.shrink_power,
             "chance_bytes": self.chance_bytes or None,

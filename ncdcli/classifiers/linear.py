@@ -14,7 +14,7 @@ from ncdcli.core.items import Item
 from ncdcli.search.selection import Neighbours
 
 INELIGIBLE_GAP = 0.1  # enough to lose, and so little that a close call keeps a low confidence
-_LEAST_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
+_MIN_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
 
 
 class Eligible(NamedTuple):
@@ -61,11 +61,9 @@ class LinearModel(Model):
     def _best_weights(self, terms: Array, truth: Array) -> Array:
         usual = self.weights
         weights = fit_weights(terms, truth, usual, self.regularisation[: len(usual)])
-        if backwards := [term for term in self.never_negative if weights[term] < 0]:
-            rest = np.delete(np.arange(len(weights)), backwards)
-            weights[backwards] = 0
-            weights[rest] = fit_weights(terms[rest], truth, usual[rest], self.regularisation[rest])
-        return weights if weights[0] > _LEAST_MAIN_WEIGHT * usual[0] else usual
+        for term in self.never_negative:
+            weights[term] = max(weights[term], 0)
+        return weights if weights[0] > _MIN_MAIN_WEIGHT * usual[0] else usual
 
     def fitted(
         self, training: Training, folds: list[Array], without_each_fold: Iterable["LinearModel"]
@@ -73,7 +71,7 @@ class LinearModel(Model):
         """Choose the weights, from what models that never saw a fold find out about it."""
         blocks: list[Evidence] = []
         for model, fold in zip(without_each_fold, folds, strict=True):
-            blocks += training.ask(model, model.evidence, fold)
+            blocks += model.ask(model.evidence, training, fold)
         if folds and len(self.weights) > 1:
             terms = np.concatenate([block.terms for block in blocks], axis=1)
             self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import filterfalse
 from typing import NamedTuple, cast
@@ -22,17 +22,14 @@ from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
 # Tuned: see `scripts/tune.py`.
-SHORT_TEXT_BYTES = 160  # on average; shorter texts need every clue, and give few phrases anyway
-SMALL_COLLECTION_BYTES = 500_000  # likewise for a collection with less in all
+SHORT_TEXT_BYTES = 115  # on average; shorter texts need every clue, and give few phrases anyway
+SMALL_COLLECTION_BYTES = 400_000  # likewise for a collection with less in all
 SHORT_TEXT_NGRAMS = (3, 5)  # parts of words, which survive inflection and misspelling
-SHORT_TEXT_WORDS = 3
 LONG_TEXT_STEM = 5  # does nearly as well as n-grams in a long text, with a sixth of the phrases
-LONG_TEXT_WORDS = 2
-RICH_NGRAMS = (3, 4, 6)
-RICH_COLLECTION_BYTES = 5_000_000  # more text has words enough
+RICH_NGRAMS = (3, 4, 6)  # for `mix`, which spends more time for accuracy
+RICH_COLLECTION_BYTES = 4_000_000  # more text has words enough
 
-_BINARY_NGRAM = 8  # an instruction or two, and too long to recur by chance
-_SHORT_BINARY_BYTES, _SHORT_BINARY_NGRAM = 256, 4  # an item this short seldom shares eight
+BINARY_NGRAM = 5  # about an instruction; short records share few that are longer
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
 
 _KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
@@ -40,9 +37,9 @@ _FLANK = 20  # longer sees more of close genomes, and shorter reaches further
 _USUAL_SPREAD = 1.3  # of the lengths of related genomes
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
-_SMALLEST_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
+_MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
 LARGEST_CAP = 1 << 16
-_FEWEST_SAMPLED = 128  # as a cap; it estimates a share to about 5%
+_MIN_SAMPLED = 128  # as a cap; it estimates a share to about 5%
 
 _THINNED_LEVEL = 2  # a phrase for about every word, so that no changed word goes unseen
 LEVELS = 64  # a hash has no more bits to sample by
@@ -167,27 +164,32 @@ class Scheme:
     chance: float = 1.0  # that two of its letters are the same
     flank: int = 0  # letters beside each k-mer that make a second phrase; never saved
     hash_bits: int = 64  # the rest of each hash is zeros
+    blend: int = 0  # if set, how many buckets keep n-grams and not stems: see the kernels
 
     @classmethod
     def choose(cls, items: Sequence[Item], kind: Kind, uncut_bytes: float = 0) -> "Scheme":
         """The scheme for a collection. For passages, give the mean length of their references."""
-        nbytes = total_bytes(items)
-        mean_bytes = nbytes / len(items)
-        cap = min(max(_INDEX_PHRASES // len(items), _SMALLEST_CAP), LARGEST_CAP)
+        cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), LARGEST_CAP)
         if kind is Kind.BINARY:
-            length = _BINARY_NGRAM if mean_bytes > _SHORT_BINARY_BYTES else _SHORT_BINARY_NGRAM
-            return cls(ngrams=[length], folded=False, cap=cap)
+            return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
         if kind.is_sequence:
-            return cls(ngrams=[_sequence_ngram(items, max(mean_bytes, uncut_bytes, 1))], cap=cap)
-        if mean_bytes < SHORT_TEXT_BYTES or nbytes < SMALL_COLLECTION_BYTES:
-            return cls(ngrams=SHORT_TEXT_NGRAMS, words=SHORT_TEXT_WORDS, cap=cap)
-        return cls(stem=LONG_TEXT_STEM, words=LONG_TEXT_WORDS, cap=cap)
+            mean_bytes = max(total_bytes(items) / len(items), uncut_bytes, 1)
+            return cls(ngrams=[_sequence_ngram(items, mean_bytes)], cap=cap)
+        return cls(cap=cap)._of_text(items, SHORT_TEXT_NGRAMS, SMALL_COLLECTION_BYTES)
 
-    def richer(self, nbytes: int) -> "Scheme":
+    def _of_text(self, items: Sequence[Item], ngrams: Sequence[int], small_bytes: int) -> "Scheme":
+        """N-grams gradually give way to stems, between a small collection and twice its size."""
+        small_bytes = max(small_bytes, SHORT_TEXT_BYTES * len(items))
+        blend = round(kernels.BLEND_STEPS * (2 - total_bytes(items) / small_bytes))
+        if blend >= kernels.BLEND_STEPS:
+            return Scheme(ngrams=ngrams, words=3, cap=self.cap)
+        if blend <= 0:
+            return Scheme(stem=LONG_TEXT_STEM, words=2, cap=self.cap)
+        return Scheme(ngrams=ngrams, stem=LONG_TEXT_STEM, words=3, blend=blend, cap=self.cap)
+
+    def richer(self, items: Sequence[Item]) -> "Scheme":
         """With more parts of words, for a collection that is small enough to afford them."""
-        if not self.words or (self.stem and nbytes > RICH_COLLECTION_BYTES):
-            return self
-        return replace(self, ngrams=RICH_NGRAMS, stem=0, words=SHORT_TEXT_WORDS)
+        return self._of_text(items, RICH_NGRAMS, RICH_COLLECTION_BYTES) if self.words else self
 
     @classmethod
     def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
@@ -217,22 +219,9 @@ class Scheme:
         return replace(self, flank=_FLANK) if has_flanks else self
 
     def store(self) -> Fields:
-        return {
-            "ngrams": list(self.ngrams),
-            "stem": self.stem,
-            "words": self.words,
-            "folded": self.folded,
-            "cap": self.cap,
-            "long_word": self.long_word,
-            "long_word_ngram": self.long_word_ngram,
-            "unaccented": self.unaccented,
-            "bytes_per_phrase": self.bytes_per_phrase,
-            "thinned_from": self.thinned_from,
-            "thinned_level": self.thinned_level,
-            "alphabet": self.alphabet,
-            "chance": self.chance,
-            "hash_bits": self.hash_bits,
-        }
+        fields = asdict(self) | {"ngrams": list(self.ngrams)}
+        del fields["flank"]
+        return fields
 
     @classmethod
     def restore(cls, stored: Stored) -> "Scheme":
@@ -258,6 +247,7 @@ class Scheme:
             alphabet=alphabet,
             chance=stored.positive("chance", 1),
             hash_bits=stored.integer("hash_bits", 32, 64),
+            blend=stored.optional_integer("blend", 0, kernels.BLEND_STEPS) or 0,
         )
 
     def _rules(self) -> kernels.Rules:
@@ -267,25 +257,26 @@ class Scheme:
             words=self.words,
             long_word=self.long_word,
             long_word_ngram=self.long_word_ngram,
+            blend=self.blend,
         )
 
     @property
-    def _most_per_byte(self) -> int:
+    def _max_per_byte(self) -> int:
         """Of the phrases that start at one byte. Two are a stem and a piece of a long word."""
         return len(self.ngrams) + self.words + 2
 
     def _caps(self, sizes: Array) -> Array:
         if not self.bytes_per_phrase:
             return np.full(len(sizes), self.cap)
-        return (sizes // self.bytes_per_phrase).clip(min(_FEWEST_SAMPLED, self.cap), self.cap)
+        return (sizes // self.bytes_per_phrase).clip(min(_MIN_SAMPLED, self.cap), self.cap)
 
-    def _least_levels(self, sizes: Array) -> Array:
+    def _min_levels(self, sizes: Array) -> Array:
         is_thinned = sizes >= (self.thinned_from or np.inf)
         return is_thinned * np.uint8(self.thinned_level)
 
     def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
         sizes = np.array(list(map(len, items)), np.int64)
-        caps, levels = self._caps(sizes), self._least_levels(sizes)
+        caps, levels = self._caps(sizes), self._min_levels(sizes)
         found = kmers.sketch(items, alphabet, self.ngrams[0], self.flank, caps, levels)
         return Sketches(
             found.hashes, found.levels, found.known, found.flanked if self.flank else None
@@ -294,16 +285,16 @@ class Scheme:
     def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)
         sizes = texts.row_lengths() + 2  # folding adds a blank at each end
-        caps, levels = self._caps(sizes), self._least_levels(sizes)
-        most_in_cut = 2 * kernels.CHUNK * self._most_per_byte  # its last token may be a chunk long
-        most_in_sketch = np.minimum(sizes * self._most_per_byte, caps + most_in_cut) + 1
-        set_slots = 1 << (2 * int(most_in_sketch.max(initial=32))).bit_length()
+        caps, levels = self._caps(sizes), self._min_levels(sizes)
+        max_in_cut = 2 * kernels.CHUNK * self._max_per_byte  # its last token may be a chunk long
+        max_in_sketch = np.minimum(sizes * self._max_per_byte, caps + max_in_cut) + 1
+        set_slots = 1 << (2 * int(max_in_sketch.max(initial=32))).bit_length()
         scratch = kernels.Scratch(
             folded=np.empty(PADDING + (sizes.max(initial=0) if self.folded else 0), np.uint8),
-            found=_room_for(most_in_cut),
+            found=_room_for(max_in_cut),
             seen=np.empty(set_slots, np.uint64),
         )
-        out = Ragged(np.zeros(len(items) + 1, np.int64), np.empty(most_in_sketch.sum(), np.uint64))
+        out = Ragged(np.zeros(len(items) + 1, np.int64), np.empty(max_in_sketch.sum(), np.uint64))
         kernels.sketch(texts, self.folded, self._rules(), caps, scratch, out, levels)
         out.values.resize(out.offsets[-1], refcheck=False)
         return Sketches(out, levels)
@@ -326,7 +317,7 @@ class Scheme:
         head = _prepared(content(item, LOCATED_BYTES), self.folded, self.unaccented)
         texts = normalised([head], self.folded)
         size = texts.offsets[-1]
-        found = _room_for(size * self._most_per_byte + 1)
+        found = _room_for(size * self._max_per_byte + 1)
         count, _ = kernels.cut(
             texts.values, size, 0, size, self._rules(), kernels.ALL_HASHES, found
         )
