@@ -35,12 +35,15 @@ class Columns:
     id: int | None = None
     label: int | None = None
     delimiter: str = ","  # with the space that follows it in every row, if one does
-    is_chosen: bool = False  # the user chose the text, with --text or --ignore
+    is_chosen: bool = False  # an option chose another text than the rule would have
     are_attributes: bool = False  # cells are compared one by one, and not joined into a text
 
     def title(self, at: int) -> str:
         """A column as an option would name it."""
         return (self.header[at] if self.header else "") or str(at + 1)
+
+    def find(self, wanted: str) -> int | None:
+        return find_column(wanted, list(map(plain_name, self.header)), self.width)
 
     def text_titles(self) -> list[str]:
         return list(map(self.title, self.text))

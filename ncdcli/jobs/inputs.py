@@ -19,6 +19,7 @@ from ncdcli.readers import (
     FORMATS_WITH_COLUMNS,
     INDEX_MAGIC,
     INPUTS,
+    WHOLE_INPUTS,
     files,
     formats,
     sources,
@@ -31,6 +32,7 @@ from ncdcli.readers.leaks import KnownLabels
 from ncdcli.readers.values import Value
 
 _MANY_RECORDS = 100  # in one query; with fewer it may well be one text or one genome
+_RECORDED_OPTIONS = ("input_format", "input_header", "text", "label", "id")
 
 
 class LayoutOptions(TypedDict, total=False):
@@ -121,13 +123,11 @@ class Source:
 
     def for_unlabelled(self) -> "Source":
         """Options that describe the other inputs count only where these have the same columns."""
-        named = all(map(formats.named_format, self.paths))
-        plain = (
-            {}
-            if named
-            else {"text": (), "ignore": (), "label": None, "header": None, "sheet": None}
-        )
-        return self._with(format=None, id=None, null=False, keep=False, is_shared=True, **plain)
+        source = self._with(format=None, id=None, null=False, keep=False, is_shared=True)
+        if all(map(formats.named_format, self.paths)):
+            return source._with(unaffected_by=("input_format", "id"))
+        plain = {"text": (), "ignore": (), "label": None, "header": None, "sheet": None}
+        return source._with(unaffected_by=_RECORDED_OPTIONS, **plain)
 
     def with_raw_fasta(self) -> "Source":
         return self._with(raw_fasta=True)
@@ -143,7 +143,10 @@ class Source:
         layout = self.layout
         named = {formats.named_format(path) for path in self.paths}
         is_told = layout.format or layout.text or layout.id or layout.null or layout.as_bytes
-        return self if is_told or named - {None, "jsonl", "json"} else self._with(format="lines")
+        if is_told or named - {None, "jsonl", "json"}:
+            return self
+        layout.record(text=None, id=None)  # either would keep these from being read as lines
+        return self._with(format="lines")
 
     @property
     def has_columns(self) -> bool:
@@ -153,23 +156,31 @@ class Source:
 
     def beside(self, queries: "Input") -> "Source":
         """These references, when one set of options describes them and their queries."""
-        return self._with(is_shared=isinstance(queries, Source) and queries.has_columns)
+        is_shared = isinstance(queries, Source) and queries.has_columns
+        return self._with(is_shared=is_shared, meets_files=is_whole(queries))
 
     def for_training(self, *paths: Path) -> "Source":
         """The training data for these queries. Of -i it takes only `files`, for its folders."""
-        takes_files = self.layout.format == "files" and all(map(os.path.isdir, paths))
+        are_folders = all(map(os.path.isdir, paths))
         training = Source(*paths, on_unreadable=self.on_unreadable)
-        format = "files" if takes_files else None
-        training.layout = replace(self.layout, format=format, null=False, keep=False)
-        return training.beside(self)
+        training.layout = replace(
+            self.layout,
+            format="files" if are_folders and self.layout.format == "files" else None,
+            null=False,
+            keep=False,
+            is_shared=self.has_columns,
+            unaffected_by=() if are_folders else ("input_format",),
+        )
+        return training
 
 
 Input = Source | Records | Iterable[Value]
 
 
 def as_input(value: Input | Path) -> Input:
-    """An option that names an input may be just its path."""
-    return Source(value) if isinstance(value, str | os.PathLike) else value
+    """What `given` names, which may be just a path. No option describes how it is read."""
+    items = Source(value) if isinstance(value, str | os.PathLike) else value
+    return items._with(unaffected_by=_RECORDED_OPTIONS) if isinstance(items, Source) else items
 
 
 def takes_stdin(items: Input | None) -> bool:
@@ -181,11 +192,12 @@ class Like(NamedTuple):
 
     schema: Schema = Schema()
     known: KnownLabels = KnownLabels()
+    whole_files: bool = False
 
     @classmethod
     def of(cls, references: Records) -> "Like":
         known = KnownLabels(references.classes(), several=references.has_several_labels)
-        return cls(references.schema, known)
+        return cls(references.schema, known, references.whole_files)
 
 
 _ALONE = Like()
@@ -205,9 +217,15 @@ def _prepared(items: Input, like: Like, labels: Labels, table: bool) -> tuple[In
         items, layout = items.origin
     if table:
         refuse("to a table; use --ignore", text=layout.text or None)
-    if isinstance(items, Source) and not (layout.format or layout.null or layout.column_options):
+    if isinstance(items, Source) and not (layout.null or layout.column_options):
         unit = None if like.schema.columns else like.schema.unit
-        layout = replace(layout, format=unit, as_bytes=layout.as_bytes or like.schema.as_bytes)
+        takes_bytes = like.schema.as_bytes and layout.format in (None, *WHOLE_INPUTS)
+        layout = replace(
+            layout, format=layout.format or unit, as_bytes=layout.as_bytes or takes_bytes
+        )
+    layout = replace(
+        layout, meets_files=layout.meets_files or (like.whole_files and labels is Labels.OPTIONAL)
+    )
     return items, replace(
         layout, attributes=table, labels=labels, like=like.schema, known=like.known
     )
@@ -248,7 +266,7 @@ def train_and_test(
 
 
 def _batches(items: Input, layout: Layout, whole: bool, held: bool) -> Iterator[Records]:
-    """`whole` asks for whole files, unless an option says otherwise. A lone file is not, else."""
+    """`whole` asks for whole files, unless an option says otherwise."""
     if not isinstance(items, Source):
         return values.batches_of(items, layout)
     is_told = bool(layout.format or layout.null or layout.attributes)
@@ -292,7 +310,7 @@ def collection(
             raise UsageError("no items were given")
         return records
     batches = _batches(items, layout, is_whole(items) if whole is None else whole, held=True)
-    records = sources.joined(sources.name_of_all(items.paths), batches, layout)
+    records = sources.joined(sources.name_of_all(items.paths), items.paths, batches, layout)
     if not (records.items or may_be_empty):
         raise DataError(f"{records.source}: no items to compare")
     if layout.as_bytes and records.kind.has_residues:
@@ -342,7 +360,7 @@ def unlabelled_records(items: Input | Path | None, training: Records) -> Records
         return None
     if training.schema.attributes:
         raise UsageError("--unlabelled does not apply to a table of attributes")
-    source = as_input(items)
+    source = Source(items) if isinstance(items, str | os.PathLike) else items
     paths = source.paths if isinstance(source, Source) else []
     are_files = is_whole(source) and (training.whole_files or any(map(os.path.isdir, paths)))
     name = sources.name_of_all(paths) if paths else "unlabelled"

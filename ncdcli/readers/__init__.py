@@ -16,36 +16,24 @@ INDEX_MAGIC = b"\x89NCI\r\n\x1a\n"
 
 
 class Format(NamedTuple):
-    parser: str  # module:function in this package, from the input to batches
     suffixes: tuple[str, ...] = ()
     start: bytes = b""  # a pattern for how a file begins, if its name does not say
     binary: bool = False  # its parser takes all the bytes at once, and not blocks of lines
     columns: bool = True
 
 
+_FASTA_SUFFIXES = (".fasta", ".fa", ".fna", ".faa", ".fas", ".fsa", ".ffn", ".frn", ".mfa")
 FORMATS = {
-    "lines": Format("lines:parse", columns=False),
-    "tsv": Format("tables.delimited:parse", (".tsv", ".tab")),
-    "csv": Format("tables.delimited:parse", (".csv",)),
-    "jsonl": Format("tables.json_text:parse_lines", (".jsonl", ".ndjson"), rb'\s*\{ *"'),
-    "json": Format("tables.json_text:parse_document", (".json",), rb'\s*(\[\s*\{\s*|\{ *\n\s*)"'),
-    "xlsx": Format("tables.delimited:parse_sheet", (".xlsx", ".xlsm", ".xls", ".ods"), binary=True),
-    "parquet": Format("tables.parquet:parse", (".parquet",), b"PAR1\x15", binary=True),
-    "fasttext": Format(
-        "lines:parse_fasttext", (".fasttext", ".ft"), rb"\s*(.*[ \t])?__label__", columns=False
-    ),
-    "fasta": Format(
-        "fasta:parse",
-        (".fasta", ".fa", ".fna", ".faa", ".fas", ".fsa", ".ffn", ".frn", ".mfa"),
-        rb"\s*>[^\t\n]*\n",
-        columns=False,
-    ),
-    "fastq": Format(
-        "fasta:parse_fastq",
-        (".fastq", ".fq"),
-        rb"@.*\n+(?:(?:[A-Za-z.]+\n+)++\+|[ACGTUNacgtun\n]{1000})",
-        columns=False,
-    ),
+    "lines": Format(columns=False),
+    "tsv": Format((".tsv", ".tab")),
+    "csv": Format((".csv",)),
+    "jsonl": Format((".jsonl", ".ndjson"), rb'\s*\{ *"'),
+    "json": Format((".json",), rb'\s*(\[\s*\{\s*|\{ *\n\s*)"'),
+    "xlsx": Format((".xlsx", ".xlsm", ".xls", ".ods"), binary=True),
+    "parquet": Format((".parquet",), b"PAR1\x15", binary=True),
+    "fasttext": Format((".fasttext", ".ft"), rb"\s*(.*[ \t])?__label__", columns=False),
+    "fasta": Format(_FASTA_SUFFIXES, rb"\s*>[^\t\n]*\n", columns=False),
+    "fastq": Format((".fastq", ".fq"), columns=False),
 }
 WHOLE_INPUTS = ("files", "folders", "paths")
 INPUTS = (*FORMATS, *WHOLE_INPUTS)

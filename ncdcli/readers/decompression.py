@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ncdcli.core.errors import DataError
 
-_MOST_BYTES = 1 << 20  # of output at a time, however small the input
+_MAX_BYTES = 1 << 20  # of output at a time, however small the input
 _ZSTD_LIBRARY = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
@@ -49,7 +49,7 @@ def decompressed(name: str, compression: str, chunks: Iterable[bytes]) -> Iterat
         while stream or (chunk := chunk.lstrip(b"\0")):
             stream = stream or new_stream(import_module(library))
             try:
-                contents = stream.decompress(chunk, _MOST_BYTES)
+                contents = stream.decompress(chunk, _MAX_BYTES)
             except MemoryError:
                 raise
             except Exception as error:  # each library has its own

@@ -10,11 +10,11 @@ from ncdcli.core.items import Contig, Residues, Strand
 from ncdcli.core.kinds import FASTA_START, is_dna
 from ncdcli.core.records import Records
 from ncdcli.core.schema import find_column
-from ncdcli.readers import FORMATS
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import Block, Text
 
 _BATCH_BYTES = 1 << 20  # of sequences, which is enough work for all workers
+_FASTQ_START = re.compile(rb"@.*\n+(?:(?:[A-Za-z.]+\n+)++\+|[ACGTUNacgtun\n]{1000})")
 _COMMENT = re.compile(rb"(?m)^;.*\n")
 _NOT_RESIDUES = b"-. \t\n0123456789"  # gaps in an alignment, and the layout of a listing
 
@@ -31,7 +31,7 @@ def is_fasta(text: bytes) -> bool:
 
 
 def is_fastq(text: bytes) -> bool:
-    return bool(re.match(FORMATS["fastq"].start, text))
+    return bool(_FASTQ_START.match(text))
 
 
 def sequence(name: str, letters: bytes) -> Residues:

@@ -5,32 +5,42 @@ An option names the format, or else the file's suffix does, or else its first by
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ncdcli.core import limits, progress
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import is_binary
-from ncdcli.core.records import Records
 from ncdcli.core.stored_text import StoredText
-from ncdcli.readers import FORMATS, streams, unread
+from ncdcli.readers import FORMATS, fasta, lines, streams, unread
 from ncdcli.readers.decompression import COMPRESSIONS
 from ncdcli.readers.fasta import is_fasta, is_fastq
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
-from ncdcli.readers.tables.table import Table
+from ncdcli.readers.tables import delimited, json_text, parquet
 
 _HEAD_BYTES = 8192  # as many as filetype looks at
 _LOG_NAME = re.compile(r"\.log(\.\d+)?$")  # whose lines count whole, even if they are JSON
 _BASES = rb"\n[ACGTUNacgtun]+\n"
+_PARSERS: dict[str, Callable[[Any, Layout], Iterator[Any]]] = {
+    "lines": lines.parse,
+    "tsv": delimited.parse,
+    "csv": delimited.parse,
+    "jsonl": json_text.parse_lines,
+    "json": json_text.parse_document,
+    "xlsx": delimited.parse_sheet,
+    "parquet": parquet.parse,
+    "fasttext": lines.parse_fasttext,
+    "fasta": fasta.parse,
+    "fastq": fasta.parse_fastq,
+}
 
 
 class Parsed(NamedTuple):
     path: str
     format: str
-    batches: Iterator[Records] | Iterator[Table]  # tables, if the format has columns
+    batches: Iterator[Any]  # of `Table` if the format has columns, and otherwise of `Records`
     stored: StoredText | None  # its bytes, if the layout is verbatim
 
 
@@ -69,7 +79,7 @@ def _binary_format(name: str, head: bytes, stated: str | None) -> str | None:
 def _start_of(text: Text) -> bytes:
     """The first line or, where that begins FASTA, FASTQ or JSON for people, what shows it."""
     first = text.start(1)
-    if text.is_held:
+    if text.is_held:  # which may begin with blank lines or comments
         return text.start(JUDGED_LINES)
     if re.match(rb">\S", first):
         return text.start(2)
@@ -81,34 +91,30 @@ def _start_of(text: Text) -> bytes:
     return first
 
 
-def _format_by_content(text: Text, start: bytes, layout: Layout) -> str:
-    from ncdcli.readers.tables.delimited import shows_columns
-
+def format_by_content(text: Text, layout: Layout) -> str:
+    start = _start_of(text)
     if is_fasta(start) or is_fastq(start):
         return "fasta" if is_fasta(start) else "fastq"
     begun = _format_starting(start, binary=False)
-    is_for_references = layout.labels is Labels.HIDDEN  # options may describe those instead
-    is_told = layout.header or any(map(str.isdecimal, layout.column_options))
-    if layout.labels is Labels.NEEDED or layout.attributes or (is_told and not is_for_references):
-        return begun or (
-            "tsv" if layout.labels is Labels.NEEDED and not layout.attributes else "csv"
-        )
+    if layout.needs_columns:
+        return begun or delimited.format_of(text, layout) or "tsv"
     is_log = _LOG_NAME.search(without_compression(text.name)) and layout.labels is Labels.OPTIONAL
-    if not start or ((is_log or layout.like.unit == "lines") and not layout.column_options):
+    is_told = layout.own_column_options or (is_log and layout.header)
+    if not start or ((is_log or layout.like.unit == "lines") and not is_told):
         return "lines"
-    lines = filter(bytes.strip, start.split(b"\n"))
-    if begun in ("json", "fasttext") or (begun == "jsonl" and all(b"}" in x[-4:] for x in lines)):
+    first = start.lstrip().partition(b"\n")[0].rstrip()
+    if begun in ("json", "fasttext") or (begun == "jsonl" and first.endswith(b"}")):
         return begun
-    return shows_columns(text, layout) or "lines"
+    return delimited.format_of(text, layout) or "lines"
 
 
 def _text_format(text: Text, stated: str | None, layout: Layout) -> str:
+    if layout.format == "lines":
+        return "lines"
     start = _start_of(text)
-    if layout.format != "lines":
-        needs_columns = layout.labels is Labels.NEEDED or layout.attributes
-        unread.refuse_decoded(text.name, start, needs_columns)
+    unread.refuse_decoded(text.name, start, layout.needs_columns)
     if stated is None:
-        return _format_by_content(text, start, layout)
+        return format_by_content(text, layout)
     if FORMATS[stated].binary:  # programs export plain text as .xls
         return _format_starting(start, binary=False) or "csv"
     return "json" if stated == "jsonl" and _format_starting(start, False) == "json" else stated
@@ -143,5 +149,6 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
         if format == "lines":
             layout.refuse_columns("plain lines")
         progress.note(f"{name}: format {format}")
-    parser = resolve_name(f"ncdcli.readers.{FORMATS[format].parser}")
-    return Parsed(path, format, parser(source, replace(layout, format=format)), stored)
+        layout.record_without_columns(format)
+    layout.record(input_format=format)
+    return Parsed(path, format, _PARSERS[format](source, replace(layout, format=format)), stored)

@@ -16,7 +16,7 @@ _LIST_SEPARATORS = ",;| "
 _QUOTES = "'\""
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)\.0+")  # as a data frame with a gap in it writes 1
 _FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
-_MOST_INCOMPLETE_SHARE = 0.2  # exports have a few gaps; more than this suggests the wrong column
+_MAX_INCOMPLETE_SHARE = 0.2  # exports have a few gaps; more than this suggests the wrong column
 _ADVICE = {"fasta": "write >id label", "fasttext": "write __label__name and the text"}
 
 
@@ -109,7 +109,7 @@ def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterato
                 first = first or f"{name}:{batch.lines[row]}: {lack}"
         yield batch.pick(kept)
     count = f"{dropped:,} of {total:,} rows"
-    if dropped > _MOST_INCOMPLETE_SHARE * total:
+    if dropped > _MAX_INCOMPLETE_SHARE * total:
         usual = "write label<TAB>text, or name columns with --label and --text"
         raise DataError(
             f"{first}, and {count} lack a label or a text; {_ADVICE.get(format, usual)}"

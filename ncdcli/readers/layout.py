@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from ncdcli.core import progress
 from ncdcli.core.errors import UsageError
 from ncdcli.core.schema import Schema
 from ncdcli.readers.leaks import KnownLabels
@@ -33,6 +34,8 @@ class Layout:
     null: bool = False  # paths end with NUL, not with a newline
     attributes: bool = False  # the metric compares cells, and not texts
     is_shared: bool = False  # these options describe another input too, and may not fit this one
+    meets_files: bool = False  # the other input is whole files, so --text asks for these rows
+    unaffected_by: tuple[str, ...] = ()  # the command's options that do not reach this input
 
     # The references that these records will meet, if there are any.
     like: Schema = field(default_factory=Schema)
@@ -49,8 +52,28 @@ class Layout:
     def column_options(self) -> list[str]:
         return [name for name in (self.label, self.id, *self.text, *self.ignore) if name]
 
+    @property
+    def own_column_options(self) -> list[str]:
+        """Those that name no column of the references, and so must be meant for this input."""
+        like = self.like.columns
+        return [name for name in self.column_options if not like or like.find(name) is None]
+
+    @property
+    def needs_columns(self) -> bool:
+        return self.labels is Labels.NEEDED or self.attributes
+
     def refuse_columns(self, what: str) -> None:
         """Unless the options may be meant for another input."""
         is_alone = self.labels is Labels.OPTIONAL and not (self.is_shared or self.like.columns)
         if is_alone and (self.column_options or self.sheet or self.header is not None):
             raise UsageError(f"{what} have no columns; name a format that has with -i")
+
+    def record(self, **options: object) -> None:
+        """Say which options would read this input as it was read. None means that no value does."""
+        progress.chose(**{key: x for key, x in options.items() if key not in self.unaffected_by})
+
+    def record_without_columns(self, format: str | None) -> None:
+        self.record(input_format=format, input_header=None)
+        # Lines pass over the options that name the columns of their references.
+        if not (format == "lines" and self.like.columns):
+            self.record(text=None, label=None, id=None)

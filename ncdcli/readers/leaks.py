@@ -1,31 +1,34 @@
-"""Keeps the true label out of a query, where no column's name says which cell holds it."""
+"""Keeps the true label out of a query, where no column's name says which cell holds it.
+
+Only a whole cell of a row can be a label. A line of prose is never cut.
+"""
 
 import csv
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from ncdcli.core.schema import Columns
 from ncdcli.readers.labels import label_key
 
 # Some programs write a comma or a semicolon between labels.
 FASTTEXT_LABEL = re.compile(rb"(?<![^\s,;])__label__(\S*?)[,;]*(?=__label__|\s|$)[ \t]*")
-_BETWEEN_NAMES = re.compile(r"[,;|/\[\]'\"]+")
-_DELIMITERS = b",", b";", b"|"
-_UNDERSCORE, _TAB, _QUOTE = b'_\t"'  # as numbers, which are far quicker to search for
-_LONGEST_LABEL = 200  # bytes; a longer cell is not worth normalising
+_BETWEEN_LABELS = re.compile(r"[,;|/\[\]'\"]+")
+_PROSE = re.compile(rb"[,;|] |\d,\d{3} ")  # as in "Hello, world" and "1,000 people"
+_QUOTED = re.compile(rb'"[^"]*"')
+_UNDERSCORE, _TAB = b"_\t"  # as numbers, which are far quicker to search for
+_MAX_LABEL_BYTES = 200  # a longer cell is not worth normalising
 
 
 def cells_of(line: bytes, delimiter: str) -> list[bytes]:
-    """One line as a row of a table. It is one cell if it is prose, with a space after a comma."""
-    cells = line.split(delimiter.encode())
-    if _QUOTE in line and delimiter != "\t":
-        with suppress(csv.Error):  # badly quoted, or too long for the csv module
-            spaced = len(delimiter) > 1
-            rows = csv.reader([line.decode()], delimiter=delimiter[0], skipinitialspace=spaced)
-            cells = [cell.encode() for cell in next(rows)]
-    is_prose = delimiter != "\t" and all(cell.startswith(b" ") for cell in cells[1:2])
-    return [line] if is_prose else cells
+    """One line as a row of CSV. Prose is a single cell."""
+    is_spaced = len(delimiter) > 1
+    if not is_spaced and _PROSE.search(_QUOTED.sub(b"", line)):
+        return [line]
+    try:
+        row = next(csv.reader([line.decode()], delimiter=delimiter[0], skipinitialspace=is_spaced))
+    except (csv.Error, UnicodeError):  # it has a line break, is too long or is not text
+        return [line]
+    return [cell.encode() for cell in row]
 
 
 class KnownLabels:
@@ -35,34 +38,31 @@ class KnownLabels:
         self._may_be_lists = several
         self._exact = {label.encode(errors="replace") for label in labels if label}
         self._keys = {label_key(label) for label in labels if label}
-        # Among commas, a number is far more often a part of the text than a label.
-        self._words = {label for label in self._exact if not label.isdigit()}
 
     def __bool__(self) -> bool:
-        return bool(self._exact)
+        return bool(self._keys)
 
     def __contains__(self, cell: bytes) -> bool:
-        if len(cell) > _LONGEST_LABEL or cell in self._exact:
+        if len(cell) > _MAX_LABEL_BYTES or cell in self._exact:
             return cell.strip() in self._exact
         text = cell.decode(errors="replace").strip('"')
         return label_key(text) in self._keys or (self._may_be_lists and self._is_list(text))
 
     def _is_list(self, text: str) -> bool:
-        """Most of its parts are labels; a rare one may be new."""
-        parts = [part for part in _BETWEEN_NAMES.split(text) if part.strip()]
+        """Whether at least half of its parts are labels. A rare label may be new."""
+        parts = [part for part in _BETWEEN_LABELS.split(text) if part.strip()]
         if len(parts) == 1:
             return all(label_key(word) in self._keys for word in parts[0].split())
         return 2 * sum(label_key(part) in self._keys for part in parts) >= len(parts) > 0
 
     def removed_from(self, cells: Sequence[bytes]) -> Sequence[bytes]:
-        """The cells that are no labels. A query that only names a class is still a query."""
+        """The cells that are not labels. A query that only names a class is still a query."""
         return [cell for cell in cells if cell and cell not in self] or cells[-1:]
 
     def places(self, row: Sequence[bytes], like: Columns) -> list[int] | None:
         """If a row without names has the references' columns, which of them each cell is.
 
-        It has all of them, or all but the label. Attributes may also come by themselves. A label
-        in the wrong place shows that it is some other row of the same width.
+        It has all of them, or all but the label. Attributes may also come by themselves.
         """
         everything = list(range(like.width))
         forms = [everything, [at for at in everything if at != like.label]]
@@ -70,38 +70,25 @@ class KnownLabels:
             return next((form for form in [*forms, list(like.text)] if len(form) == len(row)), None)
         if like.width == 2 and like.label is not None and not like.is_chosen:
             return None  # too few to tell it from any other pair of cells
-        for form in forms:
-            if len(form) == len(row) > 1:
-                labelled = [at for at, cell in zip(form, row, strict=True) if cell in self._words]
-                return form if not labelled or like.label in labelled else None
-        return None
+        form = next((form for form in forms if len(form) == len(row) > 1), [])
+        # A label in the wrong place shows some other row of that width. A number shows nothing.
+        labelled = [at for at, x in zip(form, row, strict=False) if not x.isdigit() and x in self]
+        return form if form and (not labelled or like.label in labelled) else None
 
-    def text_of_row(self, line: bytes, like: Columns) -> bytes:
-        """A line that may be a row of the training table, as the text of a query."""
-        cells = cells_of(line, "\t" if _TAB in line else like.delimiter)
-        if places := self.places(cells, like):
-            return like.joiner.join(filter(None, (cells[places.index(at)] for at in like.text)))
-        return self.text_of_line(line)
+    def is_row(self, cells: Sequence[bytes], like: Columns) -> bool:
+        """Whether a line, cut at its commas, has three or more of the references' columns."""
+        places = self.places(cells, like) if len(cells) > 2 else None
+        labels = [cell for at, cell in zip(places or (), cells, strict=False) if at == like.label]
+        return bool(places) and all(cell in self or not cell for cell in labels)
 
-    def text_of_line(self, line: bytes) -> bytes:
-        """A plain line without any label that a delimiter sets apart."""
-        if _UNDERSCORE in line:
-            first_word, _, rest = line.partition(b" ")
-            if b"_" in first_word and first_word in self._exact and rest:
-                return rest  # a label such as card_arrival is no word of any text
-            if FASTTEXT_LABEL.search(line):
-                return FASTTEXT_LABEL.sub(b"", line).strip()
+    def text_of(self, line: bytes, like: Columns | None) -> bytes:
+        """The text of a query that is one line, and so may be a row."""
+        if _UNDERSCORE in line and FASTTEXT_LABEL.search(line):
+            return FASTTEXT_LABEL.sub(b"", line).strip()
         if _TAB in line:
-            return b"\t".join(self.removed_from(line.split(b"\t")))
-        for delimiter in _DELIMITERS:
-            if delimiter[0] in line:
-                cells = cells_of(line, delimiter.decode())
-                has_label = len(cells) > 1 and not self._exact.isdisjoint(cells)
-                if has_label and any(b" " in cell and cell not in self._exact for cell in cells):
-                    return delimiter.join(self.removed_from(cells))
-        return line
-
-    def texts(self, lines: list[bytes], like: Columns | None) -> list[bytes]:
-        if like and (like.width > 2 or like.is_chosen):
-            return [self.text_of_row(line, like) for line in lines]
-        return list(map(self.text_of_line, lines))
+            cells = line.split(b"\t")
+        elif not like or like.width < 3 or line.count(like.delimiter.encode()) < 2 or not self.is_row(cells := cells_of(line, like.delimiter), like):
+            return line
+        if like and (like.width > 2 or like.is_chosen) and (places := self.places(cells, like)):
+            return like.joiner.join(filter(None, (cells[places.index(at)] for at in like.text)))
+        return b"\t".join(self.removed_from(cells))

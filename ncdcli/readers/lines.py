@@ -12,9 +12,9 @@ from ncdcli.readers.streams import Block, Text
 def parse(text: Text, layout: Layout) -> Iterator[Records]:
     for block in text:
         lines = block.lines()
-        are_queries = layout.labels is Labels.HIDDEN
+        like, are_queries = layout.like.columns, layout.labels is Labels.HIDDEN
         yield Records(
-            items=list(layout.known.texts(lines, layout.like.columns) if are_queries else lines),
+            items=[layout.known.text_of(x, like) for x in lines] if are_queries else list(lines),
             originals=[line.decode() for line in lines] if layout.keep else [],
             lines=range(block.line, block.line + len(lines)),
         )

@@ -4,21 +4,26 @@ import gc
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import cast
 
 from ncdcli.core import progress
 from ncdcli.core.errors import UsageError
+from ncdcli.core.items import Residues, content
 from ncdcli.core.records import Records
-from ncdcli.core.schema import UNITS
-from ncdcli.readers import FORMATS, FORMATS_WITH_COLUMNS, WHOLE_INPUTS, files, formats, labels
+from ncdcli.core.schema import plain_name
+from ncdcli.readers import FORMATS_WITH_COLUMNS, WHOLE_INPUTS, fasta, files, formats, labels
 from ncdcli.readers.files import Skip, refuse
 from ncdcli.readers.formats import Parsed
 from ncdcli.readers.layout import Labels, Layout
-from ncdcli.readers.streams import chunks, name_of
+from ncdcli.readers.streams import JUDGED_LINES, Block, Text, chunks, name_of
 from ncdcli.readers.tables import records as from_tables
-from ncdcli.readers.tables.sample import has_labels
+from ncdcli.readers.tables.names import LABEL_NAMES, is_label_name
+from ncdcli.readers.tables.objects import share_header
+from ncdcli.readers.tables.sample import repeats
 from ncdcli.readers.tables.table import Table
+
+_HEAD_BYTES = 8192  # enough to tell FASTA and FASTQ
 
 
 def name_of_all(paths: Sequence[str]) -> str:
@@ -51,13 +56,26 @@ def are_whole(paths: Sequence[str], layout: Layout) -> bool:
     return layout.as_bytes or not (layout.attributes or is_lone(paths) or are_rows(paths))
 
 
+def _has_sequences(records: Records) -> bool:
+    """Of whole files. Only for these does `-i files` give other items than no option does."""
+    heads = [content(item, _HEAD_BYTES) for item in records.items[:1]]
+    is_stored = any(fasta.is_fasta(head) or fasta.is_fastq(head) for head in heads)
+    return is_stored or any(isinstance(item, Residues) for item in records.items)
+
+
+def _recorded(records: Records, layout: Layout) -> Records:
+    layout.record_without_columns(layout.format or (None if _has_sequences(records) else "files"))
+    return records
+
+
 def _whole_files(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
     layout.refuse_columns("whole files")
     if layout.format == "paths" or layout.null:
         for path in paths:
             yield from files.listed(path, layout, skip)
     else:
-        yield (files.folders if layout.format == "folders" else files.read)(paths, layout, skip)
+        read = files.folders if layout.format == "folders" else files.read
+        yield _recorded(read(paths, layout, skip), layout)
 
 
 def _finished(
@@ -81,58 +99,46 @@ def _finished(
         yield Records(stored=file.stored, is_last=True)
 
 
-def _held_records(parsed: list[Parsed], layout: Layout) -> Iterator[Records]:
-    tables = [
-        (name_of(file.path), list(cast(Iterator[Table], file.batches)))
-        for file in parsed
-        if file.format in FORMATS_WITH_COLUMNS
-    ]
-    chosen = iter(from_tables.of_held(tables, layout))
-    for file in parsed:
-        has_columns = file.format in FORMATS_WITH_COLUMNS
-        batches = next(chosen) if has_columns else cast(Iterator[Records], file.batches)
-        if file.format in FORMATS:
-            batches = _finished(file, batches, layout, among_others=len(parsed) > 1)
-        yield from batches
+def _records_of(file: Parsed, layout: Layout, held: list[Table], many: bool) -> Iterator[Records]:
+    batches = file.batches
+    if file.format in FORMATS_WITH_COLUMNS:
+        batches = from_tables.batches(name_of(file.path), batches, layout, held)
+    return batches if file.format == "files" else _finished(file, batches, layout, many)
 
 
-def of_table(table: Table, layout: Layout) -> Records:
-    """A program's data frame, read as its file would be."""
-    parsed = Parsed(Records.source, "json", iter([table] if table.lines else []), None)
-    return joined(Records.source, _held_records([parsed], layout), layout)
+def _held(file: Parsed, tables: list[Table]) -> Parsed:
+    """With all of its tables parsed, and added to `tables`."""
+    if file.format not in FORMATS_WITH_COLUMNS:
+        return file._replace(batches=iter(list(file.batches)))
+    own = list(file.batches)
+    if own and own[0].is_sparse:
+        share_header(own)
+    tables += own
+    return file._replace(batches=iter(own))
 
 
-def _parsed_whole(path: str, layout: Layout, is_alone: bool = False) -> Parsed:
-    """Python's collector would search the growing heap of objects again and again for cycles."""
-    file = formats.parse(path, layout, is_held=True, is_alone=is_alone)
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return file._replace(batches=iter(list(file.batches)))  # type: ignore[arg-type]
-    finally:
-        if was_collecting:
-            gc.enable()
+def _like_first(layout: Layout, batch: Records) -> Layout:
+    """Where there are no references, the other files are read like the first."""
+    if layout.like.columns or layout.labels is Labels.HIDDEN or not batch.schema.columns:
+        return layout
+    return replace(layout, like=replace(layout.like, columns=batch.schema.columns))
 
 
 def _record_files(
     paths: Sequence[str], layout: Layout, skip: Skip, held: bool
 ) -> Iterator[Records]:
     found = [path for top in paths for path in files.walk(top, skip)]
-    parsed = []
     for path in found:
         try:
-            if held:
-                parsed.append(_parsed_whole(path, layout, is_lone(paths)))
-                continue
-            file = formats.parse(path, layout, is_held=False, is_alone=is_lone(paths))
-            batches = cast(Iterator[Records], file.batches)
-            if file.format in FORMATS_WITH_COLUMNS:
-                tables = cast(Iterator[Table], file.batches)
-                batches = from_tables.of_stream(name_of(path), tables, layout)
-            yield from _finished(file, batches, layout, among_others=len(found) > 1)
+            file = formats.parse(path, layout, is_held=held, is_alone=is_lone(paths))
+            tables: list[Table] = []
+            if held and file.format in ("json", "jsonl"):  # only all objects show all the fields
+                file = _held(file, tables)
+            for batch in _records_of(file, layout, tables, many=len(found) > 1):
+                layout = _like_first(layout, batch)
+                yield batch
         except OSError as error:
             (skip if len(found) > 1 else refuse)(error)
-    yield from _held_records(parsed, layout)
 
 
 def batches(
@@ -144,50 +150,105 @@ def batches(
     return _record_files(paths or ["-"], layout, skip, held)
 
 
-def joined(name: str, parts: Iterable[Records], layout: Layout) -> Records:
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Python's collector would search the growing heap of objects again and again for cycles."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def _unit(records: Records, paths: Sequence[str], layout: Layout) -> str | None:
+    """The `-i` that queries need too. One that the rule would choose anyway changes nothing."""
+    untyped = replace(layout, format=None)
+    if layout.format in ("files", "folders"):
+        is_usual = layout.format == "files" and are_whole(paths, untyped)
+        return None if is_usual and not _has_sequences(records) else layout.format
+    if records.whole_files or not records.items:
+        return None
+    if content(records.items[0], 2) == b'{"':  # such as the lines of a log
+        return "lines"
+    if layout.format != "lines":
+        return None
+    if not is_lone(paths) or any(map(formats.named_format, paths)):
+        return "lines"
+    start = b"".join(content(item) + b"\n" for item in records.items[:JUDGED_LINES])
+    text = Text(name_of_all(paths), iter([Block(1, start)]), is_held=True)
+    return None if formats.format_by_content(text, untyped) == "lines" else "lines"
+
+
+def joined(name: str, paths: Sequence[str], parts: Iterable[Records], layout: Layout) -> Records:
     """With how they were read, for a model or an index to store."""
-    records = Records.join(name, parts)
-    # Texts that are themselves JSON, such as the lines of a log, meet queries of the same kind.
-    are_objects = not records.whole_files and any(
-        isinstance(item, bytes) and item.startswith(b'{"') for item in records.items[:1]
-    )
+    with _without_collector():
+        records = Records.join(name, parts)
     records.schema = replace(
         records.schema,
-        unit=layout.format if layout.format in UNITS else "lines" if are_objects else None,
+        unit=_unit(records, paths, layout),
         as_bytes=layout.as_bytes and records.whole_files,
         label_separator=layout.label_separator,
     )
     return records
 
 
-def _rows_in_folder(folder: str, layout: Layout, skip: Skip) -> Iterator[Parsed]:
+def of_table(table: Table, layout: Layout) -> Records:
+    """A program's data frame, read as its file would be."""
+    file = Parsed(Records.source, "json", iter([table] if table.lines else []), None)
+    return joined(Records.source, [], _records_of(file, layout, [table], many=False), layout)
+
+
+def _has_labels(tables: Sequence[Table], layout: Layout) -> bool:
+    """Whether a file in a folder of classes has a column of labels, by its name or its place."""
+    first = tables[0]
+    if layout.label or not first.header:
+        return bool(layout.label) or (first.width > 1 and repeats(first.strings(0)))
+    names = set(first.names).difference(map(plain_name, (*layout.ignore, *layout.text)))
+    return any(name in LABEL_NAMES or is_label_name(name) for name in names)
+
+
+def _rows_in_folder(folder: str, layout: Layout, skip: Skip, held: list[Table]) -> Iterator[Parsed]:
     """Rows that have no labels of their own take the name of their file or subfolder."""
+    unlabelled = replace(layout, format=None, labels=Labels.OPTIONAL)
     for entry in files.class_entries(folder):
         for path in files.walk(entry, skip):
-            file = _parsed_whole(path, replace(layout, labels=Labels.OPTIONAL))
-            tables = cast(list[Table], list(file.batches))
-            if tables and not has_labels(tables, layout):
+            tables: list[Table] = []
+            yield _held(formats.parse(path, unlabelled, is_held=True), tables)
+            if tables and not _has_labels(tables, layout):
                 for table in tables:
                     table.labels = [files.label_of(entry)] * len(table.lines)
-            yield file._replace(batches=iter(tables))
+            held += tables
+
+
+def _labelled_batches(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
+    """Their columns are chosen from all the rows of all the files."""
+    takes_whole = layout.as_bytes or layout.format == "files"
+    parsed: list[Parsed] = []
+    held: list[Table] = []
+    for path in paths:
+        if os.path.isdir(path) and not takes_whole and are_rows([path]):
+            parsed += _rows_in_folder(path, layout, skip, held)
+        elif os.path.isdir(path):
+            classes = _recorded(files.classes(path, layout, skip), layout)
+            progress.note(f"{path}: {len(classes.items):,} whole files, labelled by their paths")
+            parsed.append(Parsed(path, "files", iter([classes]), None))
+        elif layout.format in ("lines", *WHOLE_INPUTS):
+            raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
+        else:
+            file = formats.parse(path, layout, is_held=True, is_alone=is_lone(paths))
+            parsed.append(_held(file, held))
+    for file in parsed:
+        for batch in _records_of(file, layout, held, many=len(parsed) > 1):
+            layout = _like_first(layout, batch)
+            yield batch
 
 
 def labelled(paths: Sequence[str], layout: Layout, skip: Skip = refuse) -> Records:
     """Training or test data: files of records, or folders with an entry for each class."""
     if paths.count("-") > 1:
         raise UsageError("standard input can be read only once")
-    takes_whole = layout.as_bytes or layout.format == "files"
-    parsed: list[Parsed] = []
-    for path in paths:
-        if os.path.isdir(path) and not takes_whole and are_rows([path]):
-            parsed += _rows_in_folder(path, replace(layout, format=None), skip)
-        elif os.path.isdir(path):
-            classes = files.classes(path, layout, skip)
-            progress.note(f"{path}: {len(classes.items):,} whole files, labelled by their paths")
-            parsed.append(Parsed(path, "files", iter([classes]), None))
-        elif layout.format in ("lines", *WHOLE_INPUTS):
-            raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
-        else:
-            parsed.append(_parsed_whole(path, layout, is_lone(paths)))
     name = ", ".join(map(name_of, paths))
-    return labels.checked(joined(name, _held_records(parsed, layout), layout), layout.group)
+    records = joined(name, paths, _labelled_batches(paths, layout, skip), layout)
+    return labels.checked(records, layout.group)

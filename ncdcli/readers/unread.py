@@ -7,7 +7,7 @@ from ncdcli.core.kinds import count_controls, is_binary
 from ncdcli.readers import INDEX_MAGIC, MODEL_MAGIC
 
 _HEAD_BYTES = 4096  # that are looked at
-_FEWEST_CONTROLS = 16  # in binary data; a short line may hold a few and be text
+_MIN_CONTROLS = 16  # in binary data; a short line may hold a few and be text
 
 _ARCHIVE = "unpack it, and name the file or folder"
 _DOCUMENT = "save its text as .txt"
@@ -59,7 +59,7 @@ def refuse_binary(name: str, head: bytes, file_type: str | None) -> None:
 
 def refuse_decoded(name: str, start: bytes, needs_columns: bool) -> None:
     start = start[:_HEAD_BYTES]
-    if b"\0" in start and is_binary(start) and count_controls(start) >= _FEWEST_CONTROLS:
+    if b"\0" in start and is_binary(start) and count_controls(start) >= _MIN_CONTROLS:
         raise DataError(
             f"{name}: is not text; take it whole with -i files or, if it is UTF-16, "
             "add --encoding utf-16-le"

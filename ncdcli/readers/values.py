@@ -132,15 +132,11 @@ def _without_labels(records: Records, layout: Layout) -> Records:
     """Queries, like the lines of a file, must not show their own label."""
     if layout.labels is not Labels.HIDDEN or layout.attributes or records.whole_files:
         return records
-    items, are_files = list(records.items), records.are_files or repeat(False)
-    rows = [
-        row
-        for row, (item, is_file) in enumerate(zip(items, are_files, strict=False))
-        if not is_file and type(item) is bytes
+    known, like = layout.known, layout.like.columns
+    items = [
+        known.text_of(item, like) if type(item) is bytes and not is_file else item
+        for item, is_file in zip(records.items, records.are_files or repeat(False), strict=False)
     ]
-    texts = layout.known.texts([cast(bytes, items[row]) for row in rows], layout.like.columns)
-    for row, text in zip(rows, texts, strict=True):
-        items[row] = text
     return replace(records, items=items)
 
 

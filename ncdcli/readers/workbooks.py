@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache, reduce
-from itertools import pairwise
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -24,8 +23,6 @@ from ncdcli.core.errors import DataError, MissingLibrary, warn
 from ncdcli.core.schema import find_column, plain_name
 from ncdcli.readers.streams import utf8
 
-_MAX_NOTE_ROWS = 50  # about a page; a longer column is a list of texts
-_MAX_GAP = 5  # empty columns that may be spacing in a table, and so keep their numbers
 _MIN_XML_PER_CELL = 8  # bytes; a filled cell takes about 30, so below this most cells are empty
 _EXACT_BELOW = 2**53  # a float holds every whole number up to here
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}  # the others neither pad nor scale a number
@@ -183,7 +180,7 @@ def _cell(value: Any) -> bytes:
 
 
 def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
-    """Without empty rows, or the empty columns before the first cell or before a far one."""
+    """Without its empty rows."""
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -196,28 +193,13 @@ def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
         if values.count("") < len(values):
             lines.append(edits.rows[row] + 1)
             cells.append(list(map(_cell, values)))
-    filled = {
-        edits.columns[page.start[1] + at]: at
-        for at in range(page.width)
-        if any(row[at] for row in cells)
-    }
+    places = {edits.columns[page.start[1] + at]: at for at in range(page.width)}
     for (top, left), (bottom, _) in merged:
         spanned = range(bisect_left(lines, top + 1), bisect_left(lines, bottom + 2))
-        if left in filled and spanned and lines[spanned[0]] == top + 1:
+        if left in places and spanned and lines[spanned[0]] == top + 1:
             for below in spanned:
-                cells[below][filled[left]] = cells[spanned[0]][filled[left]]
-    places: list[int | None] = []  # None is an empty column
-    for before, column in pairwise([min(filled, default=0), *filled]):
-        gap = column - before - 1
-        places += [None] * (gap if gap <= _MAX_GAP else 0) + [filled[column]]
-    if places != list(range(page.width)):
-        cells = [[b"" if at is None else row[at] for at in places] for row in cells]
+                cells[below][places[left]] = cells[spanned[0]][places[left]]
     return Sheet(title, lines, cells)
-
-
-def _is_notes(sheet: Sheet) -> bool:
-    is_narrow = len(sheet.cells[0]) == 1
-    return len(sheet.cells) <= (_MAX_NOTE_ROWS if is_narrow else 2)
 
 
 def _titles(name: str, book: Any, wanted: str | None, may_lack_wanted: bool) -> list[str]:
@@ -255,8 +237,13 @@ def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) 
     if not filled and not wanted and len(sheets) < len(book.sheet_names):
         hidden = ", ".join(title for title in book.sheet_names if title not in edits)
         raise DataError(f"{name}: no visible sheet is filled; name one of {hidden} with --sheet")
-    most_rows = max((len(sheet.cells) for sheet in filled), default=0)
-    tables = [x for x in filled if not _is_notes(x) or len(x.cells) == most_rows]
+    # A page of notes has one column or at most two rows, and is not the longest.
+    max_rows = max((len(sheet.cells) for sheet in filled), default=0)
+    tables = [
+        sheet
+        for sheet in filled
+        if len(sheet.cells) == max_rows or (len(sheet.cells) > 2 and len(sheet.cells[0]) > 1)
+    ]
     if len(tables) > 1:
         there = ", ".join(sheet.title for sheet in tables)
         raise DataError(f"{name}: has the sheets {there}; name one with --sheet")

@@ -4,7 +4,7 @@ import json
 from itertools import cycle
 
 import pytest
-from support import ANSWERS, QUERIES, TRAIN
+from support import ANSWERS, QUERIES, TRAIN, lines
 from tickets import ROWS, sheet
 
 import ncdcli
@@ -63,6 +63,7 @@ def test_an_abstention_is_told_from_a_class_named_unknown(ncd, write):
         ("", "{}\tTEXT"),
         ("", "TEXT\t{}"),
         ("", "{},TEXT"),
+        ("", "TEXT,{}"),
         ("", '"TEXT";"{}"'),
         ("", '{{"text": "TEXT", "label": "{}"}}'),
         ("text\tlabel\n", "TEXT\t{}"),
@@ -81,6 +82,41 @@ def test_a_label_is_never_part_of_a_query(ncd, write, header, row):
 def test_a_query_that_only_mentions_a_label_is_whole(ncd):
     queries = "billing, please\nbilling\na bug, and billing, too\nquestion, how much\n"
     assert ncd("classify", "--train", TRAIN, "--columns", "text", input=queries).out == queries
+
+
+PROSE = [
+    "please look into this,billing",
+    "my card,billing,and shipping are all wrong",
+    "thanks for your help;bug|account",
+    "card_arrival is what the page says",
+    "1,000 people were charged twice",
+    "we were 1,000,000 short",
+    "Hi,billing, and more",
+    "apples,pears,plums are missing",
+]
+
+
+@pytest.mark.parametrize("header", [["label", "text"], ["id", "label", "text"]])
+def test_a_line_of_prose_is_judged_whole(ncd, write, tmp_path, header):
+    rows = [*ROWS, ["card_arrival", "where is it"], ["1", "one more"]]
+    rows = [[n, *row][-len(header) :] for n, row in enumerate(rows)]
+    ncd("train", "--train", write("t.csv", sheet([header, *rows])), "-o", "m")
+    job = "classify", "--model", "m", "--columns", "text"
+    prose = PROSE[:1] + PROSE[2:] if "id" in header else PROSE  # or it would be a whole row
+    data = lines(["hello there", *prose])
+    assert ncd(*job, input=data).out == data
+    classifier = ncdcli.load(tmp_path / "m")
+    for queries in (prose, *([line] for line in prose)):
+        source = queries if queries[1:] else ncdcli.Source(tmp_path / write("q", lines(queries)))
+        [(batch, _)] = classifier.stream(source)
+        assert list(map(bytes.decode, batch.items)) == queries
+
+
+def test_a_row_with_the_columns_of_training_loses_its_label_among_plain_lines(ncd, write):
+    table = sheet([["id", "label", "text"], *([n, *row] for n, row in enumerate(ROWS))])
+    job = "classify", "--train", write("t.csv", table), "--columns", "text"
+    queries = 'hello there\n7,bug,"it crashes, again"\n8\tbug\tso slow\nbug\tno sound\n'
+    assert ncd(*job, input=queries).out == "hello there\nit crashes, again\nso slow\nno sound\n"
 
 
 def test_a_missing_label_is_no_class():

@@ -1,6 +1,7 @@
 """Which columns of a table hold the id, the label and the text.
 
 Options come first, then the way that the references were read, and then the columns' own names.
+An option that names what the rule would choose anyway changes nothing.
 Below, "their" columns are those of the references.
 """
 
@@ -21,8 +22,7 @@ from ncdcli.readers.tables.names import (
     TEXT_NAMES,
     is_label_name,
 )
-from ncdcli.readers.tables.sample import Sample
-from ncdcli.readers.tables.table import Table
+from ncdcli.readers.tables.sample import Sample, repeats
 
 _NO_COLUMNS = Columns(header=(), width=0, text=())
 _NAMES_SHOWN = 12  # in a message
@@ -39,18 +39,28 @@ def _listed(titles: Iterable[str]) -> str:
     return ", ".join(titles[:_NAMES_SHOWN] + ["..."] * (len(titles) > _NAMES_SHOWN))
 
 
-class Chooser:
-    """For the file that begins with `table`. A stream has no `sample`."""
+def is_bound(layout: Layout) -> bool:
+    """Whether the references' columns must be used: a classifier's, or those that a user chose."""
+    like = layout.like.columns
+    meets_classifier = layout.labels is not Labels.OPTIONAL and bool(layout.known)
+    return like is not None and (like.is_chosen or like.are_attributes or meets_classifier)
 
-    def __init__(self, name: str, table: Table, sample: Sequence[Table], layout: Layout) -> None:
-        self._table, self._sample, self._layout = table, Sample(table, sample), layout
+
+class Chooser:
+    """For the file whose first table is `sample.own`.
+
+    With `may_lack_any` the table is some objects of a stream, and a field that they lack is empty.
+    """
+
+    def __init__(self, name: str, sample: Sample, layout: Layout, *, may_lack_any: bool) -> None:
+        self._table = table = sample.own
+        self._sample, self._layout, self._may_lack_any = sample, layout, may_lack_any
         self._names = table.names or [""] * table.width
         self._own = Columns(table.header, table.width, text=(), delimiter=table.delimiter)
         self._like = layout.like.columns or _NO_COLUMNS
         self._is_training = layout.labels is Labels.NEEDED
-        # An object in a stream may lack any field, and then that field is empty.
-        self._may_lack_any = table.is_sparse and not sample
-        self._where = f"{name}:{table.lines[0]}" if self._may_lack_any else name
+        self._is_bound = is_bound(layout)
+        self._where = f"{name}:{table.lines[0]}" if may_lack_any else name
 
     def _error(self, problem: str) -> DataError:
         return DataError(f"{self._where}: {problem}")
@@ -66,34 +76,34 @@ class Chooser:
         header = self._like.header
         return self._named(*(plain_name(header[at]) for at in columns if header and at is not None))
 
-    def _means(self, wanted: Sequence[str | None], *theirs: int | None) -> bool:
-        """Whether an option names these columns of theirs, and so need not fit this file."""
-        names = list(map(plain_name, self._like.header))
-        found = [find_column(name or "", names, self._like.width) for name in wanted]
-        return None not in found and found == list(theirs)
-
-    def _find(self, option: str, wanted: str | None, *, may_lack: bool) -> list[int]:
+    def _find(self, wanted: str) -> list[int]:
         """The column that an option names, or all that are nested within it."""
-        if wanted is None:
-            return []
         name = plain_name(wanted)
+        if named := self._named(name):
+            return named
         nested = [at for at, own in enumerate(self._names) if own.startswith(f"{name}.")]
         numbered = find_column(wanted, (), self._table.width)
-        found = self._named(name) or nested or ([] if numbered is None else [numbered])
-        if not (found or may_lack or self._may_lack_any):
+        return nested or ([] if numbered is None else [numbered])
+
+    def _given(self, option: str, wanted: str | None, *, may_lack: bool) -> list[int]:
+        """The same, which must exist unless the option is meant for another input."""
+        found = self._find(wanted) if wanted else []
+        if wanted and not (found or may_lack or self._may_lack_any):
             raise self._error(f"no column {wanted!r} for {option}; there are {self._titles()}")
         return found
 
     def _ids(self) -> list[int]:
         """The id's column, and then any saved row index. Training need not have the queries' id."""
-        layout, theirs = self._layout, self._like.id
-        may_lack = self._is_training or layout.is_shared or self._means([layout.id], theirs)
-        given = self._find("--id", layout.id, may_lack=may_lack)
+        layout = self._layout
+        may_lack = (
+            self._is_training or layout.is_shared or layout.id not in layout.own_column_options
+        )
+        given = self._given("--id", layout.id, may_lack=may_lack)
         if self._is_training and self._table.width <= 2:
             given = []
         unnamed = [0] if self._table.names[:1] == [""] else []
         indexes = [at for at, name in enumerate(self._names) if name.startswith(ROW_INDEXES)]
-        return (given or self._theirs(theirs) or self._named("id"))[:1] + unnamed + indexes
+        return (given or self._theirs(self._like.id) or self._named("id"))[:1] + unnamed + indexes
 
     def _given_text(self, is_theirs: bool) -> list[int]:
         """The columns that --text names, unless it is meant for another input."""
@@ -101,13 +111,8 @@ class Chooser:
         if is_theirs and len(theirs) == len(self._like.text):
             return theirs
         may_lack = is_theirs or self._layout.is_shared
-        each = [self._find("--text", name, may_lack=may_lack) for name in self._layout.text]
+        each = [self._given("--text", name, may_lack=may_lack) for name in self._layout.text]
         return list(dict.fromkeys(chain(*each))) if all(each) or self._may_lack_any else []
-
-    def _ignored(self) -> list[int]:
-        may_lack = self._layout.is_shared or self._like.is_chosen
-        each = (self._find("--ignore", name, may_lack=may_lack) for name in self._layout.ignore)
-        return list(chain(*each))
 
     def _only(self, candidates: list[int]) -> int:
         if len(candidates) > 1:
@@ -123,18 +128,17 @@ class Chooser:
         name, layout = self._names[at], self._layout
         if layout.labels is not Labels.OPTIONAL:
             return is_label_name(name)
-        is_theirs = at in self._theirs(*self._like.text)
-        return name in PLAIN_LABELS or (
-            name in LABEL_NAMES and bool(layout.known) and not is_theirs
-        )
+        if name in LABEL_NAMES and layout.known and at not in self._theirs(*self._like.text):
+            return True
+        return name in PLAIN_LABELS
 
     def _named_labels(self, free: list[int], is_needed: bool) -> list[int]:
         """By the option, as theirs is, or as `label`. Of those within one, its `name` is meant."""
-        layout = self._layout
-        may_lack = not is_needed and (layout.is_shared or self._like.width > 0)
-        may_lack |= self._means([layout.label], self._like.label)
-        named = self._find("--label", layout.label, may_lack=may_lack)
-        named = named or self._theirs(self._like.label)
+        layout, like = self._layout, self._like
+        may_lack = not is_needed and (layout.is_shared or like.width > 0)
+        may_lack |= like.label is not None and like.find(layout.label or "") == like.label
+        named = self._given("--label", layout.label, may_lack=may_lack)
+        named = named or self._theirs(like.label)
         named = named or [at for at in free if self._is_named_label(at)]
         named = named or self._named(*layout.like.label_names)
         for ending in ("labels.name", "label.name", "label", "labels"):
@@ -142,14 +146,23 @@ class Chooser:
                 return [min(best, key=lambda at: len(self._names[at]))]
         return named
 
+    def _is_candidate(self, at: int) -> bool:
+        """For the label: it has several values, and they repeat or its name is a label's."""
+        values = self._sample.values(at)
+        is_named = self._names[at].split(".")[-1] in LABEL_NAMES
+        return len(set(values) - {""}) > 1 and (is_named or repeats(values))
+
     def _label(self, free: list[int], has_text: bool) -> int | None:
-        layout, table = self._layout, self._table
+        layout, table, like = self._layout, self._table, self._like
         is_needed = self._is_training and table.labels is None
         if named := self._named_labels(free, is_needed):
             return self._only(named) if is_needed else named[0]
         is_pair = len(free) == table.width == 2 and not (table.header or layout.attributes)
         if is_pair and (is_needed or layout.labels is Labels.OPTIONAL):
-            return self._sample.label_of_two(layout)
+            known = [at for at in free if table.column(at)[0] in layout.known]
+            if known or (like.width == 2 and not like.header and not is_needed):
+                return known[0] if known else like.label
+            return self._sample.label_of_two(is_needed)
         if not is_needed:
             return None
         if layout.attributes:
@@ -157,9 +170,21 @@ class Chooser:
         others = [at for at in free if self._names[at] not in TEXT_NAMES + HEADINGS]
         if len(others) == 1 and (has_text or len(free) > 1 or not table.header):
             return others[0]
-        return self._only(list(filter(self._sample.is_candidate, others)))
+        return self._only(list(filter(self._is_candidate, others)))
 
-    def _text_by_rule(self, free: list[int]) -> list[int]:
+    def _beside_label(self, free: list[int], label: int | None) -> list[int]:
+        """Less what gives a label away, as `kind.url` does beside the label `kind.name`."""
+        name = "" if label is None else self._names[label]
+        parent = name.removesuffix("name") if name.endswith(".name") else None
+        is_training_on_other = self._is_training and label is not None and not is_label_name(name)
+        hides_labels = self._layout.labels is not Labels.OPTIONAL and not is_training_on_other
+
+        def gives_away(own: str) -> bool:
+            return bool(parent and own.startswith(parent)) or (hides_labels and is_label_name(own))
+
+        return [at for at in free if at != label and not gives_away(self._names[at])]
+
+    def _text_by_names(self, free: list[int]) -> list[int]:
         """The columns that are named as text, or else all. Those that they have too come first."""
         text, names = free, (*TEXT_NAMES, *self._layout.like.text_names)
         if not self._layout.attributes and any(self._names[at] in names for at in free):
@@ -168,32 +193,28 @@ class Chooser:
                 is_spill = not self._names[at] and at - 1 in text  # of a text with a stray comma
                 if self._names[at] in names + HEADINGS or is_spill:
                     text.append(at)
-        if self._layout.labels is Labels.HIDDEN:  # a label that training lacks is a label too
-            theirs = self._theirs(*self._like.text)
-            text = [x for x in text if x in theirs or self._names[x] not in LABEL_NAMES] or text
         ranks = {at: rank for rank, at in enumerate(self._theirs(*self._like.text))}
+        if self._layout.labels is Labels.HIDDEN:  # a label that training lacks is a label too
+            text = [x for x in text if x in ranks or self._names[x] not in LABEL_NAMES] or text
         return sorted(text, key=lambda at: ranks.get(at, len(ranks)))
 
-    def _text_like_theirs(self, free: list[int]) -> tuple[list[int], bool]:
-        """Their text columns or, where that is plain, others; and whether they are others."""
+    def _text_by_rule(self, free: list[int]) -> list[int] | None:
+        """Their columns if those bind, or else others where that is plain. None is a doubt."""
         like = self._like
+        if not self._is_bound:
+            return self._text_by_names(free)
         found = [at for at in self._theirs(*like.text) if at in free or self._names[at]]
         wanted = {plain_name(like.header[at]) for at in like.text if like.header} - {""}
         if found and wanted <= set(self._names):
-            return found, False
+            return found
         unused = set(self._theirs(*range(like.width))) - set(found)
-        text = self._text_by_rule([at for at in free if at not in unused])
+        text = self._text_by_names([at for at in free if at not in unused])
         is_named = any(self._names[at] in TEXT_NAMES for at in text) and set(found) <= set(text)
         if self._table.is_sparse and not is_named and (found or not text):
-            return found, False
+            return found
         had_choice = like.is_chosen or (len(like.text) > 1 and bool(like.header))
         is_plain = is_named or len(free) == 1 or set(text) <= set(found) or not had_choice
-        if like.are_attributes or not (text and is_plain):
-            raise self._error(
-                f"has the columns {self._titles()}, where the references were read by "
-                f"{_listed(like.text_titles())}; give those, or name others with --text"
-            )
-        return text, True
+        return text if text and is_plain and not like.are_attributes else None
 
     def _by_position(self) -> Columns | None:
         """Where either has no header, the columns may be theirs, in the same order."""
@@ -221,51 +242,48 @@ class Chooser:
             are_attributes=like.are_attributes,
         )
 
-    def _beside_label(self, free: list[int], label: int | None) -> list[int]:
-        """Less what gives a label away, as `kind.url` does beside the label `kind.name`."""
-        name = "" if label is None else self._names[label]
-        parent = name.removesuffix("name") if name.endswith(".name") else None
-        is_training_on_other = self._is_training and label is not None and not is_label_name(name)
-        hides_labels = self._layout.labels is not Labels.OPTIONAL and not is_training_on_other
+    def _text(self, given: list[int], free: list[int], label: int | None) -> tuple[list[int], bool]:
+        """And whether --text has made it another than the rule would have."""
+        text = self._text_by_rule(self._beside_label(sorted({*free, *given}), label))
 
-        def gives_away(own: str) -> bool:
-            return bool(parent and own.startswith(parent)) or (hides_labels and is_label_name(own))
+        def is_code(at: int) -> bool:
+            return self._is_training and not self._is_bound and self._sample.renames(at, label)
 
-        return [at for at in free if at != label and not gives_away(self._names[at])]
+        if given:
+            has_them = text is not None and [at for at in text if at in given] == given
+            is_usual = has_them and all(is_code(at) for at in text or () if at not in given)
+            return given, not is_usual or self._layout.meets_files
+        if text is None:
+            raise self._error(
+                f"has the columns {self._titles()}, where the references were read by "
+                f"{_listed(self._like.text_titles())}; give those, or name others with --text"
+            )
+        return [at for at in text if len(text) > 1 and not is_code(at)] or text, False
 
     def choice(self) -> Choice:
         layout, like, table = self._layout, self._like, self._table
-        group = next(iter(self._find("--group", layout.group, may_lack=False)), None)
+        group = next(iter(self._given("--group", layout.group, may_lack=False)), None)
         if group is not None and self._names[group] == "label" and not layout.label:
             raise UsageError("--group names the labels; give a column such as the author")
-        is_theirs = like.is_chosen and self._means(layout.text, *like.text)
-        is_told = (layout.text and not is_theirs) or (layout.ignore and not like.is_chosen)
-        if not is_told and (columns := self._by_position()):
-            return Choice(columns, group)
+        is_theirs = bool(layout.text) and list(map(like.find, layout.text)) == list(like.text)
+        given = self._given_text(is_theirs)
+        same = None if layout.ignore and not like.is_chosen else self._by_position()
+        if same and (is_theirs or not layout.text or given == same.text):
+            return Choice(same, group)
 
-        ids, text, ignored = self._ids(), self._given_text(is_theirs), self._ignored()
-        is_chosen = bool(text or ignored)
-        taken = {*ids, group, *text, *ignored}
+        may_lack = layout.is_shared or like.is_chosen
+        ignored = [
+            at for x in layout.ignore for at in self._given("--ignore", x, may_lack=may_lack)
+        ]
+        ids = self._ids()
+        taken = {*ids, group, *given, *ignored}
         free = [at for at in range(table.width) if at not in taken]
-        label = self._label(free, has_text=bool(text))
-        if label in text and self._is_training:
+        label = self._label(free, has_text=bool(given))
+        if label in given and self._is_training:
             raise self._error("--label and --text name one column; give each its own")
-        free = self._beside_label(free, label)
-
-        # A classifier knows only its own columns. Other references bind if the user chose theirs.
-        meets_classifier = layout.labels is not Labels.OPTIONAL and bool(layout.known)
-        are_others = not text
-        if not text and (
-            like.is_chosen or like.are_attributes or (like.width and meets_classifier)
-        ):
-            text, are_others = self._text_like_theirs(free)
-            text = [at for at in text if at not in ignored]
-        elif not text:
-            text = self._text_by_rule(free)
-            if self._is_training and len(text) > 1:
-                codes = self._sample.renaming(text, label)
-                text = [at for at in text if at not in codes] or text
-
+        label = None if label in given else label
+        text, is_chosen = self._text(given, free, label)
+        text = given or [at for at in text if at not in ignored]
         if not text and layout.labels is Labels.OPTIONAL and label is not None:
             text, label = [label], None  # a list of names that are called labels
         if not (text or self._may_lack_any) and (table.header or layout.attributes):
@@ -275,7 +293,24 @@ class Chooser:
             text=text,
             id=ids[0] if ids else None,
             label=label,
-            is_chosen=is_chosen,
+            is_chosen=is_chosen or bool(ignored),
             are_attributes=layout.attributes,
         )
+        are_others = not (is_chosen or set(text) <= set(self._theirs(*like.text)))
         return Choice(columns, group, are_others and layout.labels is Labels.HIDDEN)
+
+    def _option(self, own: Sequence[int | None], theirs: int | None = None) -> list[str] | None:
+        """What names just these columns. If there is none, a name of theirs that is not here."""
+        columns = [at for at in own if at is not None]
+        titles = list(map(self._own.title, columns))
+        if theirs is not None and not columns:
+            titles = [self._like.title(theirs)]
+        found = list(dict.fromkeys(chain(*map(self._find, titles))))
+        return titles if titles and found == columns else None
+
+    def record(self, columns: Columns) -> None:
+        """Say which options would choose these columns. A table of attributes takes no --text."""
+        text = None if columns.are_attributes else self._option(columns.text)
+        label = self._option([columns.label], self._like.label)
+        id = self._option([columns.id], self._like.id)
+        self._layout.record(text=text and tuple(text), label=label and label[0], id=id and id[0])

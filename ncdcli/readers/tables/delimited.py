@@ -15,7 +15,15 @@ from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import cells_of
 from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
 from ncdcli.readers.tables import headers
-from ncdcli.readers.tables.splitting import Row, Rows, delimiter_of, first_rows, is_blank, split
+from ncdcli.readers.tables.splitting import (
+    Row,
+    Rows,
+    delimiter_of,
+    first_rows,
+    is_blank,
+    spelt,
+    split,
+)
 
 _AWAITED_LINES = 10  # of a stream: room for titles, a header and a few rows
 
@@ -23,30 +31,23 @@ _AWAITED_LINES = 10  # of a stream: room for titles, a header and a few rows
 class Top(NamedTuple):
     """What the first rows of a table show."""
 
-    skipped: int  # rows above the data
-    header: list[str]
-    header_row: int
-    width: int
-    is_in_doubt: bool  # the first row may be a header, or data
+    at: int  # the first row below any titles
+    is_header: bool | None  # None if that row may be a header, or data
 
 
-def _top_of(rows: list[Row], delimiter: str, layout: Layout, is_held: bool) -> Top:
+def _top_of(rows: list[Row], layout: Layout) -> Top:
     at = headers.first_table_row(rows, layout)
-    first, below = rows[at], [row for row in rows[at + 1 :] if not is_blank(row)]
-    verdict = headers.is_header(first, below, layout)
-    width = len(first) if verdict else Counter(map(len, [first, *below])).most_common(1)[0][0]
-    # Spreadsheets save empty columns at the right. In a few rows of a stream those may be gaps.
-    least = 1 if is_held or not layout.like.columns else layout.like.columns.width
-    while width > least and all(is_blank(row[width - 1 : width]) for row in [first, *below]):
+    below = [row for row in rows[at + 1 :] if not is_blank(row)]
+    return Top(at, headers.is_header(rows[at], below, layout))
+
+
+def _width(rows: list[Row], top: Top, least: int) -> int:
+    """The header's, or else the commonest. Spreadsheets save empty columns at the right."""
+    rows = [rows[top.at], *(row for row in rows[top.at + 1 :] if not is_blank(row))]
+    width = len(rows[0]) if top.is_header else Counter(map(len, rows)).most_common(1)[0][0]
+    while width > least and all(is_blank(row[width - 1 : width]) for row in rows):
         width -= 1
-    if not verdict:
-        # Above rows of three cells or more, a line with no delimiter is a title even so.
-        is_wide = width > 2 and (delimiter != "\t" or layout.attributes)
-        is_wide &= layout.header is None and all(len(row) == 1 for row in rows[:at])
-        return Top(at if is_wide else 0, [], at, width, verdict is None and is_held)
-    is_markdown = delimiter[0] == "|" and below and not any(x.strip(b" :-") for x in below[0])
-    header = [cell.decode().strip() for cell in first[:width]]
-    return Top(at + 1 + bool(is_markdown), header, at, width, False)
+    return width
 
 
 def _without_blanks(rows: Rows) -> Rows:
@@ -77,24 +78,42 @@ def _without_headers(name: str, rows: Rows, header: list[str]) -> Rows:
 
 
 def _tables(
-    name: str, batches: Iterable[Rows], top: Top, delimiter: str, form: str, layout: Layout
+    file: Text | Binary,
+    batches: Iterable[Rows],
+    start: list[Row],
+    top: Top,
+    layout: Layout,
+    delimiter: str,
+    form: str,
 ) -> Iterator[Rows]:
+    """The rows below the titles and the header. `start` has the first rows again."""
+    is_held, like = isinstance(file, Binary) or file.is_held, layout.like.columns
+    # In the few rows that a stream has shown, empty columns may be only gaps.
+    width = _width(start, top, least=like.width if like and not is_held else 1)
+    header = [cell.decode().strip() for cell in start[top.at][:width]] if top.is_header else []
+    # Above rows of three cells or more, a line with no delimiter is a title even with no header.
+    is_wide = width > 2 and (delimiter != "\t" or layout.attributes) and layout.header is None
+    has_titles = is_wide and all(len(row) == 1 for row in start[: top.at])
+    skipped = top.at + 1 if header else top.at if has_titles else 0
+    if header and delimiter[0] == "|" and start[skipped:]:
+        skipped += not any(cell.strip(b" :-") for cell in start[skipped])  # Markdown's rule
+    layout.record(input_header=None if top.at and not header else bool(header))
     seen, heading = 0, "no header"
     for rows in batches:
-        if 0 <= top.header_row - seen < len(rows.lines):
-            line = rows.lines[top.header_row - seen]
-            if top.is_in_doubt:
+        if 0 <= top.at - seen < len(rows.lines):
+            line = rows.lines[top.at - seen]
+            if top.is_header is None and is_held:
                 raise DataError(
-                    f"{name}:{line}: this row may be a header, or data unlike the rest; "
+                    f"{file.name}:{line}: this row may be a header, or data unlike the rest; "
                     "say which with --input-header or --no-input-header"
                 )
-            heading = f"header on line {line}" if top.header else heading
-        above, seen = set(range(top.skipped - seen)), seen + len(rows.lines)
+            heading = f"header on line {line}" if header else heading
+        above, seen = set(range(skipped - seen)), seen + len(rows.lines)
         rows = rows.without(above)
         if layout.labels is not Labels.HIDDEN:  # a blank query still gets its row of output
             rows = _without_blanks(rows)
-        rows = _without_headers(name, rows, top.header)
-        rows.header, rows.width, rows.delimiter = top.header, top.width, delimiter
+        rows = _without_headers(file.name, rows, header)
+        rows.header, rows.width, rows.delimiter = header, width, delimiter
         rows.description = f"{form}, {heading}"
         if rows.lines:
             yield rows
@@ -102,59 +121,87 @@ def _tables(
 
 def _lines_to_judge(row: Row, layout: Layout) -> int:
     """Of a stream that begins with this row."""
+    if layout.header is False:
+        return 1
     if sum(bool(cell.strip()) for cell in row) < 2 or row[0].startswith(b"#"):
-        return 1 if layout.header is False else _AWAITED_LINES  # it may be a title
-    if layout.header or (layout.header is None and headers.has_telling_names(row, layout)):
+        return _AWAITED_LINES  # it may be a title
+    if layout.header or headers.has_known_names(row, layout):
         return 2
-    return _AWAITED_LINES if layout.header is None and headers.could_be_names(row, layout) else 1
+    return _AWAITED_LINES if headers.could_be_names(row, layout) else 1
 
 
-def _judged(text: Text, layout: Layout) -> tuple[str, Top]:
+def _judged(text: Text, layout: Layout, *, is_tsv: bool = False) -> tuple[str, Top]:
     """The delimiter and the top of a text that has a first line."""
-    needs_columns = layout.labels is Labels.NEEDED or layout.attributes
     usual = "," if layout.format == "csv" else "\t"
-    must_split = needs_columns or layout.format is None
     count = JUDGED_LINES
     if not text.is_held:
-        first = text.start(1)
-        usual = delimiter_of(first, usual, must_split=must_split)[0]
-        count = _lines_to_judge(first_rows(first, usual)[0], layout)
-    start = text.start(count)
-    delimiter = delimiter_of(start, usual, must_split=must_split)
-    return delimiter, _top_of(first_rows(start, delimiter), delimiter, layout, text.is_held)
+        usual = usual if is_tsv else delimiter_of(text.start(1), usual)[0]
+        count = _lines_to_judge(first_rows(text.start(1), usual)[0], layout)
+    delimiter = usual if is_tsv else delimiter_of(text.start(count), usual)
+    return delimiter, _top_of(first_rows(text.start(count), delimiter), layout)
 
 
-def shows_columns(text: Text, layout: Layout) -> str | None:
-    """`tsv` or `csv`, if a text of no stated format has tabs, a header or the references' columns.
+def _has_labelled_pairs(text: Text, delimiter: str, layout: Layout) -> bool:
+    """Whether a text begins with `label,text`, or with two lines of `text,label`.
+
+    One line of the second kind may be a sentence that ends with the name of a class.
+    """
+
+    def labels(line: bytes) -> list[bool]:
+        return [cell in layout.known for cell in cells_of(line, delimiter[0])]
+
+    first = labels(text.start(1).rstrip(b"\n"))
+    if first == [False, True]:
+        return list(map(labels, text.start(2).splitlines())) == [first, first]
+    return first == [True, False]
+
+
+def format_of(text: Text, layout: Layout) -> str | None:
+    """`tsv` or `csv`, if the first line has a tab, is a header or is a row of the references.
 
     Commas alone are no sign of a table, since prose, names and logs have them too.
     """
     first, like = text.start(1), layout.like.columns
-    lines = [x for x in text.start(JUDGED_LINES if text.is_held else 1).split(b"\n") if x.strip()]
-    if 2 * sum(line.find(b"\t") > 0 for line in lines) > len(lines):
+    is_told = layout.labels is Labels.OPTIONAL and (
+        layout.header or any(map(str.isdecimal, layout.own_column_options))
+    )
+    if first.find(b"\t") > 0:
         return "tsv"
+    if layout.needs_columns or is_told:
+        start = text.start(JUDGED_LINES if text.is_held else 1)
+        return "tsv" if delimiter_of(start, "\t") == "\t" and b"\t" in start else "csv"
     if like and like.header and list(map(str.encode, like.text_titles())) == [first.strip()]:
         return "tsv"  # of the one column that the references have
-    if like and layout.known.places(cells_of(first[:-1], like.delimiter), like):
+    if like and layout.known.is_row(cells_of(first[:-1], like.delimiter), like):
         return "csv"
-    if not text.is_held:
-        [row] = first_rows(first, delimiter := delimiter_of(first, "\t", must_split=True))
-        is_prose = len(delimiter) > 1 or not headers.could_be_names(row, layout)
-        if len(row) < 2 or (is_prose and not headers.has_telling_names(row, layout)):
-            return None
-    delimiter, top = _judged(text, replace(layout, header=None))
-    is_prose = len(delimiter) > 1 and len(top.header) < 3 and not layout.column_options
-    if top.width < 2 or is_prose or not (top.header or layout.header):
+    if _has_labelled_pairs(text, delimiter := delimiter_of(first, "\t"), layout):
+        return "csv"
+    [row] = first_rows(first, delimiter)
+    is_named = headers.has_known_names(row, layout)
+    if len(delimiter) > 1:  # as in prose
+        may_be_header = is_named and (len(row) > 2 or bool(layout.own_column_options))
+    else:
+        may_be_header = is_named or headers.could_be_names(row, layout)
+    if len(row) < 2 or not may_be_header:
         return None
-    return "tsv" if delimiter == "\t" else "csv"
+    delimiter, top = _judged(text, replace(layout, header=layout.header or None))
+    return None if not top.is_header else "tsv" if delimiter == "\t" else "csv"
 
 
 def parse(text: Text, layout: Layout) -> Iterator[Rows]:
-    if text.start(1):
-        delimiter, top = _judged(text, layout)
-        form = "tsv" if delimiter == "\t" else f"csv with {delimiter!r}"
-        batches = split(text.name, iter(text), delimiter)
-        yield from _tables(text.name, batches, top, delimiter, form, layout)
+    if not text.start(1):
+        return
+    # A TSV may be one column of text, whose commas are not delimiters.
+    is_tsv = layout.format == "tsv" and not layout.needs_columns
+    delimiter, top = _judged(text, layout, is_tsv=is_tsv)
+    # How long a stream was awaited depends on options, so only its first row of data counts now.
+    count = top.at + 1 + bool(top.is_header)
+    start = text.start(JUDGED_LINES if text.is_held else _AWAITED_LINES if top.at else count)
+    delimiter = spelt(start, delimiter[0])
+    form = "tsv" if delimiter == "\t" else f"csv with {delimiter!r}"
+    rows = first_rows(start, delimiter)
+    batches = split(text.name, iter(text), delimiter)
+    yield from _tables(text, batches, rows, top, layout, delimiter, form)
 
 
 def parse_sheet(file: Binary, layout: Layout) -> Iterator[Rows]:
@@ -163,7 +210,6 @@ def parse_sheet(file: Binary, layout: Layout) -> Iterator[Rows]:
     sheet = workbooks.sheet_of(file.name, file.data, layout.sheet, layout.is_shared)
     if file.stored:
         file.stored.sheet = dict(zip(sheet.lines, sheet.cells, strict=True))
-    if sheet.cells:
-        top = _top_of(sheet.cells[:JUDGED_LINES], ",", layout, is_held=True)
-        batches = [Rows(sheet.lines, sheet.cells)]
-        yield from _tables(file.name, batches, top, "\t", f"xlsx, sheet {sheet.title}", layout)
+    if start := sheet.cells[:JUDGED_LINES]:
+        batches, form = [Rows(sheet.lines, sheet.cells)], f"xlsx, sheet {sheet.title}"
+        yield from _tables(file, batches, start, _top_of(start, layout), layout, "\t", form)

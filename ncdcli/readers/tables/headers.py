@@ -1,7 +1,7 @@
 """Which row of a table is its header, if any is.
 
-A header has distinct names, which are unlike the cells below them. Some rows show that by their
-names alone, and others that they are data, so that a stream seldom has to wait for what follows.
+A header has distinct names, which are unlike the cells below them. Most rows show what they are by
+their own cells, so that a stream seldom has to wait for what follows.
 """
 
 import re
@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from ncdcli.core.schema import plain_name
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.tables.names import MISSING, ROW_INDEXES, USUAL_NAMES
+from ncdcli.readers.tables.sample import repeats
 from ncdcli.readers.tables.splitting import Row, is_blank
 
 _VALUE = re.compile(r"(?:[^\s\d@]*+[\d@]\S*+\s*+)+")  # a number, a date, a code or an address
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _PROSE_WORDS = 4  # a name seldom has more, and a text seldom has fewer
 _JUDGED_BYTES = 200  # of a cell, which is enough to tell a name
-_MOST_TITLES = 5  # rows above a header
-_ENOUGH_ROWS = 50  # in fewer, a category that does not recur proves nothing
+_MAX_TITLES = 5  # rows above a header
 
 
 def texts_of(row: Sequence[bytes]) -> list[str]:
@@ -36,110 +36,104 @@ def _is_usual(name: str) -> bool:
     return 0 < len(words) <= _PROSE_WORDS and words[-1] in USUAL_NAMES
 
 
-def _are_numbered(names: list[str]) -> bool:
-    """Whether names are those that a program makes up: `v1, v2`, `Column 1, Column 2` or `0, 1`."""
-    stem = re.sub(r"[01]$", "", names[0])
-    runs = ([f"{stem}{at + start}" for at in range(len(names))] for start in (0, 1))
-    return len(names) > 1 and names in runs
-
-
 def could_be_names(row: Row, layout: Layout) -> bool:
-    """Most of them are short, or are the questions of a survey."""
+    """They are distinct, none is a number or a label, and most are short."""
     names = list(filter(None, texts_of(row)))
-    if not names or any(cell in layout.known for cell in row):
+    if any(map(_NUMBER.fullmatch, names)) or any(cell in layout.known for cell in row):
         return False
     is_survey = len(names) > 2
     short = sum(_words(x) <= _PROSE_WORDS or (is_survey and x.endswith("?")) for x in names)
-    has_number = any(map(_NUMBER.fullmatch, names))
-    return 2 * short > len(names) == len(set(names)) and not has_number
+    return 2 * short > len(names) == len(set(names))
 
 
-def has_telling_names(row: Row, layout: Layout) -> bool:
-    """Whether the options or the references have these names, or they are usual ones."""
+def _has_expected_names(row: Row, layout: Layout) -> bool:
+    """Whether it has a name that an option gives, or by which the references were read."""
+    like = layout.like.columns
+    theirs = [*like.text, like.label, like.id] if like else []
+    expected = layout.column_options + [like.title(at) for at in theirs if like and at is not None]
+    names = {plain_name(name) for name in expected if not name.isdecimal()}
+    return not names.isdisjoint(map(plain_name, texts_of(row)))
+
+
+def _has_usual_names(row: Row, layout: Layout) -> bool:
+    """Such as `id`, `text,label` or `ticket,text`, or the `v1,v2` that a program makes up."""
     names = list(filter(None, texts_of(row)))
-    plains = set(map(plain_name, names))
-    asked = {plain_name(name) for name in layout.column_options if not name.isdecimal()}
-    theirs = set(map(plain_name, layout.like.columns.header if layout.like.columns else ()))
-    if plains & asked or 2 * len(plains & theirs) > len(plains):
-        return True
-    is_data = layout.attributes and row[0].strip().isdigit()  # `1, 2` may be a row of numbers
-    is_made_up = bool(names) and _are_numbered(names) and not is_data
-    usual = [name for name in names if _is_usual(name)]
-    if len(usual) == len(names) > 1:
-        return not any(cell in layout.known for cell in row[:1])
+    stem = re.sub(r"[01]$", "", "".join(names[:1]))
+    numbered = ([f"{stem}{at + start}" for at in range(len(names))] for start in (0, 1))
+    if len(names) > 1 and names in numbered:
+        return not (layout.attributes and row[0].strip().isdigit())  # `1,2` may be two numbers
+    usual = sum(map(_is_usual, names))
+    if usual == len(names) > 1:
+        return row[0] not in layout.known
+    has_key = any(x in ("id", "label") or x.startswith(ROW_INDEXES) for x in map(plain_name, names))
     is_terse = all(_words(name) == 1 for name in names)
-    has_key = any(name in ("id", "label") or name.startswith(ROW_INDEXES) for name in plains)
-    are_usual = has_key or len(usual) > 1 or (bool(usual) and is_terse)
-    return is_made_up or (are_usual and could_be_names(row, layout))
+    return (has_key or usual > 1 or (usual > 0 and is_terse)) and could_be_names(row, layout)
 
 
-def _differs_in_form(name: str, cells: list[str]) -> bool:
-    """Whether it is brief above prose, or in another letter case than all of the cells."""
-    long = sum(_words(cell) >= _PROSE_WORDS for cell in cells)
-    return 2 * long > len(cells) or all(cell.islower() != name.islower() for cell in cells)
+def has_known_names(row: Row, layout: Layout) -> bool:
+    return _has_expected_names(row, layout) or _has_usual_names(row, layout)
 
 
-def _are_categories(cells: list[str]) -> bool:
-    """Whether nearly every value recurs, so that a new one is a surprise."""
-    return 4 * list(Counter(cells).values()).count(1) < len(cells)
+def _form(cell: str) -> tuple[bool, bool]:
+    return _words(cell) >= _PROSE_WORDS, cell.islower()
 
 
 def _is_unlike(names: list[str], columns: list[list[str]]) -> bool | None:
-    """Whether names are unlike the cells below. None means that they could be either."""
-    pairs = [(name, cells) for name, cells in zip(names, columns, strict=True) if name and cells]
-    above_values = sum(
-        not _VALUE.fullmatch(name) and all(map(_VALUE.fullmatch, cells)) for name, cells in pairs
-    )
+    """Whether names are unlike the cells below them. None means that they could be either."""
     words = max(map(_words, names))
-    if not names[0] and columns[0] and all(map(str.isdecimal, columns[0])):
-        return True  # a saved row index has no name
+    pairs = [(name, cells) for name, cells in zip(names, columns, strict=True) if cells]
+    above_values = sum(
+        not _VALUE.fullmatch(name) and all(map(_VALUE.fullmatch, cells))
+        for name, cells in pairs
+        if name or cells is columns[0]  # a saved row index has no name
+    )
     if above_values + sum(map(_is_usual, names)) > 1 or (above_values and words <= 2):
         return True
-    if len(pairs) < 2 or words > 2:
+    if len(pairs) < 2 or words > 2 or "" in dict(pairs):
         return False
-    differ = [_differs_in_form(*pair) for pair in pairs]
-    if all(differ) and words == 1:
+    differs = [
+        _form(name) != Counter(map(_form, cells)).most_common(1)[0][0] for name, cells in pairs
+    ]
+    if all(differs) and words == 1:
         return True
-    if not all(x or _are_categories(cells) for x, (_, cells) in zip(differ, pairs, strict=True)):
-        return False
-    return True if len(pairs) > 2 and len(pairs[0][1]) >= _ENOUGH_ROWS else None
+    # A new value among those that repeat is a surprise too, but a smaller one.
+    surprises = (x or repeats(cells) for x, (_, cells) in zip(differs, pairs, strict=True))
+    return None if all(surprises) else False
 
 
 def is_header(row: Row, below: list[Row], layout: Layout) -> bool | None:
     """None means that it could be either."""
-    names = texts_of(row)
-    is_telling = has_telling_names(row, layout)
-    if not (is_telling or layout.header or could_be_names(row, layout)):
+    is_usual = _has_usual_names(row, layout)
+    if layout.header is False or _has_expected_names(row, layout):
+        return layout.header is not False
+    if not (layout.header or is_usual or could_be_names(row, layout)):
         return False
+    names = texts_of(row)
     rows = list(map(texts_of, below))
-    if is_telling and len(row) > 1:  # files joined with cat have a header each
-        plains = set(map(plain_name, names))
-        rows = [other for other in rows if set(map(plain_name, other)) != plains]
+    if is_usual and len(row) > 1:  # files that were joined with cat have a header each
+        rows = [x for x in rows if set(map(plain_name, x)) != set(map(plain_name, names))]
     columns = [
         [other[at] for other in rows if at < len(other) and other[at].lower() not in MISSING]
         for at in range(len(names))
     ]
-    recurs = sum(name in cells for name, cells in zip(names, columns, strict=True))
-    if layout.header is not None:
-        is_query = layout.labels is Labels.HIDDEN and any(cell in layout.known for cell in row)
-        return layout.header and not (is_query or (layout.is_shared and recurs))
-    if is_telling:  # a column `email` may well hold the word, but a row of data has a label
-        is_asked = not set(map(plain_name, layout.column_options)).isdisjoint(
-            map(plain_name, names)
-        )
-        return is_asked or recurs < max(sum(map(_is_usual, names)), 1)
-    return not recurs and _is_unlike(names, columns)
+    recurring = sum(name in cells for name, cells in zip(names, columns, strict=True))
+    if is_usual and recurring < max(sum(map(_is_usual, names)), 1):
+        return True  # although a column `email` may well hold that word
+    if layout.header:  # which may be meant for the other input
+        has_label = layout.labels is Labels.HIDDEN and any(cell in layout.known for cell in row)
+        return not (has_label or (layout.is_shared and recurring))
+    return not recurring and _is_unlike(names, columns)
 
 
 def first_table_row(rows: list[Row], layout: Layout) -> int:
     """A table begins with the first row, or follows only comments, or titles of one cell."""
-    filled = [at for at, row in enumerate(rows) if not is_blank(row)][: 4 * _MOST_TITLES]
+    filled = [at for at, row in enumerate(rows) if not is_blank(row)][: 4 * _MAX_TITLES] or [0]
     wide = [at for at in filled if sum(bool(cell.strip()) for cell in rows[at]) > 1]
-    if filled and len(rows[filled[0]]) == 2 and not rows[filled[0]][0].strip():
+    if len(rows[filled[0]]) == 2 and not rows[filled[0]][0].strip():
         return filled[0]  # a row index and one column
-    below_comments = next((at for at in filled if not rows[at][0].startswith(b"#")), 0)
-    if below_comments in wide and has_telling_names(rows[below_comments], layout):
-        return below_comments
+    at = next((at for at in filled if not rows[at][0].startswith(b"#")), 0)
+    if at in wide and has_known_names(rows[at], layout):
+        return at
     titles = filled.index(wide[0]) if wide else 0
-    tabular = len(wide) > 1 and titles <= _MOST_TITLES and 2 * len(wide) > len(filled) - titles
-    return filled[titles if tabular else 0] if filled else 0
+    is_tabular = titles <= _MAX_TITLES and len(wide) > 1 and filled[titles + 1] == wide[1]
+    return filled[titles if is_tabular else 0]

@@ -142,18 +142,21 @@ class Objects(Table):
     def originals(self) -> list[Any]:
         return self._values
 
-    def runs(self, *telling: set[str], are_others_alike: bool) -> Iterator["Objects"]:
-        """Runs of objects that agree, for each set of plain names, on whether they have any."""
-        sets = [{key for key in self.header if plain_name(key) in names} for names in telling]
+    def runs(self, named: set[str], binding: set[str]) -> Iterator["Objects"]:
+        """Runs of objects that agree on whether they have a text's name, and a binding one.
+
+        If some names are binding, objects that have neither must agree on all their fields.
+        """
+        sets = [{key for key in self.header if plain_name(key) in x} for x in (named, binding)]
         everywhere = {key for key, count in self._counts.items() if count == len(self._flat)}
-        has_others = not (are_others_alike or any(sets) or self.is_even)
+        has_others = binding and not (any(sets) or self.is_even)
         if all(keys & everywhere for keys in sets if keys) and not has_others:
             yield self
             return
 
         def kind(flat: dict[str, Any]) -> object:
             lacks = [keys.isdisjoint(flat) for keys in sets]
-            return flat.keys() if all(lacks) and not are_others_alike else lacks
+            return flat.keys() if all(lacks) and binding else lacks
 
         start = 0
         for _, run in groupby(self._flat, kind):

@@ -10,14 +10,14 @@ from ncdcli.core.errors import DataError
 from ncdcli.core.records import BETWEEN_LABELS, Records, joined_labels
 from ncdcli.core.schema import Columns, Schema, plain_name
 from ncdcli.readers.layout import Labels, Layout
-from ncdcli.readers.tables.columns import Choice, Chooser
+from ncdcli.readers.tables.columns import Choice, Chooser, is_bound
 from ncdcli.readers.tables.names import TEXT_NAMES
-from ncdcli.readers.tables.objects import Objects, share_header
+from ncdcli.readers.tables.objects import Objects
+from ncdcli.readers.tables.sample import Sample
 from ncdcli.readers.tables.splitting import Row, Rows, is_blank
 from ncdcli.readers.tables.table import Table
 
 _BETWEEN_PARTS = BETWEEN_LABELS.encode()  # of a list in a cell
-_AWAITED_ROWS = 100  # of a stream of two columns: enough for even 100 labels to repeat
 _REMEMBERED_ORDERS = 10_000  # of fields, so that a stream's memory stays flat
 
 
@@ -41,13 +41,6 @@ def _even_row(name: str, line: int, row: Row, columns: Columns, layout: Layout) 
     return (row + [b""] * width)[:width]
 
 
-def _evened(name: str, table: Table, columns: Columns, layout: Layout) -> Table:
-    if not isinstance(table, Rows) or table.even_width == columns.width:
-        return table
-    pairs = zip(table.lines, table.cells, strict=True)
-    return Rows(table.lines, [_even_row(name, *pair, columns, layout) for pair in pairs])
-
-
 def _attributes(table: Table, columns: Columns) -> list[bytes]:
     """With tabs between them. A blank row is a blank item."""
     rows = list(zip(*map(table.column, columns.text), strict=True))
@@ -60,11 +53,11 @@ def _attributes(table: Table, columns: Columns) -> list[bytes]:
 
 def _texts(table: Table, choice: Choice, layout: Layout) -> list[bytes]:
     columns, known = choice.columns, layout.known
-    joiner = columns.joiner
+    joiner, like = columns.joiner, layout.like.columns
     if len(columns.text) == 1:
         texts = table.column(columns.text[0])
         if choice.may_hold_labels and not columns.header:
-            return known.texts(texts, layout.like.columns)
+            return [known.text_of(text, like) for text in texts]
         if not (table.has_lists and _BETWEEN_PARTS in b"".join(texts)):
             return texts
     rows = table.rows(columns.text)
@@ -83,24 +76,20 @@ def _filled(table: Table, columns: Columns) -> list[str]:
     return list(map(joined.__getitem__, flags))
 
 
-def _bare_queries(table: Rows, layout: Layout) -> list[bytes]:
-    """With nothing to go by, each row is read as the same line would be in a pipe."""
-    known, delimiter = layout.known, table.delimiter.encode()
-    return [
-        delimiter.join(known.removed_from(row)) if len(row) > 1 else known.text_of_line(row[0])
-        for row in table.cells
-    ]
-
-
 def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records:
     columns = choice.columns
     batch = Records(lines=table.lines, schema=Schema(columns))
     batch.originals = table.originals() if layout.keep else []
-    is_bare = choice.may_hold_labels and not columns.header and len(columns.text) == table.width > 1
-    if is_bare and isinstance(table, Rows):
-        batch.items += _bare_queries(table, layout)
-        return batch
-    even = _evened(name, table, columns, layout)
+    even = table
+    if isinstance(table, Rows):
+        if choice.may_hold_labels and not table.header and len(columns.text) == table.width > 1:
+            # With nothing to go by, a query is its whole row less any label.
+            rows = map(layout.known.removed_from, table.cells)
+            batch.items += map(table.delimiter.encode().join, rows)
+            return batch
+        if table.even_width != columns.width:
+            pairs = zip(table.lines, table.cells, strict=True)
+            even = Rows(table.lines, [_even_row(name, *pair, columns, layout) for pair in pairs])
     batch.items += _attributes(even, columns) if layout.attributes else _texts(even, choice, layout)
     if layout.labels is Labels.OPTIONAL and len(columns.text) > 1 and not layout.attributes:
         batch.filled = _filled(even, columns)
@@ -115,6 +104,13 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
     return batch
 
 
+def _choice(name: str, sample: Sample, layout: Layout, *, may_lack_any: bool = False) -> Choice:
+    chooser = Chooser(name, sample, layout, may_lack_any=may_lack_any)
+    choice = chooser.choice()
+    chooser.record(choice.columns)
+    return choice
+
+
 def _note(name: str, table: Table, choice: Choice) -> None:
     columns = choice.columns
     single = {"label": columns.label, "id": columns.id, "group": choice.group}
@@ -127,15 +123,12 @@ def _note(name: str, table: Table, choice: Choice) -> None:
 class _ObjectReader:
     """Reads each object by its own fields, whatever has arrived with it."""
 
-    def __init__(self, name: str, layout: Layout) -> None:
-        self._name, self._layout, like = name, layout, layout.like.columns
-        self._theirs = (
-            [plain_name(like.header[at]) for at in like.text] if like and like.header else []
-        )
-        self._binds = bool(
-            self._theirs and like and (like.is_chosen or layout.labels is Labels.HIDDEN)
-        )
-        self._orders = {frozenset(self._theirs): self._theirs}
+    def __init__(self, name: str, layout: Layout, *, is_noted: bool) -> None:
+        self._name, self._layout, self._is_noted = name, layout, is_noted
+        like = layout.like.columns
+        theirs = list(map(plain_name, like.text_titles())) if like and like.header else []
+        self._binding = set(theirs) if is_bound(layout) else set()
+        self._orders = {frozenset(theirs): theirs}
 
     def _in_order(self, keys: list[str]) -> list[str]:
         """Equal objects give equal texts, in whatever order their fields are written."""
@@ -146,93 +139,42 @@ class _ObjectReader:
             order = self._orders.setdefault(frozenset(names), names)
         return keys if order == names else sorted(keys, key=lambda x: order.index(plain_name(x)))
 
-    def records(self, table: Objects, *, is_noted: bool) -> Records:
-        layout, theirs = self._layout, set(self._theirs)
-        parts: list[Records] = []
-        named = {*TEXT_NAMES, *layout.like.text_names, *map(plain_name, layout.text)}
-        for run in table.runs(
-            named, theirs if self._binds else set(), are_others_alike=not self._binds
-        ):
-            choice = Chooser(self._name, run, [], layout).choice()
-            is_bound = layout.text or (self._binds and not theirs.isdisjoint(run.names))
-            run.in_order = None if is_bound else self._in_order
-            if not (is_noted or parts):
-                _note(self._name, run, choice)
-            parts.append(_records(self._name, run, choice, layout))
-        return (
-            parts[0]
-            if len(parts) == 1
-            else replace(Records.join(self._name, parts), lines=table.lines)
-        )
+    def _of_run(self, run: Objects) -> Records:
+        choice = _choice(self._name, Sample(run, [run]), self._layout, may_lack_any=True)
+        is_given = self._layout.text and choice.columns.is_chosen
+        has_order = is_given or not self._binding.isdisjoint(run.names)
+        run.in_order = None if has_order else self._in_order
+        if not self._is_noted:
+            _note(self._name, run, choice)
+            self._is_noted = True
+        return _records(self._name, run, choice, self._layout)
+
+    def records(self, table: Objects) -> Records:
+        runs = table.runs({*TEXT_NAMES, *self._layout.like.text_names}, self._binding)
+        parts = list(map(self._of_run, runs))
+        joined = Records.join(self._name, parts) if parts[1:] else parts[0]
+        return replace(joined, lines=table.lines)
 
 
-def _held_batches(
-    name: str, tables: list[Table], choice: Choice, layout: Layout
+def batches(
+    name: str, tables: Iterator[Table], layout: Layout, held: list[Table]
 ) -> Iterator[Records]:
-    """Training has one choice for all its objects, so that a missing text is never made up for."""
-    objects = _ObjectReader(name, layout)
-    is_common = layout.labels is Labels.NEEDED or layout.attributes or bool(layout.text)
-    tables.reverse()
-    while tables:  # each is freed as soon as it has been used
-        table = tables.pop()
-        if isinstance(table, Objects) and not (is_common or table.is_even):
-            batch = objects.records(table, is_noted=True)
-            yield replace(batch, schema=Schema(choice.columns))
-        else:
-            yield _records(name, table, choice, layout)
+    """The records of one file's tables. `held` has every table of the input, or none of a stream.
 
-
-def of_held(files: list[tuple[str, list[Table]]], layout: Layout) -> list[Iterator[Records]]:
-    """The batches of each file. Their columns are chosen from all the rows of all the files."""
-    for _, tables in files:
-        if tables and tables[0].is_sparse:
-            share_header(tables)
-    sample = [table for _, tables in files for table in tables]
-    batches: list[Iterator[Records]] = []
-    for name, tables in files:
-        if not tables:
-            batches.append(iter(()))
-            continue
-        choice = Chooser(name, tables[0], sample, layout).choice()
-        _note(name, tables[0], choice)
-        batches.append(_held_batches(name, tables, choice, layout))
-        if layout.like.columns is None:  # the other files are read like the first
-            layout = replace(layout, like=replace(layout.like, columns=choice.columns))
-    return batches
-
-
-def _sample_of_pairs(first: Rows, tables: Iterator[Table]) -> tuple[list[Table], Rows]:
-    """Wait for enough rows to show whether a column repeats: what has come, and just those."""
-    arrived: list[Table] = [first]
-    cells = list(first.cells)
-    while len(cells) < _AWAITED_ROWS and isinstance(more := next(tables, None), Rows):
-        arrived.append(more)
-        cells += more.cells
-    sample = Rows(range(len(cells))[:_AWAITED_ROWS], cells[:_AWAITED_ROWS])
-    sample.header = first.header
-    return arrived, sample
-
-
-def of_stream(name: str, tables: Iterator[Table], layout: Layout) -> Iterator[Records]:
-    """The batches of one file, each as it arrives."""
-    first = next(tables, None)
-    if first is None:
+    Training has one choice for all its objects, so that a missing text is never made up for.
+    """
+    if (first := next(tables, None)) is None:
         return
-    if isinstance(first, Objects):
-        objects = _ObjectReader(name, layout)
-        for some in chain([first], cast(Iterator[Objects], tables)):
-            yield objects.records(some, is_noted=some is not first)
-        return
-    arrived, sample, like = [first], [], layout.like.columns
-    is_pair = first.width == 2 and not first.header
-    if isinstance(first, Rows) and is_pair and layout.labels is Labels.OPTIONAL:
-        row = first.cells[0]
-        is_told = any(map(str.isdecimal, layout.column_options))
-        is_settled = is_told or any(cell in layout.known for cell in row)
-        if not (is_settled or (like and layout.known.places(row, like))):
-            arrived, rows = _sample_of_pairs(first, tables)
-            sample = [rows]
-    choice = Chooser(name, first, sample, layout).choice()
-    _note(name, first, choice)
+    arrived, choice = [first], None
+    by_object = first.is_sparse and not layout.needs_columns
+    if held or not by_object:
+        sample = Sample(first, held) if held else Sample(first, arrived, tables)
+        choice = _choice(name, sample, layout, may_lack_any=first.is_sparse and not held)
+        _note(name, first, choice)
+    objects = _ObjectReader(name, layout, is_noted=choice is not None)
     for table in chain(arrived, tables):
-        yield _records(name, table, choice, layout)
+        if choice and not (by_object and not cast(Objects, table).is_even):
+            yield _records(name, table, choice, layout)
+        else:
+            batch = objects.records(cast(Objects, table))
+            yield replace(batch, schema=Schema(choice.columns)) if choice else batch

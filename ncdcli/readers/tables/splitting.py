@@ -23,7 +23,6 @@ _QUOTED_ROWS = re.compile(rb"(?:(?:%s\t)*+%s\n)*+" % (_CELL, _CELL))
 _UNFINISHED_ROW = re.compile(rb'(?:%s\t)*+"(?:[^"\t]++|"")*+' % _CELL)
 
 _JUDGED_LINES, _JUDGED_LINE_BYTES = 100, 4096  # that decide the delimiter
-_TAB_PREFERENCE = 1.6  # tabs seldom occur by chance, so two rows in three outweigh any commas
 _NOT_SEPARATORS = bytes(byte for byte in range(256) if byte not in b"\t\n")
 
 
@@ -98,45 +97,43 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=delimiter[0], skipinitialspace=spaced, strict=strict)
 
 
-def _is_spaced(lines: list[str], delimiter: str) -> bool:
-    """Whether every row is written as `a, b, "c, d"`. The header may lack the spaces."""
-    rows = [row for row in _reader(lines, delimiter) if len(row) > 1]
-    second_cells = [row[1] for row in rows[1:] or rows]
-    if not any(second_cells) or not all(re.match(r" (?! )|$", cell) for cell in second_cells):
-        return False
-    try:
-        list(_reader(lines, f"{delimiter} ", strict=True))
-    except csv.Error as error:
-        return "end of data" in str(error)  # the sample ends inside a cell
-    return True
+def _first_lines(start: bytes) -> list[str]:
+    lines = start.split(b"\n", _JUDGED_LINES)[:-1]
+    return [line[:_JUDGED_LINE_BYTES].decode(errors="replace") for line in lines if line]
 
 
-def _evenness(lines: list[str], delimiter: str) -> float:
-    """The share of rows that are cut into the commonest number of cells, two or more."""
-    if delimiter == "\t":  # texts hold further tabs, and stray quotes
-        return sum("\t" in line for line in lines) / max(sum(map(bool, lines)), 1)
-    widths = Counter(len(row) for row in _reader(lines, delimiter) if row)
-    return max([0, *(widths[width] for width in widths if width > 1)]) / max(widths.total(), 1)
-
-
-def delimiter_of(start: bytes, usual: str, *, must_split: bool) -> str:
-    """With the space that follows it in every row, if one does.
-
-    A TSV may be one column of text, whose commas are no delimiters, unless it `must_split`.
-    """
-    if usual == "\t" and not must_split:
-        return usual
-    first_lines = start.split(b"\n", _JUDGED_LINES)[:-1]
-    lines = [line[:_JUDGED_LINE_BYTES].decode(errors="replace") for line in first_lines]
+def spelt(start: bytes, mark: str) -> str:
+    """A delimiter with its space, if every row is as `a, b, "c, d"`. The header need not be."""
+    lines = _first_lines(start)
     with _long_fields():
-        spelt = {"\t": "\t"} | {mark: mark + " " * _is_spaced(lines, mark) for mark in ";,|"}
-        # Of equals the usual one wins, unless a space follows it, as in prose.
-        order = sorted(dict.fromkeys((usual, *spelt)), key=lambda mark: len(spelt[mark]))
-        scores = {spelt[mark]: _evenness(lines, spelt[mark]) for mark in order}
-    if usual == "\t":
-        scores["\t"] *= _TAB_PREFERENCE
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] > 0.5 else spelt[usual]
+        rows = [row for row in _reader(lines, mark) if len(row) > 1 and mark != "\t"]
+        second_cells = [row[1] for row in rows[1:] or rows]
+        if not any(second_cells) or not all(re.match(r" (?! )|$", cell) for cell in second_cells):
+            return mark
+        try:
+            list(_reader(lines, f"{mark} ", strict=True))
+        except csv.Error as error:
+            if "end of data" not in str(error):  # which means that the sample ends inside a cell
+                return mark
+    return f"{mark} "
+
+
+def delimiter_of(start: bytes, usual: str) -> str:
+    """The one that cuts the most rows, and over half of them, into the same number of cells."""
+    lines = _first_lines(start)
+    # Tabs seldom occur by chance, and texts hold further tabs and stray quotes.
+    shares = {"\t": sum("\t" in line for line in lines) / max(len(lines), 1)}
+    if usual == "\t" and shares["\t"] > 0.5:
+        return usual
+    # Of equals the usual one wins, unless a space follows it, as in prose.
+    order = sorted((spelt(start, mark) for mark in dict.fromkeys(usual + "\t;,|")), key=len)
+    for delimiter in set(order) - {"\t"}:
+        with _long_fields():
+            widths = Counter(map(len, _reader(lines, delimiter)))
+        even = max((count for width, count in widths.items() if width > 1), default=0)
+        shares[delimiter] = even / max(widths.total(), 1)
+    best = max(order, key=shares.__getitem__)
+    return best if shares[best] > 0.5 else spelt(start, usual)
 
 
 def _quoted_rows(
