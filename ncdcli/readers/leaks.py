@@ -87,7 +87,10 @@ class KnownLabels:
             return FASTTEXT_LABEL.sub(b"", line).strip()
         if _TAB in line:
             cells = line.split(b"\t")
-        elif not like or like.width < 3 or line.count(like.delimiter.encode()) < 2 or not self.is_row(cells := cells_of(line, like.delimiter), like):
+        elif like and like.width > 2 and line.count(like.delimiter.encode()) > 1:
+            if not self.is_row(cells := cells_of(line, like.delimiter), like):
+                return line
+        else:
             return line
         if like and (like.width > 2 or like.is_chosen) and (places := self.places(cells, like)):
             return like.joiner.join(filter(None, (cells[places.index(at)] for at in like.text)))

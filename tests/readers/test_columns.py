@@ -309,6 +309,13 @@ def test_a_first_row_of_one_cell_may_be_no_title(texts, data, expected):
     assert texts("t.csv", data) == expected
 
 
+def test_an_object_that_lacks_the_named_text_is_empty_in_a_file_and_in_a_stream(ncd, write, texts):
+    data = objects([{"said": "my card", "by": "zed"}, {"by": "ann"}, {"text": "other"}])
+    assert texts("e.jsonl", data, text="said") == ["my card", "", ""]
+    job = "classify", "--train", TRAIN, "e.jsonl", "--text", "said", "--columns", "text"
+    assert ncd(*job).out == "my card\n\n\n"
+
+
 def test_a_label_under_a_usual_name_is_set_aside_beside_labelled_references(ncd, write):
     old, new = sheet([["label", "text"], *ROWS]), sheet([["intent", "question"], *ROWS])
     assert (

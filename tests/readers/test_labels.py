@@ -64,6 +64,7 @@ def test_an_abstention_is_told_from_a_class_named_unknown(ncd, write):
         ("", "TEXT\t{}"),
         ("", "{},TEXT"),
         ("", "TEXT,{}"),
+        ("", "{},TEXT,,"),
         ("", '"TEXT";"{}"'),
         ("", '{{"text": "TEXT", "label": "{}"}}'),
         ("text\tlabel\n", "TEXT\t{}"),

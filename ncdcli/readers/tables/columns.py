@@ -150,7 +150,7 @@ class Chooser:
         """For the label: it has several values, and they repeat or its name is a label's."""
         values = self._sample.values(at)
         is_named = self._names[at].split(".")[-1] in LABEL_NAMES
-        return len(set(values) - {""}) > 1 and (is_named or repeats(values))
+        return len(set(values) - {b""}) > 1 and (is_named or repeats(values))
 
     def _label(self, free: list[int], has_text: bool) -> int | None:
         layout, table, like = self._layout, self._table, self._like
@@ -282,6 +282,8 @@ class Chooser:
         if label in given and self._is_training:
             raise self._error("--label and --text name one column; give each its own")
         label = None if label in given else label
+        if self._may_lack_any and layout.text and not (given or is_theirs or layout.is_shared):
+            return Choice(replace(self._own, id=next(iter(ids), None), label=label, is_chosen=True))
         text, is_chosen = self._text(given, free, label)
         text = given or [at for at in text if at not in ignored]
         if not text and layout.labels is Labels.OPTIONAL and label is not None:

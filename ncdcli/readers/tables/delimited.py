@@ -148,7 +148,7 @@ def _has_labelled_pairs(text: Text, delimiter: str, layout: Layout) -> bool:
     """
 
     def labels(line: bytes) -> list[bool]:
-        return [cell in layout.known for cell in cells_of(line, delimiter[0])]
+        return [cell in layout.known for cell in cells_of(line, delimiter[0]) if cell]
 
     first = labels(text.start(1).rstrip(b"\n"))
     if first == [False, True]:

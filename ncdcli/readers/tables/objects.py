@@ -142,12 +142,13 @@ class Objects(Table):
     def originals(self) -> list[Any]:
         return self._values
 
-    def runs(self, named: set[str], binding: set[str]) -> Iterator["Objects"]:
-        """Runs of objects that agree on whether they have a text's name, and a binding one.
+    def runs(self, named: set[str], given: set[str], binding: set[str]) -> Iterator["Objects"]:
+        """Runs of objects that agree, for each set of plain names, on whether they have any.
 
-        If some names are binding, objects that have neither must agree on all their fields.
+        If some names are binding, objects that have none at all must agree on all their fields.
         """
-        sets = [{key for key in self.header if plain_name(key) in x} for x in (named, binding)]
+        telling = named, given, binding
+        sets = [{key for key in self.header if plain_name(key) in names} for names in telling]
         everywhere = {key for key, count in self._counts.items() if count == len(self._flat)}
         has_others = binding and not (any(sets) or self.is_even)
         if all(keys & everywhere for keys in sets if keys) and not has_others:

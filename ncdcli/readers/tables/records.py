@@ -150,7 +150,8 @@ class _ObjectReader:
         return _records(self._name, run, choice, self._layout)
 
     def records(self, table: Objects) -> Records:
-        runs = table.runs({*TEXT_NAMES, *self._layout.like.text_names}, self._binding)
+        given = set(map(plain_name, self._layout.text))
+        runs = table.runs({*TEXT_NAMES, *self._layout.like.text_names}, given, self._binding)
         parts = list(map(self._of_run, runs))
         joined = Records.join(self._name, parts) if parts[1:] else parts[0]
         return replace(joined, lines=table.lines)
@@ -171,6 +172,7 @@ def batches(
         sample = Sample(first, held) if held else Sample(first, arrived, tables)
         choice = _choice(name, sample, layout, may_lack_any=first.is_sparse and not held)
         _note(name, first, choice)
+        by_object &= not (layout.text and choice.columns.is_chosen)
     objects = _ObjectReader(name, layout, is_noted=choice is not None)
     for table in chain(arrived, tables):
         if choice and not (by_object and not cast(Objects, table).is_even):
