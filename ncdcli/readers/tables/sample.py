@@ -42,7 +42,9 @@ class Sample(NamedTuple):
         """Whether a column has one value for each label, as the label's code does."""
         pairs: set[tuple[str, str]] = set()
         for table in self.tables:
-            labels = table.labels or ([] if label is None else self._cells(table, label))
+            labels: Sequence[bytes | str] = table.labels or []
+            if not labels and label is not None:
+                labels = self._cells(table, label)
             found = set(zip(self._cells(table, at), labels, strict=False))
             pairs.update((_key(cell), _key(x)) for cell, x in found if x)
             if len({cell for cell, _ in pairs if cell}) > len({x for _, x in pairs}):
