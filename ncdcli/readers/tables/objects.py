@@ -142,18 +142,22 @@ class Objects(Table):
     def originals(self) -> list[Any]:
         return self._values
 
-    def runs(self, *telling: set[str], are_others_alike: bool) -> Iterator["Objects"]:
-        """Runs of objects that agree, for each set of plain names, on whether they have any."""
+    def runs(self, named: set[str], given: set[str], binding: set[str]) -> Iterator["Objects"]:
+        """Runs of objects that agree, for each set of plain names, on whether they have any.
+
+        If some names are binding, objects that have none at all must agree on all their fields.
+        """
+        telling = named, given, binding
         sets = [{key for key in self.header if plain_name(key) in names} for names in telling]
         everywhere = {key for key, count in self._counts.items() if count == len(self._flat)}
-        has_others = not (are_others_alike or any(sets) or self.is_even)
+        has_others = binding and not (any(sets) or self.is_even)
         if all(keys & everywhere for keys in sets if keys) and not has_others:
             yield self
             return
 
         def kind(flat: dict[str, Any]) -> object:
             lacks = [keys.isdisjoint(flat) for keys in sets]
-            return flat.keys() if all(lacks) and not are_others_alike else lacks
+            return flat.keys() if all(lacks) and binding else lacks
 
         start = 0
         for _, run in groupby(self._flat, kind):
