@@ -8,7 +8,7 @@ from itertools import islice, repeat
 from typing import Any, cast
 
 from ncdcli.core.errors import DataError, UsageError
-from ncdcli.core.items import File, Item, Residues, content
+from ncdcli.core.items import File, Files, Item, Residues, content
 from ncdcli.core.records import Records, joined_labels
 from ncdcli.readers import sources
 from ncdcli.readers.files import item_of, item_of_bytes
@@ -85,7 +85,7 @@ def table_of(frame: Any) -> Objects:
 def _item(number: int, value: Any, layout: Layout) -> Item:
     if isinstance(value, str):
         return utf8(value)
-    if isinstance(value, File | Residues):
+    if isinstance(value, File | Files | Residues):
         return value
     if isinstance(value, bytes):
         return item_of_bytes(f"item {number}", bytes(value), layout)
