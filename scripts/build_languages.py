@@ -20,7 +20,7 @@ from language_words import Lexicon, Sources, alphabet, lexicon, scripts_of
 from ncdcli.classifiers.calibration import Calibration
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.languages.model import Languages, Limits, Script
-from ncdcli.classifiers.languages.words import Alphabet
+from ncdcli.classifiers.languages.words import Letters
 from ncdcli.classifiers.ppm.counts import Weights, estimate, windows_of
 from ncdcli.classifiers.ppm.model import Ppm
 from ncdcli.classifiers.predictor import Predictor
@@ -30,7 +30,7 @@ from ncdcli.core.schema import Schema
 from ncdcli.storage import container, models
 
 ORDER = 4  # letters of context; 5 gains little for half as much again in size
-LEAST_COUNT = 3  # of the longest n-grams; the rarer ones would double the file
+MIN_COUNT = 3  # of the longest n-grams; the rarer ones would double the file
 SPELT_WORDS = 30_000  # the commonest of a language teach its spelling
 COMMON_WORDS = 28_000  # of a language get a discount; as many as a file of 15 MB holds
 LISTED_SHARE = 0.6  # of the words that have no frequency, those that a list holds
@@ -61,10 +61,10 @@ def _commonest(words: list[str], shares: Array, count: int) -> list[str]:
     return [words[at] for at in np.argsort(-shares, kind="stable")[:count]]
 
 
-def _spelling(letters: Alphabet, words: list[str], order: int) -> Weights:
+def _spelling(letters: Letters, words: list[str], order: int) -> Weights:
     spellings = letters.cut(words)[0].spellings
-    least_count = LEAST_COUNT if len(words) > SPELT_WORDS // 2 else 1
-    weights = estimate(windows_of(spellings).values, order, least_count)
+    min_count = MIN_COUNT if len(words) > SPELT_WORDS // 2 else 1
+    weights = estimate(windows_of(spellings).values, order, min_count)
     keys, values = _rounded(weights.keys, weights.values, SPELLING_STEP)
     return weights._replace(keys=keys, values=values)
 
@@ -73,7 +73,7 @@ def _merged(order: int, spellings: list[Weights]) -> Ppm:
     return Ppm.merge(order, "bytes", spellings, np.zeros((2, len(spellings))))
 
 
-def _learn(letters: Alphabet, own: Lexicon, order: int) -> tuple[Weights, tuple[Array, Array]]:
+def _learn(letters: Letters, own: Lexicon, order: int) -> tuple[Weights, tuple[Array, Array]]:
     """A language's spelling, and the keys and discounts of its common words."""
     words = list(dict.fromkeys([*own.shares, *own.listed]))
     cut, _ = letters.cut(words)
@@ -96,9 +96,7 @@ def _learn(letters: Alphabet, own: Lexicon, order: int) -> tuple[Weights, tuple[
     return weights, _rounded(keys, discounts[kept][firsts], DISCOUNT_STEP)
 
 
-def _script(
-    name: str, letters: Alphabet, lexicons: dict[str, Lexicon], labels: list[str]
-) -> Script:
+def _script(name: str, letters: Letters, lexicons: dict[str, Lexicon], labels: list[str]) -> Script:
     is_shared = len(lexicons) > 1  # if not, the script alone names the language
     order = ORDER if is_shared and name != "CJK" else 0
     learnt = [_learn(letters, own, order) for own in lexicons.values()]
@@ -195,7 +193,7 @@ def save(sources: Sources) -> None:
         reference_labels=np.empty(0, np.int32),
         neighbours_shown=5,
         whole_files=False,
-        lone_files=False,
+        has_class_files=False,
         schema=Schema(),
     )
     with destination(str(models.BUILT_IN["languages"])) as stream:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ncdcli.classifiers.languages import words
-from ncdcli.classifiers.languages.words import Alphabet, standard
+from ncdcli.classifiers.languages.words import Letters, standard
 
 Texts = dict[str, list[str]]
 Shares = dict[str, float]
@@ -26,7 +26,7 @@ _SERBIAN_LATIN = ["lj", "nj", "dž", *"abvgdđežzijklmnoprstćufhcčš"]
 _TO_CYRILLIC = dict(zip(_SERBIAN_LATIN, "љњџабвгдђежзијклмнопрстћуфхцчш", strict=True))
 _TO_LATIN = str.maketrans({cyrillic: latin for latin, cyrillic in _TO_CYRILLIC.items()})
 _OFTEN_UNACCENTED = {"yo": 0.5, "ig": 0.5, "ro": 0.2, "vi": 0.05}  # the share of such text
-_LEAST_SCRIPT_SHARE = 0.1  # of a Declaration's letters, for a script to be the language's own
+_MIN_SCRIPT_SHARE = 0.1  # of a Declaration's letters, for a script to be the language's own
 _TEXT_BESIDE_FREQUENCIES = 0.03  # of the weight; our texts are on few subjects
 # The frequencies of Chinese lack its traditional characters, and those of Nynorsk are borrowed.
 _OWN_TEXT_WEIGHTS = {"zh": 0.4, "nn": 0.3, "bs": 0.1, "hr": 0.1, "sr": 0.1}
@@ -166,7 +166,7 @@ def _frequencies(sources: Sources, label: str, script: str) -> Shares:
 
 def scripts_of(declaration: list[str]) -> list[str]:
     counts = Counter(filter(None, map(script_of, _folded("".join(declaration)))))
-    return [name for name, count in counts.items() if count > _LEAST_SCRIPT_SHARE * counts.total()]
+    return [name for name, count in counts.items() if count > _MIN_SCRIPT_SHARE * counts.total()]
 
 
 def lexicon(sources: Sources, label: str, script: str) -> Lexicon:
@@ -192,7 +192,7 @@ def lexicon(sources: Sources, label: str, script: str) -> Lexicon:
     return Lexicon(shares, coverage, listed)
 
 
-def alphabet(lexicons: dict[str, dict[str, Lexicon]]) -> Alphabet:
+def alphabet(lexicons: dict[str, dict[str, Lexicon]]) -> Letters:
     """Scripts are numbered in the order given, and each one's letters from the commonest."""
     entries = {
         ord(mark): words.IS_SILENT for mark in _SILENT.findall("".join(map(chr, range(0x3000))))
@@ -212,4 +212,4 @@ def alphabet(lexicons: dict[str, dict[str, Lexicon]]) -> Alphabet:
                 | words.STANDS_ALONE * (script == "CJK")
             )
     code_points, values = np.array(sorted(entries.items()), np.uint32).T
-    return Alphabet(code_points, values)
+    return Letters(code_points, values)

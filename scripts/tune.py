@@ -111,7 +111,7 @@ CONSTANTS = [
         POSTINGS=[300, 2000, 1_000_000],
         POSTINGS_PER_PHRASE=[1, 16],
         LEADERS=[23, 60],
-        LONGEST_POSTINGS=[125, 4000],
+        MAX_PHRASE_POSTINGS=[125, 4000],
         MIN_VALUE=[0.01, 0.2],
         MARGIN_PASSES=[1, 3],
     ),

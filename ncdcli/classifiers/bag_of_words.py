@@ -17,7 +17,7 @@ import numpy as np
 from ncdcli.classifiers.base import Context, Fitted
 from ncdcli.classifiers.linear import Evidence, LinearModel
 from ncdcli.classifiers.training import Training
-from ncdcli.compressors.phrase.quoting import MOST_QUOTED
+from ncdcli.compressors.phrase.quoting import MAX_QUOTED
 from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError, MissingLibrary
 from ncdcli.core.items import Item, content
@@ -79,7 +79,7 @@ class BagOfWords(LinearModel):
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
         rows, values, _ = self._vector(item)
         lead = values * (self.coefficients[rows, label] - self.coefficients[rows].mean(axis=1))
-        best = np.argsort(-lead, kind="stable")[:MOST_QUOTED]
+        best = np.argsort(-lead, kind="stable")[:MAX_QUOTED]
         return [self.words[rows[at]] for at in best if lead[at] > 0]
 
     def store(self) -> Fields:

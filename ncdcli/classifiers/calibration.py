@@ -31,7 +31,7 @@ _CHOICE_SHARPNESS = 3  # a soft choice, so that a few rows of a rare class give 
 _THRESHOLDS = [step / 40 for step in range(20, 5, -1)]  # the best is about half of F1
 _THRESHOLD_ROWS = 4  # pull it towards the highest, since a few held-out rows prove little
 _USUAL_QUERY_BYTES = 600  # a paragraph, at which the feature for length is 0
-_SHORTEST_FITTED = 30  # bytes; no held-out query says anything of a shorter one
+_MIN_FITTED_BYTES = 30  # bytes; no held-out query says anything of a shorter one
 
 
 def _lengths(items: Sequence[Item]) -> Array:
@@ -81,7 +81,7 @@ class Calibration:
     ) -> "Calibration":
         """From a model's scores of some items that it had not seen."""
         familiar = cls.of_familiarity(scores).familiar
-        length = LengthFeature(_SHORTEST_FITTED, held_out.LONG_BYTES, _USUAL_QUERY_BYTES)
+        length = LengthFeature(_MIN_FITTED_BYTES, held_out.LONG_BYTES, _USUAL_QUERY_BYTES)
         unweighted = cls(np.empty(0), familiar, length if of_passages else None)
         features = unweighted._features(scores, items)
         # Sharpness times the scores is a weighted sum of each feature times the scores.

@@ -37,10 +37,10 @@ _HELD_OUT_ROWS = 800  # fewer than usual, since each costs a compression for eve
 _BIAS_ROWS = 100  # rows on which a class's bias towards any text is measured
 _SAMPLE_BYTES = 2000  # of one of those, or of an item that is explained
 _FRAME_BYTES = 9  # of a zstd frame with one block
-_LONGEST_MEAN_WORD = 20  # bytes; a text with fewer spaces is explained in pieces, not in words
+_MAX_MEAN_WORD = 20  # bytes; a text with fewer spaces is explained in pieces, not in words
 
 
-class Compression(NamedTuple):
+class ZstdParameters(NamedTuple):
     level: int
     min_match: int
     least_search_log: int
@@ -75,7 +75,7 @@ def _texts(items: Sequence[Item], folded: bool) -> list[bytes]:
 class Dictionaries(LinearModel):
     contents: list[bytes]  # the first dictionary of each class, then the second of each, and so on
     are_trained: list[bool]  # whether each is in zstd's format, or raw text
-    compression: Compression
+    compression: ZstdParameters
     folded: bool
     finalists: int
     biases: Array  # `log_shares`, and then `cost_bias`
@@ -149,7 +149,7 @@ class Dictionaries(LinearModel):
         rival = int(scores.argmax())
         [text] = _texts([content(item, _SAMPLE_BYTES)], self.folded)
         cuts = [at for at, byte in enumerate(text) if byte == ord(" ")] if self.folded else []
-        if not 0 < len(text) < _LONGEST_MEAN_WORD * (len(cuts) - 1):
+        if not 0 < len(text) < _MAX_MEAN_WORD * (len(cuts) - 1):
             cuts = [*range(0, len(text), BINARY_PIECE_BYTES), len(text)]
         trials = [text, *(text[:start] + text[end:] for start, end in pairwise(cuts))]
         full_lead, *leads = self._mean_sizes(rival, trials) - self._mean_sizes(label, trials)
@@ -181,7 +181,7 @@ def restore(stored: Stored, context: Context) -> Dictionaries:
     return Dictionaries(
         contents=contents,
         are_trained=are_trained,
-        compression=Compression(
+        compression=ZstdParameters(
             level=stored.integer("level", 1, zstandard.MAX_COMPRESSION_LEVEL),
             min_match=stored.integer("min_match", 3, 7),
             least_search_log=stored.integer("least_search_log", 1, 10),
@@ -216,7 +216,7 @@ def _build(training: Training, labelling: Array) -> Dictionaries:
     model = Dictionaries(
         contents=[contents for contents, _ in dictionaries],
         are_trained=[is_trained for _, is_trained in dictionaries],
-        compression=Compression(settings.level or LEVEL, MIN_MATCH, SEARCH_LOG),
+        compression=ZstdParameters(settings.level or LEVEL, MIN_MATCH, SEARCH_LOG),
         folded=training.has_letters,
         finalists=max(FINALISTS, training.classes // 2),
         biases=log_shares(training),

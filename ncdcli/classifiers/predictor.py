@@ -99,7 +99,7 @@ class Predictor:
     reference_labels: Array
     neighbours_shown: int
     whole_files: bool  # whether it learnt from whole files
-    lone_files: bool  # whether most classes had just one or two
+    has_class_files: bool  # whether most classes had just one or two
     schema: Schema  # how the training data was read
     texts: Sequence[Item] = ()  # of the references, if their owner keeps them anyway; never saved
 
@@ -140,7 +140,7 @@ class Predictor:
         has_choice = "compressor" in METHODS[settings.method].options
         return cls(
             method=settings.method,
-            compressor=settings.search_compressor if has_choice else None,
+            compressor=settings.compressor if has_choice else None,
             model=model,
             calibration=calibration,
             labels=classes,
@@ -149,7 +149,7 @@ class Predictor:
             reference_labels=labels[:references],
             neighbours_shown=settings.k or _NEIGHBOURS_SHOWN,
             whole_files=records.whole_files,
-            lone_files=are_class_files,
+            has_class_files=are_class_files,
             schema=schema,
             texts=records.items if records.kind.is_text and not owns_items else (),
         )
@@ -166,7 +166,7 @@ class Predictor:
             "reference_labels": self.reference_labels,
             "neighbours_shown": self.neighbours_shown,
             "whole_files": self.whole_files,
-            "lone_files": self.lone_files,
+            "lone_files": self.has_class_files,
             "schema": self.schema.store(),
         }
 
@@ -192,7 +192,7 @@ class Predictor:
             reference_labels=numbers,
             neighbours_shown=stored.integer("neighbours_shown", 1),
             whole_files=stored.flag("whole_files"),
-            lone_files=stored.flag("lone_files"),
+            has_class_files=stored.flag("lone_files"),
             schema=Schema.restore(stored.part("schema")),
         )
 

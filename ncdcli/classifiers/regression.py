@@ -6,7 +6,7 @@ from ncdcli.core.arrays import Array
 
 _MAX_STEPS = 30  # Newton's method needs about five
 _CLOSE_ENOUGH = 1e-2  # twice what a further step would take off the loss, in nats over all rows
-_SMALLEST_STEP = 1e-9  # in the same unit
+_MIN_STEP = 1e-9  # in the same unit
 _DECIMALS = 6  # so that a machine's last bits do not reach the model
 
 
@@ -52,7 +52,7 @@ def fit_weights(terms: Array, truth: Array, usual: Array, regularisation: Array 
         if step @ gradient < _CLOSE_ENOUGH:
             break
         new_loss, probabilities = loss_and_probabilities(weights - step)
-        while new_loss > loss and step @ gradient > _SMALLEST_STEP:
+        while new_loss > loss and step @ gradient > _MIN_STEP:
             step /= 2
             new_loss, probabilities = loss_and_probabilities(weights - step)
         weights = weights - step

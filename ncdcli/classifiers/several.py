@@ -33,7 +33,7 @@ from ncdcli.core.items import Item
 from ncdcli.core.records import labels_in
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.workers import Workers
-from ncdcli.search.phrases.budgeted import MOST_K, Budget
+from ncdcli.search.phrases.budgeted import MAX_K, Budget
 from ncdcli.search.phrases.search import PhraseSearch
 from ncdcli.search.selection import Neighbours
 
@@ -240,7 +240,7 @@ def fit(training: Training) -> Fitted:
         index=index,
         labels=label_rows(records.labels, names),
         names=names,
-        k=min(training.settings.k or _K, rows, MOST_K),
+        k=min(training.settings.k or _K, rows, MAX_K),
         budget=_BUDGET,
         hyperparameters=Hyperparameters.usual(rows, len(names), _PASSES)._replace(
             softness=_SOFTNESS

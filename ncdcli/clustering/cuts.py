@@ -11,9 +11,9 @@ _SILHOUETTE_ROWS = 500  # enough for a mean within about 0.01
 _WIDEST_GAPS = 10  # between the heights of joins, which are tried as cuts,
 _LADDER_STEPS = 40  # as are this many counts that grow by a constant factor
 
-_LEAST_SILHOUETTE = 0.005  # below it, no cut is better than chance
+_MIN_SILHOUETTE = 0.005  # below it, no cut is better than chance
 _ALL_ALIKE = 0.2  # if no two items are further apart than this,
-_LEAST_SILHOUETTE_IF_ALIKE = 0.5  # only a very clear cut divides them
+_MIN_SILHOUETTE_IF_ALIKE = 0.5  # only a very clear cut divides them
 _HALF_RELATED = 0.5  # the distance at which to cut when no cut stands out
 
 
@@ -46,5 +46,5 @@ def best_cut(tree: Tree, matrix: Array) -> Cut:
 def natural_count(tree: Tree, matrix: Array) -> int:
     """Without a clear cut, the items are either all alike or all unrelated."""
     best = best_cut(tree, matrix)
-    least = _LEAST_SILHOUETTE_IF_ALIKE if matrix.max() < _ALL_ALIKE else _LEAST_SILHOUETTE
+    least = _MIN_SILHOUETTE_IF_ALIKE if matrix.max() < _ALL_ALIKE else _MIN_SILHOUETTE
     return best.clusters if best.silhouette > least else tree.count_at(_HALF_RELATED)

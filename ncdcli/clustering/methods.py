@@ -18,7 +18,7 @@ MAX_LINKED = 8000  # by `sampled` in one matrix, which then takes 0.5 GB
 _SAMPLE_ITEMS = 3000  # of more than that; linking them takes about a second
 _BATCH_ITEMS = 1000  # in one matrix of many small pieces, most of whose cells are wasted
 
-_FEWEST_IN_GRAPH = 4
+_MIN_IN_GRAPH = 4
 _CONNECTED_SHARE = 0.8  # of the items; a graph with no component so large has its clusters already
 
 
@@ -76,7 +76,7 @@ def _by_graph(space: Space, target: Target) -> Clustering:
     rows, node_of_item = space.distinct()
     if target.threshold is not None:
         groups, centrality = graph.linked(space.edges(rows, within=target.threshold), len(rows))
-    elif len(rows) < _FEWEST_IN_GRAPH or len(rows) <= (target.clusters or 0):
+    elif len(rows) < _MIN_IN_GRAPH or len(rows) <= (target.clusters or 0):
         small = _by_tree(space.matrix(rows), "average", target)
         groups, centrality = small.clusters, small.centrality
     else:

@@ -21,7 +21,7 @@ from ncdcli.search.edges import Edges
 
 if TYPE_CHECKING:  # they load numba, which a saved matrix has no use for
     from ncdcli.compressors.phrase.references import PhraseReferences
-    from ncdcli.search.phrases.folded import Copies
+    from ncdcli.search.phrases.folded import EqualItems
 
 
 class Space(Protocol):
@@ -103,7 +103,7 @@ class ItemSpace:
         return values
 
     @cached_property
-    def _phrases(self) -> "tuple[PhraseReferences, Copies]":
+    def _phrases(self) -> "tuple[PhraseReferences, EqualItems]":
         from ncdcli.search.collection import Collection
 
         return Collection(self._records).indexed(self._settings, self.workers)

@@ -26,7 +26,7 @@ _TILE_VECTORS = 32  # two cache lines of each row
 _GROWTH = 3000  # of the top of the spectrum in one round; single precision can bear that
 _HIGHEST_DEGREE = 24
 _SETTLED = 2e-3  # a change in the eigenvalues that k-means cannot tell
-_MOST_ROUNDS = 12  # it takes about four
+_MAX_ROUNDS = 12  # it takes about four
 
 
 class Spectrum(NamedTuple):
@@ -61,7 +61,7 @@ def _leading(
     width = min(wanted + _SPARE_VECTORS, count - known.shape[1])
     block = np.random.default_rng(seed).standard_normal((count, width), np.float32)
     values = np.zeros(width, np.float32)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         tiles = np.array_split(block, -(-width // _TILE_VECTORS), axis=1)
         task = partial(_filtered, graph, max(float(values[-1]), 0))
         block = np.hstack(list(workers.map(task, tiles, "clustering", releases_gil=True)))

@@ -34,7 +34,7 @@ COMPRESSORS = {
     "copies": Entry("phrase.measures:Copies", "near-duplicates: the scale of uniq --within"),
     "kmers": Entry("phrase.measures:Kmers", "DNA and proteins: runs of letters, on either strand"),
     "code": Entry("code.compressor:Code", "source code: its tokens, and a little of its text"),
-    "template": Entry("template.compressor:Template", "log lines: only their templates count"),
+    "template": Entry("template.compressor:TemplateCompressor", "log lines: only templates count"),
     "gzip": _deflate("Gzip", "the gzip paper's measure"),
     "deflate": _deflate("Deflate", "gzip without a wrapper"),
     "zstd": Entry("libraries:Zstd", "large files", 1 << 31, range(1, 23), level=3),

@@ -34,7 +34,7 @@ Block = TypeVar("Block", bound=Queries)
 class Bounded(NamedTuple):
     """For one query and some references."""
 
-    most_shared: Array
+    max_shared: Array
     shared: Callable[[Array], Array]  # exactly, for some positions among those references
 
 

@@ -16,7 +16,7 @@ from ncdcli.parallel.tiles import TILE_BYTES, tiles_of
 from ncdcli.parallel.workers import Workers
 
 _COPIED_BYTES = 1 << 20  # a longer x is not copied to make each pair
-_SMALLEST_TELLING_SIZE = 62  # bytes; below it, a compressor's own overhead decides a distance
+_MIN_TELLING_SIZE = 62  # bytes; below it, a compressor's own overhead decides a distance
 
 
 class Codec(Compressor):
@@ -93,7 +93,7 @@ class Codec(Compressor):
 
     def self_distance(self, data: bytes, combiner: Combiner) -> float:
         alone = self.size(data)
-        if alone < _SMALLEST_TELLING_SIZE:
+        if alone < _MIN_TELLING_SIZE:
             return 0.0
         [twice] = self.joint_sizes(data, [data], combiner)
         return (twice - alone) / alone

@@ -107,13 +107,13 @@ class Bz2(Codec):
 
 class Lzma(Codec):
     ns_per_byte = 90
-    _SMALLEST_DICTIONARY = 4096  # that the library takes
+    _MIN_DICTIONARY = 4096  # that the library takes
 
     def size(self, data: bytes) -> int:
         import lzma
 
         # Set-up time follows the dictionary's size, so it is no larger than the input needs.
-        dictionary = min(max(len(data), self._SMALLEST_DICTIONARY), self.window or 0)
+        dictionary = min(max(len(data), self._MIN_DICTIONARY), self.window or 0)
         filters = [{"id": lzma.FILTER_LZMA2, "preset": self.level, "dict_size": dictionary}]
         return len(lzma.compress(data, lzma.FORMAT_RAW, filters=filters))
 
@@ -122,13 +122,13 @@ class Ppmd(Codec):
     ns_per_byte = 75
     releases_gil = False
     _CONTEXT_BYTES = 16  # the most memory that a byte of input needs at each order
-    _LEAST_MEMORY, _MOST_MEMORY = 1 << 16, (1 << 31) - 1
+    _MIN_MEMORY, _MAX_MEMORY = 1 << 16, (1 << 31) - 1
 
     def size(self, data: bytes) -> int:
         import pyppmd
 
         # A model that runs out of memory starts again, and silently forgets x.
         needed = len(data) * self._CONTEXT_BYTES * self.level
-        memory = min(max(needed, self._LEAST_MEMORY), self._MOST_MEMORY)
+        memory = min(max(needed, self._MIN_MEMORY), self._MAX_MEMORY)
         encoder = pyppmd.Ppmd8Encoder(self.level, memory)
         return len(encoder.encode(data)) + len(encoder.flush(endmark=False))

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 
 from ncdcli.core import own_files
 
-_MOST_LINKS = 40  # in a chain, as Linux allows
+_MAX_LINKS = 40  # in a chain, as Linux allows
 _CANNOT_RESERVE = errno.EBADF, errno.EINVAL, errno.EOPNOTSUPP  # where there is no fallocate
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
 
@@ -60,7 +60,7 @@ class _Output(io.BufferedWriter):
 def _open_stream(path: str) -> int | None:
     """A descriptor for a path that is no file to replace: a device, a pipe, or an open log."""
     step = path
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         folder = os.path.realpath(os.path.dirname(step))
         if found := _DESCRIPTOR.fullmatch(os.path.join(folder, os.path.basename(step))):
             if found[1] in (None, str(os.getpid())):

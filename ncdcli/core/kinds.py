@@ -11,10 +11,10 @@ _HEAD_BYTES = 2048  # looked at in each
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # all but white space and escape
 _BYTES_PER_CONTROL = 50  # text has fewer than one in this many, and random bytes have one in ten
-_MOST_BINARY_SHARE = 0.1  # of the items of a collection that is still text
+_MAX_BINARY_SHARE = 0.1  # of the items of a collection that is still text
 
 _WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
-_SHORTEST_RUN = 30  # of letters in a sequence, on average; no language has words as long
+_MIN_RUN = 30  # of letters in a sequence, on average; no language has words as long
 
 # A header, then a line that no quoted email would have: bases, or one long run of letters.
 FASTA_START = re.compile(
@@ -86,10 +86,10 @@ def _kind_of_sequence(first: Item, sample: bytes) -> Kind:
 
 def kind_of(items: Sequence[Item]) -> Kind:
     heads = _heads(items)
-    if sum(map(is_binary, heads)) > _MOST_BINARY_SHARE * len(heads):
+    if sum(map(is_binary, heads)) > _MAX_BINARY_SHARE * len(heads):
         return Kind.BINARY
     sample = _thinned(heads)
-    has_long_runs = len(_WORD_BREAK.findall(sample)) < len(sample) / _SHORTEST_RUN
-    if has_long_runs and total_bytes(items) > _SHORTEST_RUN * len(items):
+    has_long_runs = len(_WORD_BREAK.findall(sample)) < len(sample) / _MIN_RUN
+    if has_long_runs and total_bytes(items) > _MIN_RUN * len(items):
         return _kind_of_sequence(items[0], sample)
     return Kind.TEXT

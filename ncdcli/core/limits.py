@@ -14,7 +14,7 @@ LINE_BYTES = 100  # what Python needs to hold a record, beyond its text
 CLASSES = 10_000  # more are nearly always a column of ids, taken for the label
 JSON_DEPTH = 200  # well inside Python's own limit on recursion
 
-_LEAST_ADDRESS_SPACE = 430 << 20  # the smallest job with a kernel fails in 400 MB
+_MIN_ADDRESS_SPACE = 430 << 20  # the smallest job with a kernel fails in 400 MB
 
 
 def human(nbytes: float) -> str:
@@ -40,7 +40,7 @@ def _process_limits() -> list[int]:
 
 def check_address_space() -> None:
     """With too little, numba's libraries abort or hang as they load, and raise nothing."""
-    if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < _LEAST_ADDRESS_SPACE:
+    if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < _MIN_ADDRESS_SPACE:
         raise MemoryError
 
 

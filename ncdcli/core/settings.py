@@ -39,10 +39,5 @@ class Settings:
         return self.metric in TABLE_METRICS
 
     @property
-    def search_compressor(self) -> str:
-        """The compressor of the jobs that search or group a collection."""
-        return self.compressor
-
-    @property
     def searches_phrases(self) -> bool:
-        return self.search_compressor == "phrase"
+        return self.compressor == "phrase"

@@ -11,7 +11,7 @@ from ncdcli.distances.metrics import floor_of
 _REPETITIVE = 10  # an item that shrinks to less than one part in this many
 _EDITS_APART = 200  # make distance 1: the rate of random data at 10 KB, where 10 give under 0.05
 _BYTES_PER_EDIT = 50  # a shorter item is at distance 1 after one edit in this many bytes
-_LONGEST_STEP = 1 << 20  # bytes compared at a time
+_MAX_STEP = 1 << 20  # bytes compared at a time
 
 
 def is_repetitive(item: Item, compressed_size: float) -> bool:
@@ -30,7 +30,7 @@ def _equal_run(x: bytes, i: int, y: bytes, j: int) -> int:
         if is_equal:
             length = end
         is_growing &= is_equal
-        step = min(2 * step, _LONGEST_STEP) if is_growing else step // 2
+        step = min(2 * step, _MAX_STEP) if is_growing else step // 2
     return length
 
 

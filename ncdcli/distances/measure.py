@@ -21,8 +21,8 @@ if TYPE_CHECKING:  # it loads numpy
     from ncdcli.core.stored import Fields, Stored
 
 BLIND = 0.7  # an item's distance from itself; bz2 and ppmd reach 0.6 even when they see the copy
-_SHORTEST_PROBE = 500  # bytes; in less, a compressor's own overhead decides the distance
-_LONGEST_PROBE = 4 << 20  # more would take seconds
+_MIN_PROBE_BYTES = 500  # bytes; in less, a compressor's own overhead decides the distance
+_MAX_PROBE_BYTES = 4 << 20  # more would take seconds
 
 
 # What `auto` compares pairs with. They see any copy, so they need no probe.
@@ -104,9 +104,9 @@ class Measure(NamedTuple):
         if self.is_general or not self.compressor.compresses_pairs:
             return
         item = max(items, key=len)
-        if len(item) < _SHORTEST_PROBE or self._exceeds_window(len(item), len(item)):
+        if len(item) < _MIN_PROBE_BYTES or self._exceeds_window(len(item), len(item)):
             return
-        probe = bytes(content(item, _LONGEST_PROBE))
+        probe = bytes(content(item, _MAX_PROBE_BYTES))
         if self.compressor.self_distance(probe, self.combiner) > BLIND:
             warn(
                 f"{self.compressor.name} at level {self.compressor.level} cannot see a copy in "

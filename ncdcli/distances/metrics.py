@@ -24,7 +24,7 @@ def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:
     return (smaller - shared) / smaller  # containment, and mutation
 
 
-def least_shared(metric: int, size: float, distance: float) -> float:
+def min_shared(metric: int, size: float, distance: float) -> float:
     """What an item must share with another, of whatever size, to be within a distance of it."""
     if distance >= 1 or metric > _COSINE:  # under containment, the other may be tiny
         return 0.0

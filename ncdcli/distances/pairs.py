@@ -19,7 +19,7 @@ from ncdcli.distances.measure import BLIND, Measure
 from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula, warn_of_too_distant
 from ncdcli.parallel.workers import Workers
 
-Pair = Sequence[bytes]  # two texts, or none
+TextPair = Sequence[bytes]  # two texts, or none
 SettingsOfPair = Callable[[Kind, int, int], Settings]  # from its kind and its two lengths
 
 _MAY_BE_DNA = re.compile(rb"(?i)[ACGTUNRYKMSWBDHV]{20}")
@@ -82,7 +82,7 @@ class PairComparer:
         self._usual = Measure.of(usual, Kind.TEXT, whole_files=False)
         self._depends_on_kind = compressors.depends_on_kind(usual.compressor)
 
-    def check(self, pairs: Sequence[Pair]) -> None:
+    def check(self, pairs: Sequence[TextPair]) -> None:
         """Warn, here and not in a worker, if the compressor cannot see some pair."""
         if any(pairs):
             x, y = max(pairs, key=lambda pair: sum(map(len, pair)) + len(pair))
@@ -109,13 +109,13 @@ class PairComparer:
         sizes = measure.compressor.pair_sizes(x, y, x_first, measure.combiner, measure.metric)
         return _comparison(measure, x, y, sizes, self._raw)
 
-    def one_by_one(self, pairs: Sequence[Pair]) -> list[Comparison | None]:
+    def one_by_one(self, pairs: Sequence[TextPair]) -> list[Comparison | None]:
         return [self._compare(*pair) if pair else None for pair in pairs]
 
     def has_bulk(self) -> bool:
         return not self._usual.combiner.block and self._usual.compressor.has_bulk_sizes()
 
-    def in_bulk(self, pairs: Sequence[Pair]) -> list[Comparison | None]:
+    def in_bulk(self, pairs: Sequence[TextPair]) -> list[Comparison | None]:
         """The same answers, with the usual pairs sized by one call of a kernel."""
         measure, raw, join = self._usual, self._raw, self._usual.combiner.separator.join
         are_usual = [bool(pair) and self._is_usual(*pair) for pair in pairs]

@@ -25,7 +25,7 @@ from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.selection import Neighbours, nearest_of
 
-Row = dict[str, Any]
+AblationRow = dict[str, Any]
 
 COLUMNS = ("variant", "accuracy", "low", "high", "macro_f1", "ratio", "seconds", "note")
 ITEM_COLUMNS = ("variant", "id", "label", "neighbour", "neighbour_label", "distance", "predicted")
@@ -79,7 +79,7 @@ class _Pairs(NamedTuple):
     seconds: float
 
 
-def _item_rows(variant: str, result: Evaluation) -> list[Row]:
+def _item_rows(variant: str, result: Evaluation) -> list[AblationRow]:
     rows = []
     for item, label, answer in zip(result.test.ids, result.truth, result.predictions, strict=True):
         nearest = answer.neighbours[0] if answer.neighbours else (None, None, None)
@@ -149,12 +149,12 @@ class Ablation:
         winners = BASELINES[baseline](self._dataset, split)
         return [Prediction(self._dataset.classes[winner], 0) for winner in winners]
 
-    def _row(self, variant: Variant) -> Row:
+    def _row(self, variant: Variant) -> AblationRow:
         dataset, settings = self._dataset, variant.settings
         pairs = self._pairs(variant) if variant.pairs_key else None
         started = time.perf_counter()
         splits = self._splits(variant)
-        row: Row = {"series": variant.series, "shots": variant.shots}
+        row: AblationRow = {"series": variant.series, "shots": variant.shots}
         if pairs:
             answers = map(partial(self._voted, pairs.sizes, settings), splits)
             result = Evaluation.over(dataset, splits, answers)
@@ -168,7 +168,7 @@ class Ablation:
         row["items"] = _item_rows(variant.name, result) if self._per_item else []
         return row | result.metrics()
 
-    def _row_or_note(self, variant: Variant) -> Row:
+    def _row_or_note(self, variant: Variant) -> AblationRow:
         if variant.problem:
             return {"note": f"cannot run: {variant.problem}"}
         dataset, records = self._dataset, self._dataset.records
@@ -180,9 +180,9 @@ class Ablation:
         except (UsageError, DataError, MissingLibrary) as error:
             return {"note": f"cannot run: {error}"}
 
-    def table(self, variants: Sequence[Variant]) -> list[Row]:
+    def table(self, variants: Sequence[Variant]) -> list[AblationRow]:
         """A row for each variant. One that cannot run has only a note that says why."""
-        rows: list[Row] = [{"variant": variant.name} for variant in variants]
+        rows: list[AblationRow] = [{"variant": variant.name} for variant in variants]
         keys = [variant.pairs_key for variant in variants]
         with track("variants", len(variants)) as advance:
             for at in sorted(range(len(variants)), key=lambda at: keys.index(keys[at])):

@@ -22,7 +22,7 @@ from ncdcli.distances.matrix import every_cell
 from ncdcli.distances.measure import BLIND, Measure
 from ncdcli.parallel.workers import Workers
 
-Row = dict[str, Any]
+AxiomRow = dict[str, Any]
 
 AXIOMS = ("idempotence", "monotonicity", "symmetry", "distributivity")
 COLUMNS = ("compressor", "size", "self_distance", *AXIOMS, "allowance", "broken", "blind_from")
@@ -70,7 +70,7 @@ def _pieces(items: Sequence[Item], size: int) -> list[bytes]:
     return [head[start : start + size] for head, start in starts[:_PIECES]]
 
 
-def _row(measure: Measure, items: Sequence[Item], size: int, workers: Workers) -> Row:
+def _row(measure: Measure, items: Sequence[Item], size: int, workers: Workers) -> AxiomRow:
     sizes = _Sizes.of(measure, _pieces(items, size), workers)
     excesses = sizes.worst_excesses()
     allowance = round(math.log2(2 * size))  # the paper's axioms hold up to O(log n)
@@ -84,7 +84,7 @@ def _row(measure: Measure, items: Sequence[Item], size: int, workers: Workers) -
 
 
 def _blind_from(
-    measure: Measure, items: Sequence[Item], rows: list[Row], workers: Workers
+    measure: Measure, items: Sequence[Item], rows: list[AxiomRow], workers: Workers
 ) -> int | None:
     """The size from which a piece no longer helps to compress its own copy, by bisection."""
     seeing = max((row["size"] for row in rows if row["self_distance"] <= BLIND), default=0)
@@ -101,7 +101,7 @@ def _blind_from(
 
 def survey(
     name: str, measure: Measure, items: Sequence[Item], largest: int, workers: Workers
-) -> list[Row]:
+) -> list[AxiomRow]:
     """A row for each size, doubling up to the longest file or `largest`."""
     top = min(longest(items), largest)
     if not top:

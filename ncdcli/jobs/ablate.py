@@ -9,7 +9,7 @@ from ncdcli.core.kinds import Kind
 from ncdcli.distances.measure import Measure
 from ncdcli.evaluation import ablation
 from ncdcli.evaluation import axioms as normality
-from ncdcli.evaluation.ablation import Row
+from ncdcli.evaluation.ablation import AblationRow
 from ncdcli.evaluation.splits import Dataset
 from ncdcli.jobs import TRIALS, variants
 from ncdcli.jobs.inputs import Input, collection, train_and_test
@@ -39,13 +39,13 @@ class AxiomOptions(WorkerOptions, CheckpointOptions, total=False):
 
 class AblationTable(NamedTuple):
     columns: Sequence[str]
-    rows: list[Row]
-    scored: list[Row]  # a row for each variant that could run, whatever `rows` holds
+    rows: list[AblationRow]
+    scored: list[AblationRow]  # a row for each variant that could run, whatever `rows` holds
 
 
 class AxiomTable(NamedTuple):
     columns: Sequence[str]
-    rows: list[Row]
+    rows: list[AblationRow]
 
 
 @job

@@ -66,9 +66,9 @@ class Against(NamedTuple):
 
 
 def is_whole_beside(own: Input, other_is_whole: bool) -> bool:
-    """Beside whole files, a lone file that is no record file is whole too."""
+    """Beside whole files, a single file is whole too, unless its suffix names a format."""
     paths = own.paths if isinstance(own, Source) else []
-    is_plain = bool(paths) and sources.is_lone(paths) and not formats.named_format(paths[0])
+    is_plain = bool(paths) and sources.is_single(paths) and not formats.named_format(paths[0])
     return is_whole(own) or (other_is_whole and is_plain)
 
 

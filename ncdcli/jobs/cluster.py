@@ -92,11 +92,11 @@ class Clusters:
         members = self._clustering.members()[:largest]
         phrases: list[list[str]] | list[None] = [None] * len(members)
         if self._templates:
-            from ncdcli.compressors.phrase.quoting import MOST_QUOTED
+            from ncdcli.compressors.phrase.quoting import MAX_QUOTED
 
             kinds = self._templates
             words = (kinds.telling_words(kinds.numbers[rows[0]]) for rows in members)
-            phrases = [[x.decode(errors="replace") for x in some[:MOST_QUOTED]] for some in words]
+            phrases = [[x.decode(errors="replace") for x in some[:MAX_QUOTED]] for some in words]
         elif self.records.items:
             from ncdcli.clustering.summary import telling_phrases
 

@@ -13,7 +13,7 @@ from ncdcli.core.progress import chose
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.distances.measure import longest_pair
-from ncdcli.distances.pairs import Comparison, Pair, PairComparer, first_against_rest
+from ncdcli.distances.pairs import Comparison, PairComparer, TextPair, first_against_rest
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
 from ncdcli.jobs.inputs import Input, Source, collection
 from ncdcli.jobs.keywords import job
@@ -113,7 +113,7 @@ def _compared(
         workers.pool(comparer.in_bulk, releases_gil=True) as threads,
     ):
         for batch in batches:
-            pairs: list[Pair] = list(batch)
+            pairs: list[TextPair] = list(batch)
             comparer.check(pairs)
             count += len(pairs)
             pool = threads if count >= _BULK_PAIRS and comparer.has_bulk() else processes

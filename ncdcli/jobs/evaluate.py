@@ -17,7 +17,7 @@ from ncdcli.jobs.classify import Classifier
 from ncdcli.jobs.inputs import Input, labelled_records, train_and_test, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
-    Columns,
+    ColumnNames,
     MethodOptions,
     Path,
     check_numbers,
@@ -33,7 +33,7 @@ class ValidationOptions(MethodOptions, total=False):
     trials: int | None  # of the shots
     oracle_ties: bool
     unlabelled: Input | Path | None
-    group: Columns | None  # a column of a `Source` or a data frame, or a value for each row
+    group: ColumnNames | None  # a column of a `Source` or a data frame, or a value for each row
 
 
 @job
@@ -45,7 +45,7 @@ def evaluate(
         raise UsageError("evaluate() takes what train() or load() returns")
     predictor = classifier.predictor
     test = labelled_records(items, labels, table=predictor.model.takes_table, like=classifier.like)
-    if predictor.lone_files and predictor.learnt_passages and passages.are_class_files(test):
+    if predictor.has_class_files and predictor.learnt_passages and passages.are_class_files(test):
         test = passages.cut(test)
     test = with_known_labels(test, classifier.labels, predictor.exact_labels)
     return Evaluation(test, classifier.judge(test), trials=[0] * len(test.items))
@@ -83,7 +83,7 @@ def _grouped(
     items: Input,
     labels: Iterable[object] | None,
     test: Input | None,
-    group: Columns | None,
+    group: ColumnNames | None,
     settings: Settings,
 ) -> tuple[Records, Records | None]:
     column = str(group) if isinstance(group, str | int) else None

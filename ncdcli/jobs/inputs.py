@@ -14,7 +14,7 @@ from ncdcli.core.lists import LIST_HEAD_BYTES, are_lists
 from ncdcli.core.records import Records
 from ncdcli.core.schema import Schema
 from ncdcli.jobs.keywords import job
-from ncdcli.jobs.options import Columns, Path, check_choice, column_names, refuse
+from ncdcli.jobs.options import ColumnNames, Path, check_choice, column_names, refuse
 from ncdcli.readers import (
     FORMATS_WITH_COLUMNS,
     INDEX_MAGIC,
@@ -38,10 +38,10 @@ _RECORDED_OPTIONS = ("input_format", "input_header", "text", "label", "id")
 class LayoutOptions(TypedDict, total=False):
     format: str | None
     label: str | int | None
-    text: Columns | None
+    text: ColumnNames | None
     id: str | int | None
     label_separator: str | None
-    ignore: Columns | None
+    ignore: ColumnNames | None
     header: bool | None
     encoding: str | None
     sheet: str | int | None
@@ -350,7 +350,7 @@ def queries(
     are_reads = all(formats.named_format(path) == "fastq" for path in paths)
     whole = whole_files and not (has_rows or are_reads)
     batches = _batches(items, layout, whole, held=False)
-    in_doubt = whole and passages and sources.is_lone(paths) and layout.format is None
+    in_doubt = whole and passages and sources.is_single(paths) and layout.format is None
     return _warn_of_many_records(batches) if in_doubt else batches
 
 

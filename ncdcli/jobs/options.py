@@ -16,7 +16,7 @@ from ncdcli.core.settings import METRICS, TABLE_METRICS, TABLE_SEARCHES, VOTES, 
 from ncdcli.parallel.workers import Workers
 
 Path = str | os.PathLike[str]
-Columns = str | int | Sequence[str | int]  # by name, or by number from 1
+ColumnNames = str | int | Sequence[str | int]  # by name, or by number from 1
 
 
 class WorkerOptions(TypedDict, total=False):
@@ -37,7 +37,7 @@ class MeasureOptions(WorkerOptions, total=False):
 class SearchOptions(MeasureOptions, total=False):
     shortlist: int | None
     search: str | None
-    categorical: Columns | None
+    categorical: ColumnNames | None
     exact_labels: bool
 
 
@@ -122,7 +122,7 @@ def check_numbers(**options: float | None) -> None:
             raise UsageError(f"{flag(name)} must be {bounds}")
 
 
-def column_names(columns: Columns) -> tuple[str, ...]:
+def column_names(columns: ColumnNames) -> tuple[str, ...]:
     return tuple(map(str, [columns] if isinstance(columns, str | int) else columns))
 
 

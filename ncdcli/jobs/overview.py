@@ -11,22 +11,22 @@ from ncdcli.jobs.cluster import find_clusters
 from ncdcli.jobs.matrix import Matrix
 
 
-class Sample(NamedTuple):
+class Submatrix(NamedTuple):
     rows: Array
     columns: Array
     values: Array
 
 
 class Overview:
-    """A symmetric matrix of more than `most_items` is folded into its clusters."""
+    """A symmetric matrix of more than `max_items` is folded into its clusters."""
 
-    def __init__(self, matrix: Matrix, most_items: int) -> None:
+    def __init__(self, matrix: Matrix, max_items: int) -> None:
         self._values, self._is_symmetric = matrix.values, matrix.is_symmetric
-        is_folded = matrix.is_symmetric and len(matrix.values) > most_items
+        is_folded = matrix.is_symmetric and len(matrix.values) > max_items
         self.clusters = find_clusters(matrix) if is_folded else None
         self.floor = floor_of(matrix.metric)  # the distance of identical items
 
-    def sample(self, most: int) -> Sample:
+    def sample(self, most: int) -> Submatrix:
         """Evenly chosen rows and columns. If it is symmetric, alike items lie together."""
         rows, columns = (np.arange(0, count, count // most + 1) for count in self._values.shape)
         if self._is_symmetric:
@@ -34,7 +34,7 @@ class Overview:
             if self.clusters:
                 rows = rows[np.argsort(np.array(self.clusters.clusters)[rows], kind="stable")]
             columns = rows
-        return Sample(rows, columns, self._values[np.ix_(rows, columns)])
+        return Submatrix(rows, columns, self._values[np.ix_(rows, columns)])
 
     def mean_distances(self, largest: int) -> Array:
         """Between the items of each two of the largest clusters. No item is paired with itself."""

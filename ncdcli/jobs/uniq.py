@@ -27,12 +27,12 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, adopt, plan_for, settings_for_text
-from ncdcli.search.duplicates.arrivals import Criteria, Match, Sieve
+from ncdcli.search.duplicates.arrivals import Criteria, Original, Sieve
 
 if TYPE_CHECKING:  # it loads the kernels of every search
     from ncdcli.search.duplicates.greedy import Verdicts
 
-Judged = Iterable[tuple[Records, dict[int, Match]]]  # batches, and the matches of what they drop
+Judged = Iterable[tuple[Records, dict[int, Original]]]  # batches, and the matches of what they drop
 
 _SIEVED = ("copies", "code")  # the compressors that can judge each record as it arrives
 
@@ -61,7 +61,7 @@ class Sifted(NamedTuple):
         return [row for row in range(len(self.records.ids)) if row not in self.duplicates]
 
 
-def _without_textless(batch: Records, matches: dict[int, Match]) -> dict[int, Match]:
+def _without_textless(batch: Records, matches: dict[int, Original]) -> dict[int, Original]:
     """Rows and objects with no text may differ in all else, so they are never duplicates."""
     if not batch.schema.columns and (not batch.stored or batch.stored.format == "lines"):
         return matches
@@ -96,7 +96,7 @@ def _all_at_once(batches: list[Records], find: Callable[[Records], "Verdicts"]) 
         rows = np.flatnonzero(keepers[start:stop] != np.arange(start, stop))
         columns = rows.tolist(), keepers[start + rows].tolist(), distances[start + rows].tolist()
         triples = zip(*columns, strict=True)
-        yield batch, {row: Match(records.ids[at], distance, at) for row, at, distance in triples}
+        yield batch, {row: Original(records.ids[at], distance, at) for row, at, distance in triples}
 
 
 def _meets_every_pair(settings: Settings) -> bool:

@@ -15,7 +15,7 @@ from ncdcli.jobs import VARIED
 from ncdcli.jobs.options import FOR_EVERY_METHOD
 from ncdcli.jobs.plan import Job, settings_for_text
 
-Options = dict[str, Any]
+Choices = dict[str, Any]
 Axes = dict[str, Sequence[Any]]
 
 # The twin of gzip, and those that are made for other jobs.
@@ -54,7 +54,7 @@ def _axis(spec: str) -> tuple[str, Sequence[Any]]:
     return name, list(map(int, values))
 
 
-def _varied_axes(vary: Sequence[str], base: Options) -> Axes:
+def _varied_axes(vary: Sequence[str], base: Choices) -> Axes:
     specs = [part for spec in vary for part in ([spec] if "=" in spec else spec.split(","))]
     axes: Axes = {}
     for name, values in map(_axis, specs):
@@ -64,7 +64,7 @@ def _varied_axes(vary: Sequence[str], base: Options) -> Axes:
     return axes
 
 
-def _usual_axes(base: Options) -> Axes:
+def _usual_axes(base: Choices) -> Axes:
     """Just what the options name, or else each compressor."""
     if base.get("metric") in TABLE_METRICS:
         return {"metric": [base["metric"]]}
@@ -74,7 +74,7 @@ def _usual_axes(base: Options) -> Axes:
     return {"compressor": _USUAL_VALUES["compressor"]}
 
 
-def _variant(base: Options, chosen: Options) -> Variant:
+def _variant(base: Choices, chosen: Choices) -> Variant:
     options = base | chosen
     shots = options.pop("shots", None)
     if "level" in chosen and options.get("method") != "dict":
@@ -89,7 +89,7 @@ def _variant(base: Options, chosen: Options) -> Variant:
         return Variant(name, Settings(), problem=str(error))
 
 
-def _crossed(axes: Axes, base: Options) -> list[Variant]:
+def _crossed(axes: Axes, base: Choices) -> list[Variant]:
     if {"level", "combiner"} & axes.keys() and "compressor" not in axes and "method" not in base:
         base = {"compressor": "gzip"} | base  # phrase has neither
     listed = {name: values for name, values in axes.items() if values}
@@ -104,7 +104,7 @@ def _crossed(axes: Axes, base: Options) -> list[Variant]:
     return variants
 
 
-def variants_of(vary: Sequence[str], base: Options) -> list[Variant]:
+def variants_of(vary: Sequence[str], base: Choices) -> list[Variant]:
     """Every crossing of the varied values, over the options in `base`.
 
     With nothing varied: each compressor, or just what `base` names, and then the baselines.

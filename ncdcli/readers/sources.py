@@ -30,7 +30,7 @@ def name_of_all(paths: Sequence[str]) -> str:
     return "the inputs" if len(paths) > 1 else name_of(paths[0] if paths else "-")
 
 
-def is_lone(paths: Sequence[str]) -> bool:
+def is_single(paths: Sequence[str]) -> bool:
     return len(paths) <= 1 and not any(map(os.path.isdir, paths))
 
 
@@ -53,7 +53,7 @@ def are_whole(paths: Sequence[str], layout: Layout) -> bool:
     """Whether each file is one item, where no other input has a say."""
     if layout.format or layout.null:
         return layout.format in (None, *WHOLE_INPUTS)
-    return layout.as_bytes or not (layout.attributes or is_lone(paths) or are_rows(paths))
+    return layout.as_bytes or not (layout.attributes or is_single(paths) or are_rows(paths))
 
 
 def _has_sequences(records: Records) -> bool:
@@ -130,7 +130,7 @@ def _record_files(
     found = [path for top in paths for path in files.walk(top, skip)]
     for path in found:
         try:
-            file = formats.parse(path, layout, is_held=held, is_alone=is_lone(paths))
+            file = formats.parse(path, layout, is_held=held, is_alone=is_single(paths))
             tables: list[Table] = []
             if held and file.format in ("json", "jsonl"):  # only all objects show all the fields
                 file = _held(file, tables)
@@ -174,7 +174,7 @@ def _unit(records: Records, paths: Sequence[str], layout: Layout) -> str | None:
         return "lines"
     if layout.format != "lines":
         return None
-    if not is_lone(paths) or any(map(formats.named_format, paths)):
+    if not is_single(paths) or any(map(formats.named_format, paths)):
         return "lines"
     start = b"".join(content(item) + b"\n" for item in records.items[:JUDGED_LINES])
     text = Text(name_of_all(paths), iter([Block(1, start)]), is_held=True)
@@ -237,7 +237,7 @@ def _labelled_batches(paths: Sequence[str], layout: Layout, skip: Skip) -> Itera
         elif layout.format in ("lines", *WHOLE_INPUTS):
             raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
         else:
-            file = formats.parse(path, layout, is_held=True, is_alone=is_lone(paths))
+            file = formats.parse(path, layout, is_held=True, is_alone=is_single(paths))
             parsed.append(_held(file, held))
     for file in parsed:
         for batch in _records_of(file, layout, held, many=len(parsed) > 1):

@@ -17,7 +17,7 @@ from ncdcli.core.settings import Settings
 from ncdcli.distances.matrix import cells_of
 from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.workers import Workers
-from ncdcli.search.phrases.folded import Copies
+from ncdcli.search.phrases.folded import EqualItems
 
 _TILE_ITEMS = 256  # of saved sketches at a time, so that the vocabulary grows only as it must
 
@@ -58,15 +58,15 @@ class Collection:
         for start in range(0, len(self), _TILE_ITEMS):
             yield sketches.between(start, min(start + _TILE_ITEMS, len(self)))
 
-    def indexed(self, settings: Settings, workers: Workers) -> tuple[PhraseReferences, Copies]:
+    def indexed(self, settings: Settings, workers: Workers) -> tuple[PhraseReferences, EqualItems]:
         """The distinct items under a compressor that has an index, and which they are."""
         compressor = create_indexed(settings.compressor, self.records.kind)
         items, rewrite = compressor.rewritten(self.records.items, workers)
         if self.scheme and self.sketches:
-            copies = Copies.none(len(self))
+            copies = EqualItems.none(len(self))
             index = Index.of_sketches(self.scheme, self._saved_tiles(self.sketches))
         else:
-            copies = Copies.of(items)
+            copies = EqualItems.of(items)
             scheme = compressor.scheme(items).for_metric(settings.metric)
             index = Index.build(copies.distinct(items), scheme, workers)
         references = compressor.costed(index, settings.metric)

@@ -64,7 +64,7 @@ class ExactSearch:
         shared, nearest = np.full(len(sizes), np.nan), np.full(k, np.inf)
         for columns in np.array_split(np.arange(len(sizes)), len(sizes) // _BOUNDED_AT_ONCE + 1):
             bounded = self.references.bounded(queries, query, columns)
-            least = distances(columns, bounded.most_shared)
+            least = distances(columns, bounded.max_shared)
             # The likeliest few go first, and set a limit for the rest.
             for places in np.split(np.argsort(least), [_LIKELIEST * k]):
                 places = places[least[places] <= nearest[-1] + _ROUNDING]

@@ -14,7 +14,7 @@ POSTINGS = 12_000  # that each item reads,
 POSTINGS_PER_PHRASE = 50  # or a long one
 LEADERS = 150  # whose exact distances are computed
 
-_LONGEST_POSTINGS = 3000  # of one phrase; a commoner one says little of a topic
+_MAX_PHRASE_POSTINGS = 3000  # of one phrase; a commoner one says little of a topic
 
 
 def topic_finder(
@@ -23,7 +23,7 @@ def topic_finder(
     """Few neighbours need less `effort` than the budget above."""
     topics = create_indexed("topics", records.kind)
     index = Index.build(records.items, topics.scheme(records.items), workers)
-    usual = POSTINGS, POSTINGS_PER_PHRASE, LEADERS, _LONGEST_POSTINGS
+    usual = POSTINGS, POSTINGS_PER_PHRASE, LEADERS, _MAX_PHRASE_POSTINGS
     budget = Budget(*(round(effort * amount) for amount in usual))
     search = PhraseSearch(topics.costed(index, metric), metric, budget)
     k = min(k, len(records.items) - 1)

@@ -13,7 +13,7 @@ import numpy as np
 from ncdcli import compressors
 from ncdcli.compressors.phrase.compressor import create_indexed
 from ncdcli.compressors.phrase.kmers import STRETCHES
-from ncdcli.compressors.phrase.scheme import LARGEST_CAP, LEVELS, Scheme, Sketches
+from ncdcli.compressors.phrase.scheme import LEVELS, MAX_CAP, Scheme, Sketches
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.items import total_bytes
 from ncdcli.core.records import Records
@@ -23,14 +23,14 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
 from ncdcli.storage import additions, container, migrations
 
-_LONGEST_KEPT = 4096  # bytes, on average, of records that are kept whole
+_MAX_KEPT_BYTES = 4096  # bytes, on average, of records that are kept whole
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
 _HASH_BITS = 40  # with the zeros of sampling among them; about one false match in a search
 
 
 def keeps_texts(records: Records, compressor: str) -> bool:
     """`template` learns from all of the lines together, so it always needs them."""
-    are_short = total_bytes(records.items) <= _LONGEST_KEPT * len(records.items)
+    are_short = total_bytes(records.items) <= _MAX_KEPT_BYTES * len(records.items)
     return compressor == "template" or (are_short and not records.whole_files)
 
 
@@ -46,7 +46,7 @@ def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers)
     items, _ = compressor.rewritten(records.items, workers)
     scheme = replace(
         compressor.scheme(items),
-        cap=min(_SAMPLED_BYTES // bytes_per_phrase, LARGEST_CAP),
+        cap=min(_SAMPLED_BYTES // bytes_per_phrase, MAX_CAP),
         bytes_per_phrase=bytes_per_phrase,
         hash_bits=_HASH_BITS,
     )
@@ -79,7 +79,7 @@ def _store_sketches(sketches: Sketches) -> Fields:
 def _restore_sketches(stored: Stored, count: int, scheme: Scheme) -> Sketches:
     steps = stored.array("steps", np.uint64, ANY)
     offsets = stored.offsets("offsets", count, len(steps))
-    stored.require("offsets", np.diff(offsets).max() <= LARGEST_CAP + 1)
+    stored.require("offsets", np.diff(offsets).max() <= MAX_CAP + 1)
     levels = stored.bounded("levels", np.uint8, count, least=0, below=LEVELS)
     known = stored.finite("known", np.float32, count, 1 + STRETCHES) if scheme.alphabet else None
     return Sketches(Ragged(offsets, np.cumsum(steps)), levels, known)

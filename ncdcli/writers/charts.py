@@ -12,7 +12,7 @@ from ncdcli.jobs.ablate import AblationTable, AxiomTable
 from ncdcli.writers.names import shortened
 from ncdcli.writers.plots import BAR_COLOUR, figure, grid, grid_inches, write_in_cells
 
-Rows = Sequence[Mapping[str, Any]]
+ChartRows = Sequence[Mapping[str, Any]]
 
 _BASELINES = [*BASELINES, "bow"]
 _MARKERS = "os^Dv"
@@ -20,18 +20,18 @@ _MAX_MATRIX_LABELS = 40  # with more, the most confused pairs say more
 _MAX_NUMBERED_LABELS = 25  # with more, the cells of a confusion matrix are too small for numbers
 
 
-def _column(rows: Rows, name: str) -> Any:
+def _column(rows: ChartRows, name: str) -> Any:
     return np.array([row[name] for row in rows])
 
 
-def _series(rows: Rows, key: str) -> Iterator[tuple[str, Rows, dict[str, Any]]]:
+def _series(rows: ChartRows, key: str) -> Iterator[tuple[str, ChartRows, dict[str, Any]]]:
     """Each series, with its rows and a style of its own."""
     for at, name in enumerate(dict.fromkeys(row[key] for row in rows)):
         style = {"color": f"C{at % 10}", "marker": _MARKERS[at % len(_MARKERS)]}
         yield name, [row for row in rows if row[key] == name], style
 
 
-def _bars(path: str, rows: Rows) -> None:
+def _bars(path: str, rows: ChartRows) -> None:
     """The accuracy of each variant, best first, with its interval. Baselines follow in grey."""
     rows = sorted(rows, key=lambda row: (row["variant"] in _BASELINES, -row["accuracy"]))
     is_baseline = np.isin(_column(rows, "variant"), _BASELINES)
@@ -50,7 +50,7 @@ def _bars(path: str, rows: Rows) -> None:
         axes.set_xlabel("accuracy, with its 95% interval")
 
 
-def _curves(path: str, rows: Rows) -> None:
+def _curves(path: str, rows: ChartRows) -> None:
     """Accuracy against the number of shots, a curve for each series."""
     with figure(path, 7.5, 4.5) as canvas:
         axes = canvas.subplots()
@@ -70,7 +70,7 @@ def _curves(path: str, rows: Rows) -> None:
             canvas.legend(loc="outside right upper", frameon=False)
 
 
-def _confused_pairs(path: str, rows: Rows) -> None:
+def _confused_pairs(path: str, rows: ChartRows) -> None:
     with figure(path, 9, 1.2 + 0.25 * len(rows)) as canvas:
         axes = canvas.subplots()
         axes.bar_label(
@@ -116,7 +116,7 @@ def coverage(path: str, result: Evaluation) -> None:
         axes.legend(frameon=False, loc="lower left")
 
 
-def _accuracies(path: str, rows: Rows) -> None:
+def _accuracies(path: str, rows: ChartRows) -> None:
     draw = _curves if all(row.get("shots") for row in rows) else _bars
     draw(path, rows)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from ncdcli.jobs.uniq import Duplicate, Sifted
 from ncdcli.writers.output import Output
 from ncdcli.writers.records import record_column
-from ncdcli.writers.rows import Columns
+from ncdcli.writers.rows import CellColumns
 
 
 def write_duplicates(output: Output, batches: Iterable[Sifted], names: Sequence[str]) -> None:
@@ -21,7 +21,7 @@ def write_duplicates(output: Output, batches: Iterable[Sifted], names: Sequence[
 def write_counts(output: Output, batches: Iterable[Sifted]) -> None:
     """As `uniq -c` does: each kept record's cells, or a file's name, after its count."""
 
-    def columns(batch: Sifted) -> Columns:
+    def columns(batch: Sifted) -> CellColumns:
         rows = batch.kept
         records = record_column("record", batch.records.pick(rows), output.format)
         return [[batch.counts[row] for row in rows], records]

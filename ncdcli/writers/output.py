@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
-from ncdcli.writers.rows import Columns, json_lines, tsv_lines
+from ncdcli.writers.rows import CellColumns, json_lines, tsv_lines
 
 _ROWS_AT_ONCE = 50_000  # so that their text takes little memory
 
@@ -18,7 +18,7 @@ class Output(NamedTuple):
             self.stream.write(tsv_lines(names, [[name] for name in names], self.stream.isatty()))
             self.stream.flush()
 
-    def write_batches(self, names: Sequence[str], batches: Iterable[Columns]) -> None:
+    def write_batches(self, names: Sequence[str], batches: Iterable[CellColumns]) -> None:
         """Write each batch of columns as it comes. A `table` waits for all of them."""
         if self.format == "table":
             from ncdcli.writers import terminal
@@ -36,7 +36,7 @@ class Output(NamedTuple):
                 self.stream.write(tsv_lines(names, batch, is_terminal))
             self.stream.flush()
 
-    def write_columns(self, names: Sequence[str], columns: Columns) -> None:
+    def write_columns(self, names: Sequence[str], columns: CellColumns) -> None:
         starts = range(0, len(columns[0]), _ROWS_AT_ONCE)
         batches = ([column[at : at + _ROWS_AT_ONCE] for column in columns] for at in starts)
         self.write_batches(names, batches)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
-Columns = Sequence[Sequence[Any]]
+CellColumns = Sequence[Sequence[Any]]
 
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r", "\\": "\\\\"}
 _IN_TSV = re.compile(r"[\t\n\r\\]")
@@ -66,7 +66,7 @@ def _json_cells(values: Sequence[Any]) -> Iterable[str]:
     return map(repr if kinds == {float} else json.JSONEncoder(ensure_ascii=False).encode, rounded)
 
 
-def json_lines(names: Sequence[str], columns: Columns) -> bytes:
+def json_lines(names: Sequence[str], columns: CellColumns) -> bytes:
     import json
 
     keys = (json.dumps(name, ensure_ascii=False).replace("%", "%%") for name in names)
@@ -91,7 +91,7 @@ def _tsv_cells(name: str, values: Sequence[Any], terminal: bool) -> Sequence[str
     return texts
 
 
-def tsv_lines(names: Sequence[str], columns: Columns, terminal: bool) -> bytes:
+def tsv_lines(names: Sequence[str], columns: CellColumns, terminal: bool) -> bytes:
     cells = [_tsv_cells(*column, terminal) for column in zip(names, columns, strict=True)]
     return encoded("\n".join([*map("\t".join, zip(*cells, strict=True)), ""]))
 

@@ -15,7 +15,7 @@ import ncdcli
 from ncdcli import compressors
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.deflate import codec
-from ncdcli.compressors.deflate.matches import Matches
+from ncdcli.compressors.deflate.matches import ReferenceMatches
 from ncdcli.compressors.deflate.references import DeflateReferences
 from ncdcli.search.neighbours import ExactSearch
 
@@ -76,7 +76,7 @@ def test_every_pair_equals_gzip(kind, combiner):
     columns = np.arange(len(items))
     for query, shared in enumerate(references.shared(queries, 0, len(items))):
         bounded = references.bounded(queries, query, columns)
-        assert (bounded.most_shared >= shared).all() and (bounded.shared(columns) == shared).all()
+        assert (bounded.max_shared >= shared).all() and (bounded.shared(columns) == shared).all()
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -119,5 +119,5 @@ def test_a_library_with_other_sizes_gets_no_kernel(monkeypatch):
 
 def test_the_kernel_answers_ordinary_text_itself():
     items = [text.encode() for text in corpus(200, length=40)[0]]
-    sizes = Matches.within(items, INLINE).count(items[0] + b" ", np.arange(200)).deflated()
+    sizes = ReferenceMatches.within(items, INLINE).count(items[0] + b" ", np.arange(200)).deflated()
     assert sizes.tolist() == [len(zlib.compress(items[0] + b" " + y, 9, -15)) for y in items]

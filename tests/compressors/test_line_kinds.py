@@ -142,7 +142,7 @@ def answers(texts, cuts, history):
 @pytest.mark.parametrize("limit", [6, 10_000])
 def test_batches_change_no_answer(monkeypatch, limit):
     monkeypatch.setattr(kinds_of_line, "_MAX_HELD_LINES", limit)
-    monkeypatch.setattr(kinds_of_line, "MOST_TEMPLATES", limit)
+    monkeypatch.setattr(kinds_of_line, "MAX_TEMPLATES", limit)
     rng = random.Random(0)
     entries = [entry(x, name) for x in TRACES for name in ("a.KeyError", "OSError", "Error")]
     pool = [*entries, *(x[1:] for x in entries), ORDINARY, requests(2)]

@@ -171,6 +171,6 @@ def test_a_stream_learns_values_that_look_like_words(ncd, write):
 
 
 def test_an_endless_variety_is_forgotten(monkeypatch):
-    monkeypatch.setattr(kinds_of_line, "MOST_TEMPLATES", 500)
+    monkeypatch.setattr(kinds_of_line, "MAX_TEMPLATES", 500)
     texts = corpus(1000)[0]
     assert len(ncdcli.uniq(iter(texts * 2), ["known line"], compressor="template")) == 2000

@@ -82,8 +82,8 @@ def credit_of(search: PhraseSearch, queries: Ragged, neighbours: Array, weights:
     references = search.references
     rows = references.index.rows
     longest_query = int(queries.row_lengths().max())
-    most_hits = (rows.offsets[neighbours + 1] - rows.offsets[neighbours]).clip(0).sum(axis=1).max()
-    hits = Ragged(np.zeros(neighbours.shape[1] + 1, np.int64), np.empty(most_hits + 1, np.int32))
+    max_hits = (rows.offsets[neighbours + 1] - rows.offsets[neighbours]).clip(0).sum(axis=1).max()
+    hits = Ragged(np.zeros(neighbours.shape[1] + 1, np.int64), np.empty(max_hits + 1, np.int32))
     credit = np.empty(weights.shape)
     with search.scratch(longest_query) as borrowed:
         scratch = _Scratch(borrowed.marks, np.empty(longest_query + 1), hits)

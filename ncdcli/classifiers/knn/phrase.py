@@ -31,7 +31,7 @@ from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
-from ncdcli.compressors.phrase.scheme import LARGEST_CAP, Scheme
+from ncdcli.compressors.phrase.scheme import MAX_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.items import Item
 from ncdcli.core.jit import compile_aside, kernel, u64
@@ -39,7 +39,7 @@ from ncdcli.core.settings import METRICS
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.workers import Workers
-from ncdcli.search.phrases.budgeted import MOST_K, Budget, search_within_budget
+from ncdcli.search.phrases.budgeted import MAX_K, Budget, search_within_budget
 from ncdcli.search.phrases.search import PhraseSearch
 
 # Tuned: see `scripts/tune.py`.
@@ -53,7 +53,7 @@ MIN_VALUE = 0.05  # of a phrase in the margins, squared, for each root of a bit 
 POSTINGS = 600  # that one query reads,
 POSTINGS_PER_PHRASE = 4  # or for a long one, this many for each phrase
 LEADERS = 26  # references whose exact distances are computed
-LONGEST_POSTINGS = 250  # of one phrase; a sample stands for more
+MAX_PHRASE_POSTINGS = 250  # of one phrase; a sample stands for more
 _GREATER_EFFORT = 2  # times k and the budget: for `mix`, and without margins
 
 _MAX_MARGIN_CLASSES = 256  # their time grows with the number
@@ -305,14 +305,14 @@ def build(
     effort = _GREATER_EFFORT if is_thorough or not has_margins else 1
     k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
     budget = Budget(
-        *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, LONGEST_POSTINGS))
+        *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, MAX_PHRASE_POSTINGS))
     )
     return PhraseKnn(
         index=index,
         labels=labelling,
         priors=class_sizes / class_sizes.sum(),
         cost_parameters=CostParameters.for_scarcity(scarcity),
-        budget=budget if k <= MOST_K else None,
+        budget=budget if k <= MAX_K else None,
         metric=settings.metric,
         vote=CreditVote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
         hyperparameters=hyperparameters if has_margins else None,
@@ -330,7 +330,7 @@ def build_each(
         scheme = scheme.richer(training.items)
     index = Index.build(training.items, scheme, training.workers)
     if training.records.stretches:  # a query may be a whole book or genome, unlike any row
-        index.scheme = replace(scheme, cap=LARGEST_CAP)
+        index.scheme = replace(scheme, cap=MAX_CAP)
     return [build(training, index, labelling, is_thorough) for labelling in labellings]
 
 

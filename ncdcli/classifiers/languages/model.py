@@ -18,14 +18,14 @@ from ncdcli.classifiers.base import Context, Model, Scores
 from ncdcli.classifiers.class_table import ClassTable
 from ncdcli.classifiers.languages.words import (
     IS_CAPITAL,
-    Alphabet,
-    Words,
+    Letters,
+    SpeltWords,
     has_letters,
     prose,
     standard,
 )
 from ncdcli.classifiers.ppm import model as ppm
-from ncdcli.compressors.phrase.quoting import MOST_QUOTED
+from ncdcli.compressors.phrase.quoting import MAX_QUOTED
 from ncdcli.compressors.phrase.vocabulary import Vocabulary
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, content
@@ -36,7 +36,7 @@ from ncdcli.parallel.workers import Workers
 
 _UNWRITTEN = 30.0  # nats behind the rest, for a language in whose scripts a text has no word
 _HEAD_BYTES = 4096  # of a file, which show whether it is text
-_LONGEST_WORD = 40  # letters; a longer run is a sequence or a code
+_MAX_WORD_LETTERS = 40  # letters; a longer run is a sequence or a code
 _USUAL_NATS = 3.0  # for each letter; real words cost less, and random letters more
 
 
@@ -78,7 +78,7 @@ class Script:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.common_words)
 
-    def add_savings(self, words: Words, rows: Array, texts: Array, savings: Array) -> Array:
+    def add_savings(self, words: SpeltWords, rows: Array, texts: Array, savings: Array) -> Array:
         """Of the words in these rows. Returns how familiar each is."""
         nats, lengths, _ = self.spelling.code_lengths_of(words.spellings.pick(rows))
         ids = self.vocabulary.ids(words.keys[rows])
@@ -91,7 +91,9 @@ class Script:
         _add_savings(nats, ceilings, strays, texts[rows], self.languages, savings)
         if len(self.languages) == 1:  # the script alone names it
             return np.ones(len(rows))
-        likeness = np.exp(_USUAL_NATS - least / lengths).clip(max=1) * (letters <= _LONGEST_WORD)
+        likeness = np.exp(_USUAL_NATS - least / lengths).clip(max=1) * (
+            letters <= _MAX_WORD_LETTERS
+        )
         return np.where(ids >= 0, 1, likeness)
 
     def store(self) -> Fields:
@@ -119,7 +121,7 @@ class Script:
 
 @dataclass
 class Languages(Model):
-    alphabet: Alphabet  # a letter whose script is not in `scripts` is of no language that we know
+    alphabet: Letters  # a letter whose script is not in `scripts` is of no language that we know
     scripts: list[Script]
     priors: Array  # in nats
 
@@ -143,7 +145,7 @@ class Languages(Model):
     def estimated_ns(self, nbytes: int) -> int:
         return 4000 + 100 * nbytes
 
-    def _score(self, words: Words, texts: Array, count: int) -> Scores:
+    def _score(self, words: SpeltWords, texts: Array, count: int) -> Scores:
         savings = np.tile(self.priors, (count, 1))
         is_written = np.zeros(savings.shape, bool)
         familiarity = np.zeros(len(texts))
@@ -173,7 +175,7 @@ class Languages(Model):
         leads: Counter[str] = Counter()
         for (start, end), lead in zip(words.spans, alone[:, label] - alone.mean(1), strict=True):
             leads[text[start:end]] += lead
-        return [word for word, lead in leads.most_common(MOST_QUOTED) if lead > 0]
+        return [word for word, lead in leads.most_common(MAX_QUOTED) if lead > 0]
 
     def store(self) -> Fields:
         return {
@@ -186,7 +188,7 @@ class Languages(Model):
 def restore(stored: Stored, context: Context) -> Languages:
     stored.require("scripts", stored.parts("scripts"))
     return Languages(
-        alphabet=Alphabet.restore(stored.part("alphabet")),
+        alphabet=Letters.restore(stored.part("alphabet")),
         scripts=[Script.restore(part, context) for part in stored.parts("scripts")],
         priors=stored.finite("priors", np.float64, context.classes),
     )

@@ -56,7 +56,7 @@ def standard(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("ß", "ss")
 
 
-class Words(NamedTuple):
+class SpeltWords(NamedTuple):
     """A row for each word of some texts, in order."""
 
     spellings: Ragged  # uint8: its letters' codes, of which the rarest share the last
@@ -70,7 +70,7 @@ class Words(NamedTuple):
 
 
 @kernel
-def _cut(entries: Array, words: Words) -> int:
+def _cut(entries: Array, words: SpeltWords) -> int:
     """Fill `words`, which has room for a word a character, and return their number.
 
     entries: uint32, of each character; 0 for one that is no letter, as the last is
@@ -103,7 +103,7 @@ def _cut(entries: Array, words: Words) -> int:
 
 
 @dataclass
-class Alphabet:
+class Letters:
     """The letters of every script."""
 
     code_points: Array  # uint32
@@ -115,11 +115,11 @@ class Alphabet:
         table[self.code_points] = self.entries
         return table
 
-    def cut(self, texts: Sequence[str]) -> tuple[Words, Array]:
+    def cut(self, texts: Sequence[str]) -> tuple[SpeltWords, Array]:
         """The words of some standard texts, and which text each is from."""
         characters = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
         room = len(characters)
-        words = Words(
+        words = SpeltWords(
             spellings=Ragged(np.zeros(room + 1, np.int64), np.empty(room, np.uint8)),
             keys=np.empty(room, np.uint64),
             entries=np.empty(room, np.uint32),
@@ -127,7 +127,9 @@ class Alphabet:
         )
         count = _cut(self._entry_of[characters], words)
         spellings, keys, entries, spans = words
-        words = Words(spellings.between(0, count), keys[:count], entries[:count], spans[:count])
+        words = SpeltWords(
+            spellings.between(0, count), keys[:count], entries[:count], spans[:count]
+        )
         starts = offsets_of([len(text) + 1 for text in texts])
         return words, np.searchsorted(starts, words.spans[:, 0], side="right") - 1
 
@@ -135,6 +137,6 @@ class Alphabet:
         return {"code_points": self.code_points, "entries": self.entries}
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Alphabet":
+    def restore(cls, stored: Stored) -> "Letters":
         points = stored.bounded("code_points", np.uint32, ANY, least=ord("A"), below=_CODE_POINTS)
         return cls(points, stored.array("entries", np.uint32, len(points)))

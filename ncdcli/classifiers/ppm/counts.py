@@ -85,8 +85,8 @@ def _levels(windows: Array, order: int) -> list[_Level]:
     return levels[::-1]
 
 
-def estimate(windows: Array, order: int, least_count: int = 1) -> Weights:
-    """The longest n-grams are dropped where they occur fewer than `least_count` times."""
+def estimate(windows: Array, order: int, min_count: int = 1) -> Weights:
+    """The longest n-grams are dropped where they occur fewer than `min_count` times."""
     levels = _levels(windows, order)
     probabilities = np.full(1, 1 / _BYTE_VALUES)  # of the n-grams of the level before
     values: list[Array] = []
@@ -95,7 +95,7 @@ def estimate(windows: Array, order: int, least_count: int = 1) -> Weights:
         context_of_each = keys >> np.uint64(8)
         starts = np.flatnonzero(np.diff(context_of_each, prepend=np.uint64(0)))
         followers = np.diff(starts, append=len(keys))
-        is_kept = counts >= (least_count if context_length == order else 1)
+        is_kept = counts >= (min_count if context_length == order else 1)
         discounted = (counts - DISCOUNT) * is_kept
         totals = np.add.reduceat(counts, starts)
         escapes = 1 - np.add.reduceat(discounted, starts) / totals

@@ -15,7 +15,7 @@ import numpy as np
 
 from ncdcli.classifiers.base import Context, Model, Scores
 from ncdcli.classifiers.class_table import ClassTable
-from ncdcli.compressors.phrase.quoting import MOST_QUOTED
+from ncdcli.compressors.phrase.quoting import MAX_QUOTED
 from ncdcli.compressors.phrase.scheme import normalised
 from ncdcli.core.arrays import Array, Ragged, pack
 from ncdcli.core.items import Item
@@ -148,7 +148,7 @@ class Forest(Model):
         agreeing = self.roots[self.shares.lead(leaves, label) > 0]
         steps = (step for root in agreeing for step in self._path(text, root))
         passes = Counter(test for test, passed in steps if passed)
-        return [f"has {self._quoted(test)}" for test, _ in passes.most_common(MOST_QUOTED)]
+        return [f"has {self._quoted(test)}" for test, _ in passes.most_common(MAX_QUOTED)]
 
     def _verdict(self, leaf: int, labels: Sequence[str]) -> str:
         [shares] = self.shares.rows(np.array([leaf], np.int32))

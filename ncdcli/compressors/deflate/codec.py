@@ -38,9 +38,11 @@ def _library_agrees(kernel_sizes: Callable[[bytes, list[bytes]], Iterable[int]])
 def _sized_as_pairs(prefix: bytes, texts: list[bytes]) -> Iterable[int]:
     import numpy as np
 
-    from ncdcli.compressors.deflate.matches import Matches
+    from ncdcli.compressors.deflate.matches import ReferenceMatches
 
-    return Matches.within(texts, Workers(1)).count(prefix, np.arange(len(texts))).deflated()
+    return (
+        ReferenceMatches.within(texts, Workers(1)).count(prefix, np.arange(len(texts))).deflated()
+    )
 
 
 def _sized_singly(prefix: bytes, texts: list[bytes]) -> Iterable[int]:

@@ -26,7 +26,7 @@ _FIXED_BITS = np.repeat([8, 9, 7, 8, 5], [144, 112, 24, 6, 30]).astype(np.uint32
 _HEADER_ORDER = np.array([16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15])
 _HEADER_SYMBOLS = 19
 _REPEAT, _FEW_ZEROS, _MANY_ZEROS = 16, 17, 18  # 3 to 6 again, 3 to 10 zeros, 11 to 138 zeros
-_LONGEST_CODE, _LONGEST_HEADER_CODE = 15, 7
+_MAX_CODE, _MAX_HEADER_CODE = 15, 7
 _BLOCK_TYPE_BITS = 3
 _COUNTS_BITS = 14  # that say how many code lengths of each kind follow
 
@@ -36,7 +36,7 @@ _BLOCK_TOKENS = 16_383  # after which zlib ends a block
 _ENTROPY_SCALE = 1024
 _COUNTS = np.arange(_BLOCK_TOKENS)
 ENTROPIES = (_ENTROPY_SCALE * _COUNTS * np.log2(_COUNTS.clip(1))).astype(np.int32)
-_LEAST_HEADER_BITS = _COUNTS_BITS + 3 * 4 - 1  # it sends four code lengths; less one for rounding
+_MIN_HEADER_BITS = _COUNTS_BITS + 3 * 4 - 1  # it sends four code lengths; less one for rounding
 
 # An entry of the heap is weight << 16 | depth << 10 | node. The node breaks no tie.
 _WEIGHT_SHIFT, _DEPTH_SHIFT = 16, 10
@@ -164,7 +164,7 @@ def _dynamic_bits(counts: Array, work: Workspace) -> int:
     for code in range(3):
         is_header = code == 2
         weights = counts[:FIRST_DISTANCE] if code == 0 else counts[FIRST_DISTANCE:]
-        longest = _LONGEST_HEADER_CODE if is_header else _LONGEST_CODE
+        longest = _MAX_HEADER_CODE if is_header else _MAX_CODE
         coded_bits, leaves = build_code(header if is_header else weights, longest, work)
         bits += coded_bits
         if not is_header:
@@ -208,7 +208,7 @@ def deflate_sizes(tokens: Array, sizes: Array, work: Workspace) -> None:
 
 
 @kernel
-def least_sizes(tokens: Array, sizes: Array, entropies: Array) -> None:
+def min_sizes(tokens: Array, sizes: Array, entropies: Array) -> None:
     """Replace each input length by a bound that its deflated length cannot be below, or by 0.
 
     No Huffman code beats the entropy, and a header spends at least half a bit on each symbol.
@@ -231,6 +231,6 @@ def least_sizes(tokens: Array, sizes: Array, entropies: Array) -> None:
         scaled_bits = entropies[lengths] + entropies[distances]
         for symbol in range(SYMBOLS):
             scaled_bits -= entropies[counts[symbol]]
-        dynamic_bits = scaled_bits // _ENTROPY_SCALE + _LEAST_HEADER_BITS + used // 2
+        dynamic_bits = scaled_bits // _ENTROPY_SCALE + _MIN_HEADER_BITS + used // 2
         coded_bytes = (min(dynamic_bits, fixed_bits) + extra_bits + _BLOCK_TYPE_BITS) >> 3
         sizes[row] = min(coded_bytes, sizes[row])

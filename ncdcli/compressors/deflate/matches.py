@@ -15,14 +15,14 @@ from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
 
-class Counts(NamedTuple):
+class TokenCounts(NamedTuple):
     """The tokens of some inputs, such as a prefix with each of some references."""
 
     symbols: Array  # uint32 (references, symbols)
     lengths: Array  # int64: of each pair, in bytes, or -1 where a kernel declined it
 
-    def pick(self, rows: Array) -> "Counts":
-        return Counts(self.symbols[rows], self.lengths[rows])
+    def pick(self, rows: Array) -> "TokenCounts":
+        return TokenCounts(self.symbols[rows], self.lengths[rows])
 
     def deflated(self, wrapper_bytes: int = 0) -> Array:
         """The deflated length of each at level 9, or -1 where zlib must say."""
@@ -30,9 +30,9 @@ class Counts(NamedTuple):
         huffman_kernels.deflate_sizes(self.symbols, sizes, huffman_kernels.workspace())
         return np.where(sizes < 0, sizes, sizes + wrapper_bytes)
 
-    def least_deflated(self, wrapper_bytes: int) -> Array:
+    def min_deflated(self, wrapper_bytes: int) -> Array:
         sizes = self.lengths.copy()
-        huffman_kernels.least_sizes(self.symbols, sizes, huffman_kernels.ENTROPIES)
+        huffman_kernels.min_sizes(self.symbols, sizes, huffman_kernels.ENTROPIES)
         return sizes + wrapper_bytes
 
 
@@ -55,8 +55,10 @@ def count_tokens(block: bytes) -> Array:
     return counts
 
 
-def count_each(texts: Sequence[bytes]) -> Counts:
-    counts = Counts(np.zeros((len(texts), SYMBOLS), np.uint32), np.full(len(texts), -1, np.int64))
+def count_each(texts: Sequence[bytes]) -> TokenCounts:
+    counts = TokenCounts(
+        np.zeros((len(texts), SYMBOLS), np.uint32), np.full(len(texts), -1, np.int64)
+    )
     lz77_kernels.count_each(_window(), pack(texts), *counts)
     return counts
 
@@ -81,14 +83,14 @@ def _match_tile(items: Sequence[Item]) -> Matched:
     return matched
 
 
-class Matches:
+class ReferenceMatches:
     """References, with the best match that each position has within its own reference."""
 
     def __init__(self, references: Matched) -> None:
         self.references = references
 
     @classmethod
-    def within(cls, items: Sequence[Item], workers: Workers) -> "Matches":
+    def within(cls, items: Sequence[Item], workers: Workers) -> "ReferenceMatches":
         tiles = list(
             workers.map(_match_tile, tiles_by_length(items), "matching", releases_gil=True)
         )
@@ -100,7 +102,7 @@ class Matches:
         )
         return cls(references)
 
-    def count(self, prefix: bytes, columns: Array) -> Counts:
+    def count(self, prefix: bytes, columns: Array) -> TokenCounts:
         """The tokens of the prefix with each listed reference."""
         tokens = np.empty((len(columns), SYMBOLS), np.uint32)
         lengths = np.full(len(columns), -1, np.int64)
@@ -114,4 +116,4 @@ class Matches:
                 tokens=tokens,
                 lengths=lengths,
             )
-        return Counts(tokens, lengths)
+        return TokenCounts(tokens, lengths)

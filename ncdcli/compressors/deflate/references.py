@@ -6,7 +6,7 @@ import numpy as np
 
 from ncdcli.compressors.base import Bounded
 from ncdcli.compressors.combiners import Combiner
-from ncdcli.compressors.deflate.matches import Matches
+from ncdcli.compressors.deflate.matches import ReferenceMatches
 from ncdcli.compressors.pairwise import KernelPairwise, SizedItems, Sizer
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, Strand, content
@@ -25,7 +25,7 @@ class DeflateReferences(KernelPairwise):
         wrapper_bytes: int,
     ) -> None:
         super().__init__(codec, items, combiner, workers, self._deflated)
-        self._matches = Matches.within(items, workers)
+        self._matches = ReferenceMatches.within(items, workers)
         self._wrapper_bytes = wrapper_bytes
 
     def _deflated(self, prefix: bytes, columns: Array) -> Array:
@@ -44,5 +44,5 @@ class DeflateReferences(KernelPairwise):
             self.fill_declined(x, columns[places], joint)
             return self.shared_from(item, size, columns[places], joint)
 
-        least = np.maximum(counts.least_deflated(self._wrapper_bytes), 1)
+        least = np.maximum(counts.min_deflated(self._wrapper_bytes), 1)
         return Bounded(self.shared_from(item, size, columns, least), exact)

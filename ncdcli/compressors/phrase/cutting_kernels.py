@@ -64,7 +64,7 @@ class Found(NamedTuple):
     spans: Array  # int64, as long
 
 
-class Scratch(NamedTuple):
+class SketchScratch(NamedTuple):
     folded: Array  # uint8: room for the longest item, two blanks and PADDING
     found: Found  # room for the phrases of two chunks
     seen: Array  # uint64: a hash set, of a power of two that is over twice any sketch
@@ -200,7 +200,7 @@ def sketch(
     folds: bool,
     rules: Rules,
     caps: Array,
-    scratch: Scratch,
+    scratch: SketchScratch,
     out: Ragged,
     levels: Array,
 ) -> None:

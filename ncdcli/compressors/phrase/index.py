@@ -15,7 +15,7 @@ from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.workers import Workers
 
-_LONGEST_STRIDE = 0x7FFF  # what `invert_thinly` can hold
+_MAX_STRIDE = 0x7FFF  # what `invert_thinly` can hold
 _MAX_THIN_POSTINGS = 2**31 - 1  # likewise
 
 
@@ -122,7 +122,7 @@ class Index:
         They take far less memory, since most postings are those of a few common phrases.
         """
         if most not in self._thinned:
-            strides = ((self.frequencies + (most - 1)) // most).clip(1, _LONGEST_STRIDE)
+            strides = ((self.frequencies + (most - 1)) // most).clip(1, _MAX_STRIDE)
             offsets = offsets_of((self.frequencies + strides - 1) // strides)
             if offsets[-1] >= _MAX_THIN_POSTINGS:
                 raise DataError(

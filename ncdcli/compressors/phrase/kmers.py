@@ -32,7 +32,7 @@ STRETCHES = 32  # of each item, which say where its runs of N lie
 
 _UNKNOWN, _LAYOUT, _NEW_RECORD, _COMMENT = range(32, 36)
 _SPARE_ROOM = 0.9  # of its cap is what a sample is planned to fill; chance adds under 2%
-_SHORTEST_STRETCH = 64  # k-mers; a short item has fewer stretches, since each costs k letters more
+_MIN_STRETCH = 64  # k-mers; a short item has fewer stretches, since each costs k letters more
 _BLOCK = 4096  # k-mers that are rolled at a time
 _NEWLINE = ord("\n")
 _SALT = u64(0x5851F42D4C957F2D)  # so that a run of A does not hash to 0
@@ -193,7 +193,7 @@ def _sketch(
         offsets[item + 1], flanked_offsets[item + 1] = offsets[item], flanked_offsets[item]
         limit = ALL_HASHES >> u64(levels[item])
         kmers = max(size - rules.k + 1, 0)
-        stretches = min(kmers // _SHORTEST_STRETCH + 1, STRETCHES)
+        stretches = min(kmers // _MIN_STRETCH + 1, STRETCHES)
         known = 0
         for stretch in range(stretches):
             first = rules.k - 1 + kmers * stretch // stretches
@@ -243,11 +243,11 @@ def _room_for(caps: Array) -> Ragged:
 
 
 def sketch(
-    items: Sequence[Item], alphabet: Alphabet, k: int, flank: int, caps: Array, least_levels: Array
+    items: Sequence[Item], alphabet: Alphabet, k: int, flank: int, caps: Array, min_levels: Array
 ) -> KmerSketches:
     texts = pack(list(map(_with_breaks, items)))
     sizes = texts.row_lengths()
-    levels = least_levels.copy()
+    levels = min_levels.copy()
     for row in np.flatnonzero(sizes > caps):
         levels[row] = max(levels[row], level_for(sizes[row], caps[row]))
     caps = np.minimum(caps, sizes)

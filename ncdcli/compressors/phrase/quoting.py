@@ -10,13 +10,13 @@ import numpy as np
 from ncdcli.compressors.phrase.scheme import Located, Scheme
 from ncdcli.core.arrays import Array
 
-MOST_QUOTED = 5  # what fits on a line beside a label
+MAX_QUOTED = 5  # what fits on a line beside a label
 BINARY_PIECE_BYTES = 8  # where no scheme gives a length
-_LEAST_WEIGHT = 1e-5  # less is what rounding leaves
+_MIN_WEIGHT = 1e-5  # less is what rounding leaves
 
 _ELLIPSIS = "…".encode()
-_MOST_STRING_BYTES = 40  # about half a line
-_FEWEST_BYTE_VALUES = 3  # in a piece of binary data; with fewer it is padding
+_MAX_STRING_BYTES = 40  # about half a line
+_MIN_BYTE_VALUES = 3  # in a piece of binary data; with fewer it is padding
 
 # A word or 24 letters of one, or up to two characters of a script that has no spaces, or a symbol.
 _WORD = re.compile(
@@ -53,8 +53,8 @@ def _as_text(piece: bytes, is_binary: bool) -> str:
     text = piece.decode(errors="ignore")
     if not any(letter.isalnum() or unicodedata.category(letter) == "So" for letter in text):
         return ""
-    is_cut = is_binary and len(text) > _MOST_STRING_BYTES
-    return text[:_MOST_STRING_BYTES] + "…" if is_cut else text
+    is_cut = is_binary and len(text) > _MAX_STRING_BYTES
+    return text[:_MAX_STRING_BYTES] + "…" if is_cut else text
 
 
 def quote_bytes(text: bytes, weights: Array, piece_bytes: int | None) -> list[str]:
@@ -67,13 +67,13 @@ def quote_bytes(text: bytes, weights: Array, piece_bytes: int | None) -> list[st
     for start, end in _spans(text, piece_bytes):
         piece = text[start:end] if piece_bytes else _with_ellipses(text, start, end)
         totals[piece] += cumulative[end] - cumulative[start]
-    pieces = [piece for piece, weight in totals.most_common() if weight > _LEAST_WEIGHT]
+    pieces = [piece for piece, weight in totals.most_common() if weight > _MIN_WEIGHT]
     words = filter(None, (_as_text(piece, bool(piece_bytes)) for piece in pieces))
-    quoted = list(dict.fromkeys(islice(words, MOST_QUOTED)))
+    quoted = list(dict.fromkeys(islice(words, MAX_QUOTED)))
     if quoted or not piece_bytes:
         return quoted
-    varied = (piece for piece in pieces if len(set(piece)) >= _FEWEST_BYTE_VALUES)
-    return [piece.hex(" ") for piece in islice(varied, MOST_QUOTED)]
+    varied = (piece for piece in pieces if len(set(piece)) >= _MIN_BYTE_VALUES)
+    return [piece.hex(" ") for piece in islice(varied, MAX_QUOTED)]
 
 
 def quote_phrases(scheme: Scheme, located: Located, weights: Array) -> list[str]:

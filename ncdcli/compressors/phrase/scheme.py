@@ -38,7 +38,7 @@ _USUAL_SPREAD = 1.3  # of the lengths of related genomes
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
 _MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
-LARGEST_CAP = 1 << 16
+MAX_CAP = 1 << 16
 _MIN_SAMPLED = 128  # as a cap; it estimates a share to about 5%
 
 _THINNED_LEVEL = 2  # a phrase for about every word, so that no changed word goes unseen
@@ -153,7 +153,7 @@ class Scheme:
     stem: int = 0  # length of the phrase that starts at each word
     words: int = 0  # runs of one word up to this many are phrases
     folded: bool = True  # whether letter case and the kind of white space are ignored
-    cap: int = LARGEST_CAP  # an item with more distinct phrases is sampled
+    cap: int = MAX_CAP  # an item with more distinct phrases is sampled
     long_word: int = 24  # bytes; a longer run of letters (a URL, Thai, DNA) is seldom one word,
     long_word_ngram: int = 12  # so it also gives phrases of this length: four Thai letters
     unaccented: bool = False  # whether folding removes accents too
@@ -169,7 +169,7 @@ class Scheme:
     @classmethod
     def choose(cls, items: Sequence[Item], kind: Kind, uncut_bytes: float = 0) -> "Scheme":
         """The scheme for a collection. For passages, give the mean length of their references."""
-        cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), LARGEST_CAP)
+        cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), MAX_CAP)
         if kind is Kind.BINARY:
             return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
         if kind.is_sequence:
@@ -203,7 +203,7 @@ class Scheme:
         chance = alphabet.chance(byte_sample(items))
         usual = max(float(np.median(list(map(len, items)))), total_bytes(items) / len(items), 1)
         k = math.ceil((math.log2(usual) + _CHANCE_MATCH_BITS) / -math.log2(chance))
-        cap = min(self.cap, _KMER_CAP) if usual > LARGEST_CAP else self.cap
+        cap = min(self.cap, _KMER_CAP) if usual > MAX_CAP else self.cap
         return Scheme(
             ngrams=[min(k, alphabet.longest)],
             cap=cap,
@@ -237,7 +237,7 @@ class Scheme:
             stem=stored.integer("stem", 0, 255),
             words=words,
             folded=stored.flag("folded"),
-            cap=stored.integer("cap", 32, LARGEST_CAP),
+            cap=stored.integer("cap", 32, MAX_CAP),
             long_word=stored.integer("long_word", 4, kernels.CHUNK),
             long_word_ngram=stored.integer("long_word_ngram", 1, 255),
             unaccented=stored.flag("unaccented"),
@@ -289,7 +289,7 @@ class Scheme:
         max_in_cut = 2 * kernels.CHUNK * self._max_per_byte  # its last token may be a chunk long
         max_in_sketch = np.minimum(sizes * self._max_per_byte, caps + max_in_cut) + 1
         set_slots = 1 << (2 * int(max_in_sketch.max(initial=32))).bit_length()
-        scratch = kernels.Scratch(
+        scratch = kernels.SketchScratch(
             folded=np.empty(PADDING + (sizes.max(initial=0) if self.folded else 0), np.uint8),
             found=_room_for(max_in_cut),
             seen=np.empty(set_slots, np.uint64),

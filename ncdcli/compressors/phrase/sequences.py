@@ -23,9 +23,9 @@ from ncdcli.compressors.phrase.scheme import Sketches
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 
-_LEAST_KNOWN = 0.2  # of a pair; scaling up from less would make much of a few chance matches
+_MIN_KNOWN = 0.2  # of a pair; scaling up from less would make much of a few chance matches
 _DEVIATIONS = 4  # above chance, that the k-mers of a pair must be for it to have a distance
-_FEWEST_SHARED = 1.5  # likewise
+_MIN_SHARED = 1.5  # likewise
 _ENOUGH_FLANKS = 500  # shared, at which the two estimates count alike
 
 
@@ -37,7 +37,7 @@ class SequenceQueries(NamedTuple):
 
 
 def _shares(known: Array) -> Array:
-    return known[:, 0].astype(float).clip(_LEAST_KNOWN)
+    return known[:, 0].astype(float).clip(_MIN_KNOWN)
 
 
 class SequenceReferences(References[SequenceQueries]):
@@ -83,9 +83,9 @@ class SequenceReferences(References[SequenceQueries]):
             overlap = np.maximum(
                 *(np.minimum(way, others).mean(axis=1) for way in (own, own[::-1]))
             )
-            if_independent = (own.mean() * others.mean(axis=1)).clip(_LEAST_KNOWN**2)
+            if_independent = (own.mean() * others.mean(axis=1)).clip(_MIN_KNOWN**2)
             both[row, self._with_runs] *= overlap / if_independent
-        return both.clip(_LEAST_KNOWN, np.minimum(_shares(known)[:, None], self._known_shares))
+        return both.clip(_MIN_KNOWN, np.minimum(_shares(known)[:, None], self._known_shares))
 
     def _rates(self, queries: SequenceQueries, span: slice, counted: Array, shared: Array) -> Array:
         """Of mutation; 1 for a pair that shares no more than chance could give."""
@@ -98,7 +98,7 @@ class SequenceReferences(References[SequenceQueries]):
         # A sample's match stands for this much of a size.
         unit = UNITS_PER_BIT * 2.0 ** np.maximum(queries.counted.levels[span, None], index.levels)
         by_chance = chance * counted / unit / survival
-        is_told = counted / unit > by_chance + _DEVIATIONS * np.sqrt(by_chance) + _FEWEST_SHARED
+        is_told = counted / unit > by_chance + _DEVIATIONS * np.sqrt(by_chance) + _MIN_SHARED
         true_survival = (survival - chance) / (1 - chance)
         rates = -np.log(true_survival) / k
         if self._flanked and queries.flanked:

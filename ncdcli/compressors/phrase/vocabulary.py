@@ -9,12 +9,12 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError
 from ncdcli.core.stored import ANY, Fields, Stored
 
-_MOST_IDS = 1 << 30  # an id is an int32
-_LEAST_ROOM = 20_000  # a sparse table answers sooner, and this one still fits the cache
+_MAX_IDS = 1 << 30  # an id is an int32
+_MIN_ROOM = 20_000  # a sparse table answers sooner, and this one still fits the cache
 _NO_KEYS = np.empty(0, np.uint64)
 
 
-def _most_held(slots: int) -> int:
+def _max_held(slots: int) -> int:
     """Linear probing slows sharply in a table that is over three quarters full."""
     return slots * 3 // 4
 
@@ -27,8 +27,8 @@ class Vocabulary:
     @classmethod
     def of(cls, keys: Array, room: int = 0) -> "Vocabulary":
         """Each key's id is its position. The table has room for `room` keys, if more."""
-        least_slots = max(len(keys), room, _LEAST_ROOM) * 4 // 3
-        slots = np.zeros(1 << least_slots.bit_length(), np.uint64)
+        min_slots = max(len(keys), room, _MIN_ROOM) * 4 // 3
+        slots = np.zeros(1 << min_slots.bit_length(), np.uint64)
         insert_all(slots, keys)
         return cls(slots, len(keys))
 
@@ -63,12 +63,12 @@ class VocabularyBuilder:
         self._keys = _NO_KEYS
 
     def _make_room(self, needed: int) -> None:
-        if needed >= _MOST_IDS:
+        if needed >= _MAX_IDS:
             raise DataError("more than the limit of a billion distinct phrases; use fewer")
         known = self._keys[: self.vocabulary.size]
         del self.vocabulary  # before a larger one is made
         self.vocabulary = Vocabulary.of(known, room=needed)
-        self._keys = np.empty(_most_held(len(self.vocabulary.slots)) + 1, np.uint64)
+        self._keys = np.empty(_max_held(len(self.vocabulary.slots)) + 1, np.uint64)
         self._keys[: len(known)] = known
 
     def add(self, hashes: Array, ids: Array) -> None:

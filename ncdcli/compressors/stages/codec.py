@@ -22,10 +22,22 @@ from ncdcli.compressors.base import References
 from ncdcli.compressors.codec import Codec
 from ncdcli.compressors.combiners import Combiner
 from ncdcli.compressors.deflate.huffman_kernels import workspace
-from ncdcli.compressors.deflate.matches import Counts, Matches, count_tokens, pack_short
+from ncdcli.compressors.deflate.matches import (
+    ReferenceMatches,
+    TokenCounts,
+    count_tokens,
+    pack_short,
+)
 from ncdcli.compressors.pairwise import KernelPairwise, Pairwise
 from ncdcli.compressors.stages import coder_kernels, transform_kernels
-from ncdcli.compressors.stages.transform_kernels import BWT, MTF, RLE, Prefix, Scratch, Sorted
+from ncdcli.compressors.stages.transform_kernels import (
+    BWT,
+    MTF,
+    RLE,
+    Prefix,
+    Sorted,
+    TransformScratch,
+)
 from ncdcli.core.arrays import PADDING, Array
 from ncdcli.core.items import Item
 from ncdcli.core.kinds import Kind
@@ -38,12 +50,12 @@ _CODER_BY_LAST_STAGE = {
     "mtf": coder_kernels.GAMMA,
 }
 _BWT_ROW_BYTES = 2
-_MOST_UNSETTLED = 64  # suffixes of a prefix, each sorted again for every pair
+_MAX_UNSETTLED = 64  # suffixes of a prefix, each sorted again for every pair
 
 
-def _scratch() -> Scratch:
+def _scratch() -> TransformScratch:
     length = DEFLATE_WINDOW + 2 * PADDING
-    return Scratch(
+    return TransformScratch(
         text=np.empty(length, np.uint8),
         output=np.empty(length, np.uint8),
         recent=np.empty(256 // 8, np.uint64),
@@ -67,15 +79,15 @@ class _Transformed:
         """The suffixes that occur earlier too, and so are ordered by what follows the prefix."""
         if not self._transforms & BWT:
             return 0
-        lengths = range(1, min(len(prefix), _MOST_UNSETTLED) + 1)
+        lengths = range(1, min(len(prefix), _MAX_UNSETTLED) + 1)
         return sum(prefix[-length:] in prefix[:-1] for length in lengths)
 
-    def count(self, prefix: bytes, columns: Array) -> Counts:
+    def count(self, prefix: bytes, columns: Array) -> TokenCounts:
         """The bytes that the transforms make of the prefix with each listed reference."""
         counts = np.empty((len(columns), 256), np.uint32)
         unsettled = self._unsettled(prefix)
-        if len(prefix) >= DEFLATE_WINDOW or unsettled == _MOST_UNSETTLED:
-            return Counts(counts, np.full(len(columns), -1))
+        if len(prefix) >= DEFLATE_WINDOW or unsettled == _MAX_UNSETTLED:
+            return TokenCounts(counts, np.full(len(columns), -1))
         own = _Transformed(self._transforms, [prefix]).texts
         order = own.orders[: len(prefix)]
         lengths = np.where(self._fits[columns], 0, -1)
@@ -88,7 +100,7 @@ class _Transformed:
             counts=counts,
             lengths=lengths,
         )
-        return Counts(counts, lengths)
+        return TokenCounts(counts, lengths)
 
 
 class Stages(Codec):
@@ -100,7 +112,7 @@ class Stages(Codec):
         self._coder = _CODER_BY_LAST_STAGE.get(stages[-1], coder_kernels.PLAIN)
         self.ns_per_byte = 60 if "bwt" in stages else 16
 
-    def _coded_sizes(self, counts: Counts) -> Array:
+    def _coded_sizes(self, counts: TokenCounts) -> Array:
         sizes = counts.lengths
         coder_kernels.stage_sizes(counts.symbols, self._coder, sizes, workspace())
         if self._transforms & BWT:
@@ -109,7 +121,7 @@ class Stages(Codec):
 
     def _block_size(self, block: bytes) -> int:
         if self._is_lz77:
-            counts = Counts(count_tokens(block)[None], np.array([len(block)]))
+            counts = TokenCounts(count_tokens(block)[None], np.array([len(block)]))
         else:
             counts = _Transformed(self._transforms, [block]).count(b"", np.array([0]))
         return int(self._coded_sizes(counts)[0])
@@ -122,7 +134,7 @@ class Stages(Codec):
         return 0.0  # most stages cannot see a copy, and are here to show just that
 
     def _pair_sizes(
-        self, count: Callable[[bytes, Array], Counts], prefix: bytes, columns: Array
+        self, count: Callable[[bytes, Array], TokenCounts], prefix: bytes, columns: Array
     ) -> Array:
         return self._coded_sizes(count(prefix, columns))
 
@@ -132,7 +144,7 @@ class Stages(Codec):
         if combiner.block:
             return Pairwise(self, items, combiner, workers)
         if self._is_lz77:
-            count = Matches.within(items, workers).count
+            count = ReferenceMatches.within(items, workers).count
         else:
             count = _Transformed(self._transforms, items).count
         return KernelPairwise(self, items, combiner, workers, partial(self._pair_sizes, count))

@@ -31,7 +31,7 @@ class Prefix(NamedTuple):
     settled: Array  # uint16: the order of its first suffixes, which nothing after it can change
 
 
-class Scratch(NamedTuple):
+class TransformScratch(NamedTuple):
     """Each has room for a block and twice PADDING, but for `recent`."""
 
     text: Array  # uint8
@@ -81,7 +81,7 @@ def _place(text: Array, start: int, data: Array) -> int:
 
 
 @kernel
-def sort_suffixes(texts: Sorted, scratch: Scratch) -> None:
+def sort_suffixes(texts: Sorted, scratch: TransformScratch) -> None:
     """Fill `texts.orders`, by a merge sort from the bottom up."""
     for item in range(len(texts.offsets) - 1):
         first, last = texts.offsets[item], texts.offsets[item + 1]
@@ -163,7 +163,7 @@ def count_pairs(
     prefix: Prefix,
     references: Sorted,
     columns: Array,
-    scratch: Scratch,
+    scratch: TransformScratch,
     counts: Array,
     lengths: Array,
 ) -> None:

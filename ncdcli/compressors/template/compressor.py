@@ -10,7 +10,7 @@ from ncdcli.core.items import Item
 from ncdcli.parallel.workers import Workers
 
 
-class Template(Phrase):
+class TemplateCompressor(Phrase):
     def rewritten(self, items: Sequence[Item], workers: Workers) -> tuple[Sequence[Item], Rewrite]:
         templates = Templates(items, workers)
         return templates.own_texts, templates.texts

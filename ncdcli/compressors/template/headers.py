@@ -18,9 +18,9 @@ _DIGIT = re.compile(rb"\d")
 
 _SAMPLED_LINES = 5000
 _SAMPLED_SHAPES = 300  # of those
-_MOST_FIELDS = 12
+_MAX_FIELDS = 12
 _NEARLY_ALL = 0.85  # of the shapes; some lines have a field more or less
-_FEWEST_MESSAGES = 5  # distinct ones; with fewer, what they share may be a part of each
+_MIN_MESSAGES = 5  # distinct ones; with fewer, what they share may be a part of each
 
 
 def sample_of(lines: Sequence[Item]) -> Sequence[bytes]:
@@ -45,7 +45,7 @@ def _is_value_or_level(field: bytes) -> bool:
 
 def header_of(lines: Sequence[Item]) -> Header:
     sample = _kinds_of_line(lines)
-    split = [_FIELD.findall(line)[:-1][:_MOST_FIELDS] for line in sample]  # one is the message's
+    split = [_FIELD.findall(line)[:-1][:_MAX_FIELDS] for line in sample]  # one is the message's
     header = Header()
     numeric = 0
     for at, column in enumerate(zip_longest(*split, fillvalue=b"")):
@@ -56,6 +56,6 @@ def header_of(lines: Sequence[Item]) -> Header:
         colons = _share(lambda field: field.endswith(b":"), column)
         if numeric and max(values, colons) >= _NEARLY_ALL:
             longer = Header(at + 1, numeric)
-            if len(set(masked(longer, sample))) >= _FEWEST_MESSAGES:
+            if len(set(masked(longer, sample))) >= _MIN_MESSAGES:
                 header = longer
     return header

@@ -25,14 +25,14 @@ from ncdcli.compressors.template.shapes import END_OF_QUOTE, LEVEL_WORDS, STAR, 
 _SIBLINGS = 4  # words in one place; a value there counts as two
 _NEAR_SIBLINGS = 6
 _KEY_VALUES = 4
-_LEAST_CONTEXT = 2  # other words; "<*> failed" would cover too much
-_LEAST_CONTEXT_TO_GUESS = 3  # for a word to fit where only numbers and the like have been
+_MIN_CONTEXT = 2  # other words; "<*> failed" would cover too much
+_MIN_CONTEXT_TO_GUESS = 3  # for a word to fit where only numbers and the like have been
 
 _NAMERS = frozenset([b"user", b"username", b"host", b"hostname"])  # two names after one are enough
 _EVENT_KEY = re.compile(rb"(?i)msg|mess|event|action|text|log=|body|^op|type|kind|desc")
-_LONGEST_QUOTED_VALUE = 2  # words; more are a message
+_MAX_QUOTED_VALUE = 2  # words; more are a message
 _ANY_WORD = 12  # with so many words in one place, even those that look like verbs are values
-MOST_TEMPLATES = 50_000  # that are compared with their siblings, at about 5 KB each
+MAX_TEMPLATES = 50_000  # that are compared with their siblings, at about 5 KB each
 
 # In a shape: a star that has been a word, and one that has been two. Each is greater than the last.
 _SLOT, _WIDE_SLOT = b"?", b"@"
@@ -137,7 +137,7 @@ class Miner:
         tokens = list(shape)
         for at, key in enumerate(tokens[:-1]):
             if _is_key(key) and not _EVENT_KEY.search(key):
-                value = tokens[at + 1 : at + 2 + _LONGEST_QUOTED_VALUE]
+                value = tokens[at + 1 : at + 2 + _MAX_QUOTED_VALUE]
                 value = value[: value.index(END_OF_QUOTE) if END_OF_QUOTE in value else 1]
                 if value and not any(map(_is_key, value)):
                     word = STAR if STAR in value else b" ".join(value)
@@ -157,7 +157,7 @@ class Miner:
         if not guesses:
             return True
         context = _context(template.words, range(len(template.words)))
-        return context >= _LEAST_CONTEXT_TO_GUESS and not _is_verb(words[guesses[0]])
+        return context >= _MIN_CONTEXT_TO_GUESS and not _is_verb(words[guesses[0]])
 
     def _covering(self, words: Shape, other_than: int | None = None) -> int | None:
         """A template that has these words, or gaps for some of them. Words are tried first."""
@@ -208,7 +208,7 @@ class Miner:
         self.templates.append(template)
         self._merged_into.append(number)
         self._insert(template, number)
-        if number < MOST_TEMPLATES:
+        if number < MAX_TEMPLATES:
             self._count_values_of_keys(number)
             self._compare_with_siblings(number)
         return self.root(number)
@@ -232,9 +232,9 @@ class Miner:
     def _compare_with_siblings(self, number: int) -> None:
         words, gaps = self.templates[number]
         context = _context(words, range(len(words)))
-        for gap in list(gaps) if context >= _LEAST_CONTEXT else ():
+        for gap in list(gaps) if context >= _MIN_CONTEXT else ():
             self._meet_siblings(words[:gap], words[gap:], STAR, number)
-        for at, word in enumerate(words if context > _LEAST_CONTEXT else ()):
+        for at, word in enumerate(words if context > _MIN_CONTEXT else ()):
             if self.root(number) == number and _may_be_value(words, at):
                 self._meet_siblings(words[:at], words[at + 1 :], word, number)
                 for ahead in (at + 1, at + 2):  # a name may have two words
@@ -268,7 +268,7 @@ class Miner:
         slots = [place for place, count in enumerate(kinds) if count > _NEAR_SIBLINGS // 2]
         agreed = _context(words, (place for place, count in enumerate(kinds) if count == 1))
         varied = _context(words, (place for place, count in enumerate(kinds) if count > 1))
-        if agreed >= max(varied, _LEAST_CONTEXT):
+        if agreed >= max(varied, _MIN_CONTEXT):
             near_siblings.clear()
             for member in members:
                 self._merge(member, self.add(tuple(self.templates[member].tokens(slots))))

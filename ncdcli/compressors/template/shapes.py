@@ -33,7 +33,7 @@ VALUE_WORDS = frozenset(_CONSTANTS.split())
 _UNIT_WORDS = frozenset(_UNITS.split())
 _HEXADECIMAL = re.compile(rb"[a-f-]{8,}")
 _SHORT_HEXADECIMAL = re.compile(rb"[a-f]{2}|[a-f]{4,}")  # as in an address, beside its digits
-_MOST_WORDS = 100  # that tell one template from another; the rest is a dump of some kind
+_MAX_WORDS = 100  # that tell one template from another; the rest is a dump of some kind
 
 # Scripts without spaces, from U+2000 on, make tokens of their own.
 _DELIMITER, _MARK, _LETTER, _SIGN, _WIDE = range(5)
@@ -169,7 +169,7 @@ def _is_value(word: bytes, follows_value: bool) -> bool:
 
 def shape_of(masked_line: bytes) -> Shape:
     shape: list[bytes] = []
-    for word in masked_line.split()[:_MOST_WORDS]:
+    for word in masked_line.split()[:_MAX_WORDS]:
         follows_value = bool(shape) and shape[-1] == STAR
         if not _is_value(word, follows_value):
             shape.append(word)

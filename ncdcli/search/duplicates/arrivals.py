@@ -13,10 +13,10 @@ import numpy as np
 
 from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.records import Records
-from ncdcli.distances.metrics import NUMBER_OF, floor_of, least_shared, on_scale_of
+from ncdcli.distances.metrics import NUMBER_OF, floor_of, min_shared, on_scale_of
 from ncdcli.parallel.tiles import TILE_BYTES, spans
 from ncdcli.parallel.workers import Pool, Workers
-from ncdcli.search.duplicates.memory import NO_MATCH, Matches, Memory, Rule
+from ncdcli.search.duplicates.memory import NO_MATCH, Memory, Originals, Rule
 from ncdcli.search.duplicates.preparation import Tile, of_sketches
 from ncdcli.search.duplicates.signatures import TEXT, Signed
 from ncdcli.search.duplicates.tags import columns_of, tags_of
@@ -36,7 +36,7 @@ _WORDED_LIMIT = 0.4  # where no word is replaced, a text may have lost a third, 
 _SAMPLED_TEXT_LIMIT = 0.1  # a sample cannot tell typos from a text's own part
 
 
-class Match(NamedTuple):
+class Original(NamedTuple):
     """What a record is dropped for."""
 
     id: str
@@ -53,7 +53,7 @@ class Criteria(NamedTuple):
 
     def rule(self) -> Rule:
         metric = NUMBER_OF[self.metric]
-        share = least_shared(metric, 1, self.limit)
+        share = min_shared(metric, 1, self.limit)
         agreement = _AGREEMENT_SLACK * share / (2 - share)  # as a Jaccard similarity
         limit, worded_limit = float(self.limit), on_scale_of(self.metric, _WORDED_LIMIT)
         return Rule(metric, limit, self.by_wording, worded_limit, self.counts_forms, agreement)
@@ -66,12 +66,12 @@ class _Generation:
     memory: Memory
     ids: list[str] = field(default_factory=list)
     first_position: int | None = None  # in the input, of its first entry; None for references
-    dropped: dict[int, Match] = field(default_factory=dict)  # by entry
+    dropped: dict[int, Original] = field(default_factory=dict)  # by entry
 
-    def match_of(self, entry: int, distance: float) -> Match:
+    def match_of(self, entry: int, distance: float) -> Original:
         """The exact repeat of a dropped record is dropped for the same one."""
         position = -1 if self.first_position is None else self.first_position + entry
-        return self.dropped.get(entry) or Match(self.ids[entry], distance, position)
+        return self.dropped.get(entry) or Original(self.ids[entry], distance, position)
 
 
 class _Started(NamedTuple):
@@ -83,7 +83,7 @@ class _Started(NamedTuple):
     signed: Iterator[Signed]
 
 
-def _spare_short_texts(records: Signed, matches: Matches, floor: float) -> None:
+def _spare_short_texts(records: Signed, matches: Originals, floor: float) -> None:
     """Any difference from a sample of phrases may be another number, so it keeps a short text."""
     are_short = (records.levels == TEXT) & (records.words.row_lengths() <= SHORT_WORDS)
     are_spared = are_short & (matches.distances > floor)
@@ -129,7 +129,7 @@ class Sieve:
             )
         memory, tags = Memory(criteria.rule()), self._tags(records)
         for (start, stop), tile in zip(cuts, tiles, strict=True):
-            nothing = Matches.none(np.zeros(stop - start, bool))
+            nothing = Originals.none(np.zeros(stop - start, bool))
             memory.sift(tile, tags[start:stop], nothing, searches=False, adds=True)
         return _Generation(memory, records.ids)
 
@@ -152,14 +152,14 @@ class Sieve:
 
     def _sifted(
         self, tile: Tile, own: Signed, ids: list[str], tags: Array, their_tags: Array
-    ) -> dict[int, Match]:
+    ) -> dict[int, Original]:
         """`their_tags` are those with which the records meet the references."""
         current, first_entry = self._current, len(self._current.ids)
         current.ids += ids
-        found: dict[int, Match] = {}
+        found: dict[int, Original] = {}
         are_dropped, floor = np.zeros(len(ids), bool), floor_of(self._criteria.metric)
         for generation in filter(None, (self._references, self._previous, current)):
-            records, matches = own, Matches.none(are_dropped)
+            records, matches = own, Originals.none(are_dropped)
             are_references = generation is self._references
             if are_references and self._index:
                 records = of_sketches(self._index.sketches_of(tile.items, Workers(1)))
@@ -186,9 +186,9 @@ class Sieve:
         signed = pool.start(tiles) if is_ahead else pool.map(tiles, "comparing")
         return _Started(batch, cuts, tiles, signed)
 
-    def _matches(self, started: _Started) -> dict[int, Match]:
+    def _matches(self, started: _Started) -> dict[int, Original]:
         batch = started.batch
-        found: dict[int, Match] = {}
+        found: dict[int, Original] = {}
         tags = self._tags(batch)
         their_tags = self._tags(batch, self._their_columns) if self._references else tags
         for (start, stop, starts_generation), tile, own in zip(*started[1:], strict=True):
@@ -203,7 +203,7 @@ class Sieve:
 
     def verdicts(
         self, batches: Iterable[Records], *, reads_ahead: bool
-    ) -> Iterator[tuple[Records, dict[int, Match]]]:
+    ) -> Iterator[tuple[Records, dict[int, Original]]]:
         """Each batch, with the matches of those of its records that are dropped, by position.
 
         If it `reads_ahead`, the next batch is signed meanwhile. A pipe would delay the answer.

@@ -17,12 +17,12 @@ _CHECK, _COUNT, _LAST_HOLDER, _LAST_KEPT = range(4)
 _AHEAD = 24  # words, whose slots are fetched before they are needed
 
 
-class Counts(NamedTuple):
+class WordCounts(NamedTuple):
     slots: Array  # uint32 (slots, 4), as above. Records are numbered from 1, wrapping round
     records: Array  # int64 (1): how many have been counted
 
     @classmethod
-    def empty(cls) -> "Counts":
+    def empty(cls) -> "WordCounts":
         return cls(np.zeros((1 << _SLOT_BITS, 4), np.uint32), np.zeros(1, np.int64))
 
 
@@ -38,25 +38,25 @@ def _check(word: int) -> int:
 
 
 @helper
-def count_of(counts: Counts, word: int) -> int:
+def count_of(counts: WordCounts, word: int) -> int:
     slot = _slot(word)
     return i64(counts.slots[slot, _COUNT]) * (counts.slots[slot, _CHECK] == _check(word))
 
 
 @helper
-def last_kept_with(counts: Counts, word: int) -> int:
+def last_kept_with(counts: WordCounts, word: int) -> int:
     """For a word that has a count: the number, modulo 2**32, of the last kept record with it."""
     return i64(counts.slots[_slot(word), _LAST_KEPT])
 
 
 @helper
-def rarity(counts: Counts, word: int) -> float:
+def rarity(counts: WordCounts, word: int) -> float:
     """In bits, as if one more record held it."""
     return math.log2(1 + (counts.records[0] + 1) / (count_of(counts, word) + 1))
 
 
 @kernel
-def add_record(counts: Counts, words: Array, count: int, number: int, is_kept: bool) -> None:
+def add_record(counts: WordCounts, words: Array, count: int, number: int, is_kept: bool) -> None:
     """words: uint64 hashes, which may repeat: `count` of its own, then those of later records"""
     slots, holder = counts.slots, u32(number)
     for at in range(count):

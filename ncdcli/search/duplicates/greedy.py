@@ -14,7 +14,7 @@ from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
 from ncdcli.search.nearest import NeighbourFinder
-from ncdcli.search.phrases.folded import Copies
+from ncdcli.search.phrases.folded import EqualItems
 
 
 class Verdicts(NamedTuple):
@@ -25,7 +25,7 @@ class Verdicts(NamedTuple):
 def find_duplicates(
     records: Records, within: float, settings: Settings, workers: Workers
 ) -> Verdicts:
-    copies = Copies.of(records.items)
+    copies = EqualItems.of(records.items)
     distinct = Collection(records.pick(copies.firsts.tolist()))
     finder = NeighbourFinder.create(distinct, within, settings, workers, of_itself=True)
     keepers, distances = list(range(len(distinct))), np.zeros(len(distinct))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ncdcli.compressors.template import readings
 from ncdcli.compressors.template.line_kinds import Exceptions, LineKind, LineKinds, extended
-from ncdcli.compressors.template.miner import MOST_TEMPLATES
+from ncdcli.compressors.template.miner import MAX_TEMPLATES
 from ncdcli.compressors.template.shapes import shape_of
 from ncdcli.compressors.template.traces import Traces
 from ncdcli.compressors.template.vocabulary import VALUED_KEY, WORDS
@@ -17,13 +17,13 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.items import Item, content
 from ncdcli.core.records import Records
 from ncdcli.parallel.workers import Workers
-from ncdcli.search.duplicates.arrivals import Match
+from ncdcli.search.duplicates.arrivals import Original
 from ncdcli.search.duplicates.greedy import Verdicts
 
 _MAX_READINGS = 100_000  # that are remembered, which only spares the miner
 _MAX_HELD_LINES = 10_000  # of one entry; ten times the frames of a stack overflow
 
-Answered = tuple[Records, list[Match | None]]
+Answered = tuple[Records, list[Original | None]]
 
 
 def first_of_each_kind(records: Records, workers: Workers) -> Verdicts:
@@ -45,25 +45,25 @@ class _Seen:
         self.header, self._miner = found.header, found.miner
         for key in WORDS[VALUED_KEY].split():  # another user is no news, however few it has met
             self._miner.make_valued(f"{key}=".encode())
-        self.known: dict[bytes, tuple[LineKind, Match]] = {}  # by a line's reading
+        self.known: dict[bytes, tuple[LineKind, Original]] = {}  # by a line's reading
         self._ids: defaultdict[int, dict[tuple[bytes, Exceptions], str]] = defaultdict(dict)
         for number, row in sorted(found.firsts.items(), key=lambda pair: pair[1]):
             template, signals, exceptions = found.kinds[number]
             for count in range(len(exceptions) + 1):  # as a trace shows them, one at a time
                 self._ids[template].setdefault((signals, exceptions[:count]), ids[row])
-        self.room = MOST_TEMPLATES  # for more templates and kinds
+        self.room = MAX_TEMPLATES  # for more templates and kinds
 
-    def earlier(self, kind: LineKind, own_id: str) -> Match | None:
+    def earlier(self, kind: LineKind, own_id: str) -> Original | None:
         """An earlier line of a kind, even of a template that has since merged into the kind's."""
         root, key = self._miner.root(kind.template), (kind.signals, kind.exceptions)
         for template in chain([root], self._miner.members(root)):
             if key in self._ids.get(template, ()):
-                return Match(self._ids[root].setdefault(key, self._ids[template][key]), 0.0)
+                return Original(self._ids[root].setdefault(key, self._ids[template][key]), 0.0)
         self._ids[root][key] = own_id
         self.room -= 1
         return None
 
-    def learn(self, text: bytes, own_id: str) -> tuple[LineKind, Match | None]:
+    def learn(self, text: bytes, own_id: str) -> tuple[LineKind, Original | None]:
         """The kind of a line with a new reading, and an earlier line of that kind."""
         masked_line, signals = readings.parts(text)
         templates = len(self._miner.templates)
@@ -73,7 +73,7 @@ class _Seen:
             self.room -= len(self._miner.templates) - templates
         if len(self.known) > _MAX_READINGS:
             self.known.clear()
-        self.known[text] = kind, match or Match(own_id, 0.0)
+        self.known[text] = kind, match or Original(own_id, 0.0)
         return kind, match
 
 
@@ -90,14 +90,14 @@ class _Alarm:
         self._released: list[Answered] = []
         # The last entry: its kind so far, the id of its head, its answer, and its unanswered lines.
         self._kind, self._head = LineKind(0, b""), ""
-        self._match: Match | None = None
+        self._match: Original | None = None
         self._waiting = 0
 
     def _release(self) -> None:
         self._released += [(part, [self._match] * len(part.ids)) for part in self._held]
         self._held, self._waiting = [], 0
 
-    def _continue_entry(self, name: bytes, matches: list[Match | None]) -> None:
+    def _continue_entry(self, name: bytes, matches: list[Original | None]) -> None:
         """With a line of its trace, and the exception that this names, if any."""
         exceptions = extended(self._kind.exceptions, name)
         if exceptions != self._kind.exceptions:
@@ -111,10 +111,10 @@ class _Alarm:
         if self._match is None or self._waiting == _MAX_HELD_LINES:
             self._release()
 
-    def _matches(self, batch: Records) -> list[Match | None]:
+    def _matches(self, batch: Records) -> list[Original | None]:
         texts, numbers, suspects = readings.read(self._seen.header, batch.items, Workers(1))
         traces = self._traces.find(batch.items, suspects)
-        matches: list[Match | None] = []
+        matches: list[Original | None] = []
         for row, number in enumerate(numbers.tolist()):
             if row in traces:
                 self._continue_entry(traces[row], matches)

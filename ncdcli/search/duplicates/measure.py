@@ -13,7 +13,7 @@ from ncdcli.compressors.phrase.measures import copy_ngram
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, load8, u64
 from ncdcli.distances.metrics import formula
-from ncdcli.search.duplicates.counts import Counts, rarity
+from ncdcli.search.duplicates.counts import WordCounts, rarity
 from ncdcli.search.duplicates.words import Words
 
 _formula = helper(formula)
@@ -33,7 +33,7 @@ class Phrases(NamedTuple):
 
 @kernel
 def phrases_of_text(
-    text: Array, size: int, words: Words, count: int, counts: Counts, n: int, out: Phrases
+    text: Array, size: int, words: Words, count: int, counts: WordCounts, n: int, out: Phrases
 ) -> int:
     """text: uint8, of `size` bytes and then PADDING, in which `words` are `count` words"""
     start, cost = 0, 1.0

@@ -15,7 +15,7 @@ from ncdcli.core import limits
 from ncdcli.core.arrays import PADDING, Array
 from ncdcli.core.jit import helper, i64, kernel, u32, u64
 from ncdcli.search.duplicates import measure, table
-from ncdcli.search.duplicates.counts import Counts, add_record, count_of, last_kept_with
+from ncdcli.search.duplicates.counts import WordCounts, add_record, count_of, last_kept_with
 from ncdcli.search.duplicates.measure import Phrases
 from ncdcli.search.duplicates.signatures import BINS, KEYS, TEXT, Signed
 from ncdcli.search.duplicates.tags import ANY_TAG, NO_TAG, agree, cells_of, with_label_of
@@ -35,8 +35,8 @@ NO_MATCH = -1
 
 _COMPARED = 4  # candidates, for each record
 _RARE_WORD = 8  # records that hold it; the last of those is a candidate
-_MOST_RARE_WORDS = 32
-_MOST_CANDIDATES = KEYS * table.HOLDERS + _MOST_RARE_WORDS
+_MAX_RARE_WORDS = 32
+_MAX_CANDIDATES = KEYS * table.HOLDERS + _MAX_RARE_WORDS
 
 
 class Rule(NamedTuple):
@@ -47,7 +47,7 @@ class Rule(NamedTuple):
     by_wording: bool  # whether texts must say the same. Short ones then need no distance,
     worded_limit: float  # and long ones have this limit
     counts_forms: bool  # whether what two fillings of a form share makes them near
-    least_agreement: float  # of the bins of a candidate that is worth comparing
+    min_agreement: float  # of the bins of a candidate that is worth comparing
 
 
 class Entries(NamedTuple):
@@ -62,13 +62,13 @@ class Entries(NamedTuple):
     are_extended: Array  # bool: a record that added to it has been dropped for it
 
 
-class Matches(NamedTuple):
+class Originals(NamedTuple):
     entries: Array  # int64: for each record the entry that it repeats, or NO_MATCH
     distances: Array  # float64
     are_dropped: Array  # bool: here or in another memory
 
     @classmethod
-    def none(cls, are_dropped: Array) -> "Matches":
+    def none(cls, are_dropped: Array) -> "Originals":
         return cls(np.full(len(are_dropped), NO_MATCH), np.zeros(len(are_dropped)), are_dropped)
 
 
@@ -89,15 +89,15 @@ class _Scratch(NamedTuple):
             new_phrases=Phrases.room_for(nbytes),
             old_phrases=Phrases.room_for(nbytes),
             hashes=np.empty(4 * nbytes + 64, np.uint64),
-            candidates=np.empty(_MOST_CANDIDATES + 1, np.int64),
-            scores=np.empty(_MOST_CANDIDATES + 1),
+            candidates=np.empty(_MAX_CANDIDATES + 1, np.int64),
+            scores=np.empty(_MAX_CANDIDATES + 1),
         )
 
 
 class _State(NamedTuple):
     entries: Entries
     slots: Array  # see `table.py`
-    counts: Counts
+    counts: WordCounts
     first_number: int  # of entry 0, in `counts`
     sizes: Array  # int64: how many entries there are, and how many slots are taken
     scratch: _Scratch
@@ -141,7 +141,7 @@ def _agreement(a: Array, b: Array) -> float:
 def _list_rare_holders(state: _State, words: Array, count: int) -> int:
     """Add the last kept holder of each of some rare words, scored by how rare the word is."""
     found, scores = state.scratch.candidates, state.scratch.scores
-    most = count + _MOST_RARE_WORDS
+    most = count + _MAX_RARE_WORDS
     for word in words:
         holders = count_of(state.counts, word)
         if 0 < holders <= _RARE_WORD and count < most:
@@ -167,7 +167,7 @@ def _keep_likely(
             scores[at] += score
             continue
         agreement = _agreement(bins, entries.bins[entry])
-        if agreement >= rule.least_agreement:
+        if agreement >= rule.min_agreement:
             is_kept = entries.offsets[entry + 1] > entries.offsets[entry]
             are_alike = (level == TEXT) == (entries.levels[entry] == TEXT)
             found[count], scores[count] = entry, agreement + score
@@ -185,7 +185,7 @@ def _list_candidates(state: _State, records: Signed, row: int, tag: np.uint64, r
         state.scratch.scores[at] = 0
     bins, level = records.bins[row], records.levels[row]
     count = _keep_likely(state, bins, level, tag, rule, i64(0), count)
-    if count >= table.HOLDERS or not rule.least_agreement:  # the keys may have lost some
+    if count >= table.HOLDERS or not rule.min_agreement:  # the keys may have lost some
         words = records.words.values[records.words.offsets[row] : records.words.offsets[row + 1]]
         stop = _list_rare_holders(state, words, count)
         count = _keep_likely(state, bins, level, tag, rule, count, stop)
@@ -293,7 +293,7 @@ def _sift(
     rule: Rule,
     searches: bool,
     adds: bool,
-    out: Matches,
+    out: Originals,
 ) -> None:
     """Look each record up in turn, and then add it, so that the next one can match it."""
     for row in range(len(tags)):
@@ -331,10 +331,10 @@ def _sift(
 
 
 class Memory:
-    def __init__(self, rule: Rule, counts: Counts | None = None, first_number: int = 1) -> None:
+    def __init__(self, rule: Rule, counts: WordCounts | None = None, first_number: int = 1) -> None:
         """It may go on from the `counts` of an earlier one, and from its numbers."""
         self._rule, self._first_number = rule, first_number
-        self.counts = counts or Counts.empty()
+        self.counts = counts or WordCounts.empty()
         self._entries = Entries(
             offsets=np.zeros(1, np.int64),
             contents=np.zeros(PADDING, np.uint8),
@@ -368,7 +368,7 @@ class Memory:
         self._slots = table.with_room(self._slots, keys)
 
     def sift(
-        self, records: Signed, tags: Array, out: Matches, *, searches: bool, adds: bool
+        self, records: Signed, tags: Array, out: Originals, *, searches: bool, adds: bool
     ) -> None:
         """If it `searches`, fill in the matches of the records that are not dropped already."""
         if adds:

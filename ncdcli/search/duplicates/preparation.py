@@ -15,7 +15,7 @@ from ncdcli.core.items import Item, Residues, Strand, fingerprint
 from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.search.duplicates.signatures import TEXT, Signed, signed
 
-LONGEST_TEXT = 4 << 20  # bytes; comparing two texts takes up to a hundred times their size
+MAX_TEXT_BYTES = 4 << 20  # bytes; comparing two texts takes up to a hundred times their size
 _CAP = 1 << 12  # phrases in a sample, which then estimates a distance to about 1%
 
 # Each length is the least at which phrases of unrelated items seldom match by chance.
@@ -42,7 +42,7 @@ def _sampled_kind(item: Item, is_file: bool) -> Kind | None:
     kind = kind_of([item]) if is_file else Kind.TEXT
     if kind.has_residues or kind is Kind.BINARY:
         return kind
-    return Kind.TEXT if len(item) > LONGEST_TEXT else None
+    return Kind.TEXT if len(item) > MAX_TEXT_BYTES else None
 
 
 class Tile(NamedTuple):
@@ -57,7 +57,7 @@ class Tile(NamedTuple):
             scheme = Scheme(words=WORDS, cap=_CAP)
             return of_sketches(scheme.sketch(each_as_text(self.items)))
         are_plain = not self.are_files and set(map(type, self.items)) == {bytes}
-        if are_plain and max(map(len, self.items)) <= LONGEST_TEXT:
+        if are_plain and max(map(len, self.items)) <= MAX_TEXT_BYTES:
             levels = np.full(len(self.items), TEXT, np.uint8)
             return signed(normalised(self.items, folded=True, unaccented=True), levels)
         contents: list[bytes] = []

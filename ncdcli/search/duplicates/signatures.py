@@ -21,7 +21,7 @@ BINS = 32  # their 16 keys find 98% of the pairs that share two thirds of their 
 KEYS = BINS + 1  # for both kinds of phrase, and one for all of the letters
 TEXT = 255  # as a level of sampling: the record is a text, and no sample
 
-_MOST_SHORT_LETTERS, _FEWEST_LONG_LETTERS = 90, 45
+_MAX_SHORT_LETTERS, _MIN_LONG_LETTERS = 90, 45
 _LETTER_BITS = 16  # in a run, which thus holds four
 _LONG_WORD = 24  # letters. Of such a word, as of a line of DNA, runs of twelve count too
 _LONG_RUN_BITS = 5
@@ -57,10 +57,10 @@ def _offer_runs(least: Array, letters: Array, bits: int) -> None:
 @helper
 def _offer_text(least: Array, words: Words, count: int) -> None:
     letters = words.letters[: words.starts[count]]
-    if len(letters) <= _MOST_SHORT_LETTERS:
+    if len(letters) <= _MAX_SHORT_LETTERS:
         _offer_runs(least[:BINS], letters, i64(_LETTER_BITS))
     long, previous = least[BINS:], u64(0)
-    for at in range(count if len(letters) >= _FEWEST_LONG_LETTERS else 0):
+    for at in range(count if len(letters) >= _MIN_LONG_LETTERS else 0):
         _offer(long, mix(previous * GOLDEN ^ words.hashes[at]))
         previous = words.hashes[at]
         if words.starts[at + 1] - words.starts[at] > _LONG_WORD:
@@ -77,7 +77,7 @@ def _key(code: np.uint64) -> int:
 def _key_of_letters(words: Words, count: int) -> int:
     """Equal for short texts that differ only in spacing and punctuation."""
     state = u64(words.starts[count])
-    for letter in words.letters[: min(words.starts[count], 4 * _MOST_SHORT_LETTERS)]:
+    for letter in words.letters[: min(words.starts[count], 4 * _MAX_SHORT_LETTERS)]:
         state = state * u64(0x100000001B3) + u64(letter)  # FNV's prime
     return _key(state)
 

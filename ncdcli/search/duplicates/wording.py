@@ -16,7 +16,7 @@ import numpy as np
 from ncdcli.compressors.phrase.cutting_kernels import mix
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, u64
-from ncdcli.search.duplicates.counts import Counts, count_of
+from ncdcli.search.duplicates.counts import WordCounts, count_of
 from ncdcli.search.duplicates.words import (
     CODE,
     LETTERS,
@@ -32,18 +32,18 @@ DIFFERENT, SAME, EXTENDED = range(3)
 
 SHORT_WORDS = 20
 _FREELY_ADDED = 3  # words at its ends that leave it the SAME, as "RT @name:" does
-_FEWEST_MISSPELT = 4  # words; in a name, such as a drug's, one letter tells it from another
-_FEWEST_EXTENDED = 8  # words; a shorter text, such as a title, means another thing with any more
+_MIN_MISSPELT_WORDS = 4  # words; in a name, such as a drug's, one letter tells it from another
+_MIN_EXTENDED_WORDS = 8  # words; a shorter text, such as a title, means another thing with any more
 _UNSPACED_PER_WORD = 3  # characters: between Chinese's two and Thai's five
-_SHORTEST_MISSPELT = 5  # letters; one edit of a shorter word too often makes another word
-_LONGEST_MISSPELT = 30  # a longer run of letters is a key or a sequence
+_MIN_MISSPELT_LETTERS = 5  # letters; one edit of a shorter word too often makes another word
+_MAX_MISSPELT_LETTERS = 30  # a longer run of letters is a key or a sequence
 _KNOWN_WORD = 2  # records that hold it. If both spellings are known, they are two words
 
 _NEAR = 6  # words within which two texts are looked for in step again,
 _NEAR_MATCH = 2  # by so many equal words
 _FAR_MATCH = 5  # or anywhere else, by so many
 _TYPOS_PER_CHANGE = 3  # that excuse a replaced word or a changed number
-_FEWEST_FILLED = 2  # words of its own, for a text to be a filling of a form by distance
+_MIN_FILLED_WORDS = 2  # words of its own, for a text to be a filling of a form by distance
 _BRIEF = 2  # words of an insertion, in which a negation or a numeral is the point
 
 # In the commonest languages, with the t of don't. Like numbers, they cannot be added or left out.
@@ -97,7 +97,7 @@ def form_of(pair: Pair) -> tuple[int, int]:
     while head + tail < most and new[len(new) - 1 - tail] == old[len(old) - 1 - tail]:
         tail += 1
     size = _size(pair.new, i64(0), head) + _size(pair.new, len(new) - tail, len(new))
-    is_form = size > SHORT_WORDS and most - head - tail >= _FEWEST_FILLED
+    is_form = size > SHORT_WORDS and most - head - tail >= _MIN_FILLED_WORDS
     return head * is_form, tail * is_form
 
 
@@ -167,13 +167,13 @@ def _one_edit(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> tuple[int
 
 
 @kernel
-def _is_misspelling(pair: Pair, counts: Counts, i: int, j: int) -> bool:
+def _is_misspelling(pair: Pair, counts: WordCounts, i: int, j: int) -> bool:
     """Another first or last letter makes another word: Zambia and Gambia, sixty and sixth."""
     if pair.new.kinds[i] != LETTERS or pair.old.kinds[j] != LETTERS:
         return False
     length = max(_length(pair.new, i, i + 1), _length(pair.old, j, j + 1))
     edit, at = _one_edit(pair, i, i + 1, j, j + 1)
-    if edit == _NO_EDIT or not _SHORTEST_MISSPELT <= length <= _LONGEST_MISSPELT:
+    if edit == _NO_EDIT or not _MIN_MISSPELT_LETTERS <= length <= _MAX_MISSPELT_LETTERS:
         return False
     if at == 0 or (edit == _SUBSTITUTION and at == length - 1):
         return False
@@ -204,11 +204,11 @@ def _may_be_added(words: Words, start: int, stop: int, beside: int) -> bool:
 
 
 @kernel
-def _judge_from(pair: Pair, counts: Counts, cells: int, first_i: int, first_j: int) -> int:
+def _judge_from(pair: Pair, counts: WordCounts, cells: int, first_i: int, first_j: int) -> int:
     """Short texts must agree from these words on, until one of them ends."""
     i, j = _in_step(pair, first_i, first_j)
-    may_be_misspelt = _size(pair.new, first_i, pair.new_count) >= _FEWEST_MISSPELT * cells
-    fewest = _FEWEST_EXTENDED * cells
+    may_be_misspelt = _size(pair.new, first_i, pair.new_count) >= _MIN_MISSPELT_WORDS * cells
+    fewest = _MIN_EXTENDED_WORDS * cells
     while i < pair.new_count and j < pair.old_count:
         is_cut = i + 1 == pair.new_count or j + 1 == pair.old_count
         is_cut &= _size(pair.new, first_i, i) >= fewest and _is_shortened(pair, i, j)
@@ -233,7 +233,7 @@ def _judge_from(pair: Pair, counts: Counts, cells: int, first_i: int, first_j: i
 
 
 @kernel
-def judge_short(pair: Pair, counts: Counts, cells: int) -> int:
+def judge_short(pair: Pair, counts: WordCounts, cells: int) -> int:
     """A row of several `cells` is allowed only what a cell of their mean length would be."""
     if not (pair.new_count and pair.old_count):
         return DIFFERENT  # what is all punctuation, such as a smiley, has only its exact repeats
@@ -337,7 +337,7 @@ def _words_in_common(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> in
 
 
 @kernel
-def judge_long(pair: Pair, counts: Counts, runs: Array) -> int:
+def judge_long(pair: Pair, counts: WordCounts, runs: Array) -> int:
     """runs: uint64 scratch, a power of two of them, and more than the old text has words"""
     new, old = pair.new, pair.old
     _list_runs(pair, runs)

@@ -18,7 +18,7 @@ from ncdcli.core.jit import helper, i64, kernel, u64
 # short as `v2`, is a NUMBER.
 LETTERS, NUMBER, CODE, SYMBOL, UNSPACED, _SEPARATOR = range(6)
 
-_LONGEST_NUMBERED = 3  # characters
+_MAX_NUMBERED = 3  # characters
 _PLANE = 0x10000
 _CLASS = np.full(_PLANE, LETTERS, np.uint8)
 for _first, _last, _class in [
@@ -138,7 +138,7 @@ def is_digit(letter: int) -> bool:
 def _kind(letters: Array, has_digit: bool, is_joined: bool) -> int:
     """Of a word that starts with a letter. One letter is an initial, or a word."""
     if has_digit:
-        return i64(NUMBER if len(letters) <= _LONGEST_NUMBERED else CODE)
+        return i64(NUMBER if len(letters) <= _MAX_NUMBERED else CODE)
     if len(letters) == 1:
         return i64(LETTERS)
     for letter in letters:

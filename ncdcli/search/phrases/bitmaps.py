@@ -15,17 +15,17 @@ import numpy as np
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import helper, kernel, prefetch, u16, u64
 
-_LEAST_SHARE = 48  # a bitmap is quicker than postings from one reference in so many
-_FEWEST_REFERENCES = 2048  # with fewer, a bitmap is too short to vectorise
+_REFERENCES_PER_HOLDER = 48  # a bitmap is quicker than postings from one reference in so many
+_MIN_REFERENCES = 2048  # with fewer, a bitmap is too short to vectorise
 _GROUP = 15  # the most that four bits can count
 _BITS = 16
-_MOST_BOUND = 0xFFFF
+_MAX_BOUND = 0xFFFF
 
 
 class Bitmaps(NamedTuple):
     phrases: Array  # int64, sorted: those that have one
     words: Array  # uint16 (phrases + 1, W); the last is empty
-    least_holders: int  # of a phrase that has one
+    min_holders: int  # of a phrase that has one
 
     @classmethod
     def none(cls) -> "Bitmaps":
@@ -33,12 +33,12 @@ class Bitmaps(NamedTuple):
 
     @classmethod
     def of(cls, postings: Ragged, references: int) -> "Bitmaps":
-        if references < _FEWEST_REFERENCES:
+        if references < _MIN_REFERENCES:
             return cls.none()
-        least_holders = references // _LEAST_SHARE
-        phrases = np.flatnonzero(postings.row_lengths() >= least_holders)
+        min_holders = references // _REFERENCES_PER_HOLDER
+        phrases = np.flatnonzero(postings.row_lengths() >= min_holders)
         words = np.zeros((len(phrases) + 1, width_for(references)), np.uint16)
-        bitmaps = cls(phrases, words, least_holders)
+        bitmaps = cls(phrases, words, min_holders)
         _set_bits(postings, bitmaps)
         return bitmaps
 
@@ -137,7 +137,7 @@ def add_bounds(
     dearest = 1
     for phrase in phrases:
         dearest = max(dearest, costs[u64(phrase)])
-    unit = dearest // max(_MOST_BOUND // max(len(phrases), 1) - 1, 1) + 1  # so that bounds fit
+    unit = dearest // max(_MAX_BOUND // max(len(phrases), 1) - 1, 1) + 1  # so that bounds fit
     for start in range(0, len(phrases), _GROUP):
         some = phrases[start : start + _GROUP]
         cost = 0

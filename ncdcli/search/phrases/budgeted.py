@@ -12,10 +12,10 @@ from ncdcli.compressors.phrase.references import PhraseQueries
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 from ncdcli.search.phrases import steps
-from ncdcli.search.phrases.steps import Query, Search
+from ncdcli.search.phrases.steps import Query, SearchState
 from ncdcli.search.selection import Neighbours
 
-MOST_K = 1000  # the time to rank the leaders grows as the square of their number
+MAX_K = 1000  # the time to rank the leaders grows as the square of their number
 _AHEAD = 2  # leaders, whose phrases are fetched before they are needed
 
 
@@ -27,7 +27,7 @@ class Budget(NamedTuple):
 
 
 @helper
-def _keep_findable(search: Search, count: int) -> int:
+def _keep_findable(search: SearchState, count: int) -> int:
     """Keep listed only those that have a size, and clear the others' sums."""
     sums, listed = search.scratch.sums, search.scratch.listed
     kept = 0
@@ -40,7 +40,7 @@ def _keep_findable(search: Search, count: int) -> int:
 
 
 @helper
-def _list_earliest(search: Search, count: int, wanted: int) -> int:
+def _list_earliest(search: SearchState, count: int, wanted: int) -> int:
     """If too few references share anything, the earliest of the others are next."""
     sums, listed = search.scratch.sums, search.scratch.listed
     for row in range(len(sums)):
@@ -68,7 +68,7 @@ def _rank(distances: Array, rows: Array, limit: float, best: Array, best_rows: A
 
 @kernel
 def search_within_budget(
-    search: Search,
+    search: SearchState,
     budget: Budget,
     queries: PhraseQueries,
     asked: Array,

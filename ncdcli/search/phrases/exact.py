@@ -13,7 +13,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.jit import boolean, helper, i64, kernel, prefetch, trailing_zeros, u32, u64
 from ncdcli.search.phrases import steps
 from ncdcli.search.phrases.bitmaps import Bitmaps, Tallies, add_bounds
-from ncdcli.search.phrases.steps import Query, Search
+from ncdcli.search.phrases.steps import Query, SearchState
 from ncdcli.search.selection import Neighbours, replace_worst, sort_heap
 
 # These change the speed only.
@@ -34,20 +34,20 @@ class _Heap(NamedTuple):
 
 
 @helper
-def _worst_distance(search: Search, heap: _Heap) -> float:
+def _worst_distance(search: SearchState, heap: _Heap) -> float:
     """That a reference may have, and still be found."""
     return min(search.goal.limit, heap.distances[0])
 
 
 @helper
-def _offer(search: Search, heap: _Heap, row: int, distance: float) -> None:
+def _offer(search: SearchState, heap: _Heap, row: int, distance: float) -> None:
     wins_tie = distance == heap.distances[0] and row < heap.rows[0]
     if distance <= search.goal.limit and (distance < heap.distances[0] or wins_tie):
         replace_worst(heap.distances, heap.rows, len(heap.rows), distance, row)
 
 
 @helper
-def _verify(search: Search, query: Query, heap: _Heap, rows: Array, is_summed: bool) -> None:
+def _verify(search: SearchState, query: Query, heap: _Heap, rows: Array, is_summed: bool) -> None:
     """Offer each of some references that may be near enough, at its exact distance.
 
     is_summed: their sums are all that they share, so they need no looking up
@@ -68,7 +68,7 @@ def _verify(search: Search, query: Query, heap: _Heap, rows: Array, is_summed: b
 
 
 @helper
-def _offer_earliest(search: Search, query: Query, heap: _Heap) -> None:
+def _offer_earliest(search: SearchState, query: Query, heap: _Heap) -> None:
     """If too few references share anything, the earliest of the others are next."""
     for row in range(len(search.scratch.sums)):
         if _worst_distance(search, heap) < 1 or 0 <= heap.rows[0] < row:
@@ -78,7 +78,7 @@ def _offer_earliest(search: Search, query: Query, heap: _Heap) -> None:
 
 
 @helper
-def _postings_to_read(search: Search, phrases: Array, unread: float, enough: float) -> int:
+def _postings_to_read(search: SearchState, phrases: Array, unread: float, enough: float) -> int:
     """Roughly, until the cost that is unread falls to `enough`."""
     offsets = search.collection.postings.offsets
     postings = 0
@@ -91,7 +91,7 @@ def _postings_to_read(search: Search, phrases: Array, unread: float, enough: flo
 
 
 @helper
-def _add_all(search: Search, phrases: Array, bitmaps: Bitmaps, tallies: Tallies) -> bool:
+def _add_all(search: SearchState, phrases: Array, bitmaps: Bitmaps, tallies: Tallies) -> bool:
     """Add all the unread phrases to the sums, unlisted. Returns whether that is exact."""
     offsets, holders = search.collection.postings
     costs, sums = search.collection.costs, search.scratch.sums
@@ -99,11 +99,11 @@ def _add_all(search: Search, phrases: Array, bitmaps: Bitmaps, tallies: Tallies)
     for at, phrase in enumerate(phrases):
         following = phrases[u64(min(at + 1, len(phrases) - 1))]
         start, stop = offsets[u64(following)], offsets[u64(following + 1)]
-        if stop - start < bitmaps.least_holders:
+        if stop - start < bitmaps.min_holders:
             for ahead in range(start, stop, _LINE_HOLDERS):
                 prefetch(holders, ahead)
         some = holders[offsets[u64(phrase)] : offsets[u64(phrase + 1)]]
-        if len(some) < bitmaps.least_holders:
+        if len(some) < bitmaps.min_holders:
             add_to_each(sums, some, costs[u64(phrase)])
         else:
             phrases[u64(common)] = phrase
@@ -115,7 +115,7 @@ def _add_all(search: Search, phrases: Array, bitmaps: Bitmaps, tallies: Tallies)
 
 
 @helper
-def _list_promising(search: Search, least: int) -> int:
+def _list_promising(search: SearchState, least: int) -> int:
     """As `steps.keep_promising`, by a scan of every sum."""
     sums, listed = search.scratch.sums, search.scratch.listed
     count = 0
@@ -135,7 +135,7 @@ def _list_promising(search: Search, least: int) -> int:
 
 @kernel
 def search_exactly(
-    search: Search,
+    search: SearchState,
     bitmaps: Bitmaps,
     tallies: Tallies,
     queries: PhraseQueries,
@@ -157,7 +157,7 @@ def search_exactly(
         size, level = queries.sizes[row], i64(queries.levels[row])
         known = steps.list_known(search, queries, row)
         needed = steps.needed_size(search, size, search.goal.limit)
-        if steps.most_unread(search, level) < needed:
+        if steps.max_unread(search, level) < needed:
             continue
         steps.order_known(search, known)
         query = Query(size, level, known)
@@ -182,7 +182,7 @@ def search_exactly(
                 leaders = steps.move_leaders_first(search, query, count)
                 _verify(search, query, heap, listed[:leaders], boolean(False))
                 needed = steps.needed_size(search, size, _worst_distance(search, heap))
-            unread = steps.most_unread(search, level)
+            unread = steps.max_unread(search, level)
             enough = steps.may_stay_unread(needed, size)
             if unread < enough:
                 is_summed = boolean(False)
@@ -197,7 +197,7 @@ def search_exactly(
                     break
             count = steps.read_postings(search, phrase, some, level, count)
 
-        least = steps.least_sum(search, query, needed)
+        least = steps.min_sum(search, query, needed)
         count = (
             _list_promising(search, least)
             if is_scanned

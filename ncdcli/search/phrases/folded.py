@@ -13,20 +13,20 @@ from ncdcli.search.phrases.search import PhraseSearch
 from ncdcli.search.selection import Neighbours
 
 
-class Copies(NamedTuple):
+class EqualItems(NamedTuple):
     """Sets of equal items, in order of their first members."""
 
     firsts: Array  # the first item of each set
     set_of_item: Array
 
     @classmethod
-    def of(cls, items: Sequence[Item]) -> "Copies":
+    def of(cls, items: Sequence[Item]) -> "EqualItems":
         first_of_item = np.array(first_copies(items), np.int64)
         is_first = first_of_item == np.arange(len(items))
         return cls(np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first_of_item])
 
     @classmethod
-    def none(cls, count: int) -> "Copies":
+    def none(cls, count: int) -> "EqualItems":
         return cls(np.arange(count), np.arange(count))
 
     def distinct(self, items: Sequence[Item]) -> Sequence[Item]:
@@ -40,7 +40,7 @@ class Copies(NamedTuple):
 @dataclass
 class FoldedSearch:
     search: PhraseSearch  # of the distinct references
-    copies: Copies
+    copies: EqualItems
 
     releases_gil = True
 

@@ -17,7 +17,7 @@ from ncdcli.search.phrases.exact import search_exactly
 from ncdcli.search.selection import Neighbours
 
 _NO_COST = 2**31 - 1  # that any phrase has
-_LONGEST_SCAN_NS = 50_000  # to plan on: most searches prune it, and tiny tiles are slow
+_MAX_SCAN_NS = 50_000  # to plan on: most searches prune it, and tiny tiles are slow
 _SPARE_LEADERS = 3  # beyond k, so that one false leader does not spoil a bound
 
 
@@ -36,7 +36,7 @@ class PhraseSearch:
         self.references = references
         self.metric = metric
         self._budget = budget
-        self.collection = steps.Collection(
+        self.collection = steps.IndexArrays(
             rows=index.rows,
             postings=index.thin_postings(budget.longest_postings) if budget else index.postings,
             costs=references.costs,
@@ -46,17 +46,17 @@ class PhraseSearch:
             top_level=int(index.levels.max()),
         )
         self._bitmaps = Bitmaps.none() if budget else Bitmaps.of(index.postings, len(index.levels))
-        self._idle_scratch: list[steps.Scratch] = []
+        self._idle_scratch: list[steps.SearchScratch] = []
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_idle_scratch": []}
 
     def estimated_ns(self, nbytes: int) -> int:
-        scan_ns = 0 if self._budget else min(len(self.references.sizes) // 2, _LONGEST_SCAN_NS)
+        scan_ns = 0 if self._budget else min(len(self.references.sizes) // 2, _MAX_SCAN_NS)
         return 5000 + 60 * nbytes + scan_ns
 
     @contextmanager
-    def scratch(self, phrases: int) -> Iterator[steps.Scratch]:
+    def scratch(self, phrases: int) -> Iterator[steps.SearchScratch]:
         """For queries of up to so many phrases. It is kept, since clearing it would cost most."""
         try:
             scratch = self._idle_scratch.pop()
@@ -67,10 +67,10 @@ class PhraseSearch:
         yield scratch
         self._idle_scratch.append(scratch)
 
-    def _new_scratch(self, phrases: int) -> steps.Scratch:
+    def _new_scratch(self, phrases: int) -> steps.SearchScratch:
         count = len(self.references.sizes)
         room = 2 * phrases
-        return steps.Scratch(
+        return steps.SearchScratch(
             sums=np.zeros(count, np.int32),
             listed=np.empty(count + 1, np.int32),
             bins=np.empty(max(count, room), np.uint8),
@@ -103,7 +103,7 @@ class PhraseSearch:
         longest = int((offsets[asked + 1] - offsets[asked]).max(initial=0))
         found = Neighbours.empty(len(asked), k)
         with self.scratch(longest) as scratch:
-            search = steps.Search(goal, self.collection, scratch)
+            search = steps.SearchState(goal, self.collection, scratch)
             if budget:
                 search_within_budget(
                     search, budget, queries, asked, excluded, np.empty(leaders), found

@@ -14,7 +14,7 @@ from ncdcli.core.jit import helper, i64, prefetch, u64
 from ncdcli.distances import metrics
 
 _formula = helper(metrics.formula)
-_least_shared = helper(metrics.least_shared)
+_min_shared = helper(metrics.min_shared)
 
 BINS = 256  # of the counting sorts, which order numbers by their logarithms
 VERIFIED = -(1 << 30)  # as a sum; no additions can make it positive again
@@ -30,7 +30,7 @@ _LINE_IDS = 16  # in a cache line
 _PREFETCHED_LINES = 8  # of the reference that is verified next
 
 
-class Collection(NamedTuple):
+class IndexArrays(NamedTuple):
     rows: Ragged
     postings: Ragged
     costs: Array  # int32 (phrases + 1), each below 2**16
@@ -48,7 +48,7 @@ class Goal(NamedTuple):
     private_cost: int  # a phrase that costs this much is in the query's own row alone
 
 
-class Scratch(NamedTuple):
+class SearchScratch(NamedTuple):
     sums: Array  # int32 (references), which start and end as zeros
     listed: Array  # int32 (references + 1): those that have a sum
     bins: Array  # uint8, as many as there are references or phrases in a query
@@ -59,10 +59,10 @@ class Scratch(NamedTuple):
     unread: Array  # int64 (levels)
 
 
-class Search(NamedTuple):
+class SearchState(NamedTuple):
     goal: Goal
-    collection: Collection
-    scratch: Scratch
+    collection: IndexArrays
+    scratch: SearchScratch
 
 
 class Query(NamedTuple):
@@ -72,10 +72,10 @@ class Query(NamedTuple):
 
 
 @helper
-def _log_bin(value: float, octave_bits: int, least_power: int) -> int:
-    """Bins that are equal in ratio, 2**octave_bits to a doubling, from 2**least_power up."""
+def _log_bin(value: float, octave_bits: int, min_power: int) -> int:
+    """Bins that are equal in ratio, 2**octave_bits to a doubling, from 2**min_power up."""
     bits = i64(np.float32(value).view(np.int32)) >> (23 - octave_bits)
-    return min(max(bits - ((127 + least_power) << octave_bits), 0), BINS - 1)
+    return min(max(bits - ((127 + min_power) << octave_bits), 0), BINS - 1)
 
 
 @helper
@@ -85,7 +85,7 @@ def rarity_rank(cost: int) -> int:
 
 
 @helper
-def count_unread(search: Search, phrase: int, sign: int, level: int) -> None:
+def count_unread(search: SearchState, phrase: int, sign: int, level: int) -> None:
     collection = search.collection
     deepest = collection.top_level
     if len(collection.depths):
@@ -100,7 +100,7 @@ def scale_at(level: int) -> float:
 
 
 @helper
-def most_unread(search: Search, level: int) -> float:
+def max_unread(search: SearchState, level: int) -> float:
     """The most that the unread phrases can add to a shared size."""
     most = 0.0
     for at in range(search.collection.top_level + 1):
@@ -109,8 +109,8 @@ def most_unread(search: Search, level: int) -> float:
 
 
 @helper
-def needed_size(search: Search, size: float, distance: float) -> float:
-    return _least_shared(search.goal.metric, max(size, 1.0), distance) * (1 - ROUNDING)
+def needed_size(search: SearchState, size: float, distance: float) -> float:
+    return _min_shared(search.goal.metric, max(size, 1.0), distance) * (1 - ROUNDING)
 
 
 @helper
@@ -119,7 +119,7 @@ def may_stay_unread(needed: float, size: float) -> float:
 
 
 @helper
-def list_known(search: Search, queries: PhraseQueries, asked: int) -> int:
+def list_known(search: SearchState, queries: PhraseQueries, asked: int) -> int:
     """Fill `known`, and count all of them as unread. Returns their number."""
     scratch, collection = search.scratch, search.collection
     offsets, ids = queries.phrases
@@ -140,7 +140,7 @@ def list_known(search: Search, queries: PhraseQueries, asked: int) -> int:
 
 
 @helper
-def order_known(search: Search, count: int) -> None:
+def order_known(search: SearchState, count: int) -> None:
     """Fill `ordered`, by a counting sort."""
     scratch, costs = search.scratch, search.collection.costs
     offsets, holders = search.collection.postings
@@ -170,19 +170,19 @@ def order_known(search: Search, count: int) -> None:
 
 
 @helper
-def mark_known(search: Search, query: Query) -> None:
+def mark_known(search: SearchState, query: Query) -> None:
     for phrase in search.scratch.known[: query.known]:
         search.scratch.marks[u64(phrase)] = search.collection.costs[u64(phrase)]
 
 
 @helper
-def unmark_known(search: Search, query: Query) -> None:
+def unmark_known(search: SearchState, query: Query) -> None:
     for phrase in search.scratch.known[: query.known]:
         search.scratch.marks[u64(phrase)] = 0
 
 
 @helper
-def prefetch_postings(search: Search, query: Query, at: int) -> None:
+def prefetch_postings(search: SearchState, query: Query, at: int) -> None:
     """Of the phrases that follow the one which is being read."""
     offsets, holders = search.collection.postings
     ordered = search.scratch.ordered
@@ -191,7 +191,7 @@ def prefetch_postings(search: Search, query: Query, at: int) -> None:
 
 
 @helper
-def read_postings(search: Search, phrase: int, holders: Array, level: int, count: int) -> int:
+def read_postings(search: SearchState, phrase: int, holders: Array, level: int, count: int) -> int:
     """Add a phrase's cost to the sums of its holders. Returns how many are listed now."""
     sums, listed = search.scratch.sums, search.scratch.listed
     cost = search.collection.costs[u64(phrase)]
@@ -205,14 +205,14 @@ def read_postings(search: Search, phrase: int, holders: Array, level: int, count
 
 
 @helper
-def least_sum(search: Search, query: Query, needed: float) -> int:
+def min_sum(search: SearchState, query: Query, needed: float) -> int:
     """No reference with less can share what is needed."""
     scale = scale_at(max(query.level, search.collection.top_level))
-    return max(i64((needed - most_unread(search, query.level)) / scale), 1)
+    return max(i64((needed - max_unread(search, query.level)) / scale), 1)
 
 
 @helper
-def keep_promising(search: Search, count: int, least: int) -> int:
+def keep_promising(search: SearchState, count: int, least: int) -> int:
     """Keep listed only those whose sums are at least so much, and clear the others'."""
     sums, listed = search.scratch.sums, search.scratch.listed
     kept = 0
@@ -226,7 +226,7 @@ def keep_promising(search: Search, count: int, least: int) -> int:
 
 
 @helper
-def distance_from(search: Search, query: Query, row: int, cost: int) -> float:
+def distance_from(search: SearchState, query: Query, row: int, cost: int) -> float:
     """From the cost of the phrases that are in both samples."""
     collection = search.collection
     size = collection.sizes[u64(row)]
@@ -243,7 +243,7 @@ def distance_from(search: Search, query: Query, row: int, cost: int) -> float:
 
 
 @helper
-def move_leaders_first(search: Search, query: Query, count: int) -> int:
+def move_leaders_first(search: SearchState, query: Query, count: int) -> int:
     """Of the listed references, those that their sums put nearest. Returns their number."""
     sums, listed, bins, counts = search.scratch[:4]
     room = search.goal.leaders
@@ -273,7 +273,7 @@ def move_leaders_first(search: Search, query: Query, count: int) -> int:
 
 
 @helper
-def shared_cost(search: Search, row: int) -> int:
+def shared_cost(search: SearchState, row: int) -> int:
     offsets, ids = search.collection.rows
     total = 0
     for phrase in ids[offsets[u64(row)] : offsets[u64(row + 1)]]:
@@ -282,13 +282,13 @@ def shared_cost(search: Search, row: int) -> int:
 
 
 @helper
-def prefetch_phrases(search: Search, row: int) -> None:
+def prefetch_phrases(search: SearchState, row: int) -> None:
     offsets, ids = search.collection.rows
     for line in range(_PREFETCHED_LINES):
         prefetch(ids, offsets[u64(row)] + _LINE_IDS * line)
 
 
 @helper
-def clear_sums(search: Search, count: int) -> None:
+def clear_sums(search: SearchState, count: int) -> None:
     for row in search.scratch.listed[:count]:
         search.scratch.sums[u64(row)] = 0

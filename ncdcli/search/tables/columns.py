@@ -16,7 +16,7 @@ from ncdcli.readers.tables.names import MISSING
 
 WORD_BITS = 32
 _DIGITS = re.compile(r"[+-]?[$€£]?\d[\d.,']*\s?[%€]?")  # meant as a number, even if not read as one
-_MOST_WORDY_SHARE = 0.25  # of the values of a column that is still meant to hold numbers
+_MAX_WORDY_SHARE = 0.25  # of the values of a column that is still meant to hold numbers
 _USUAL_MISSING = tuple(sorted(MISSING))
 
 
@@ -72,7 +72,7 @@ class Column:
         texts = _texts(cells)
         others = [] if categorical else [text for text in texts if math.isnan(_number(text))]
         wordy = [text for text in others if not _DIGITS.fullmatch(text)]
-        if scaled and others and len(wordy) <= _MOST_WORDY_SHARE * len(texts):
+        if scaled and others and len(wordy) <= _MAX_WORDY_SHARE * len(texts):
             raise DataError(
                 f"column {name} holds numbers, but also {others[0][:40]!r}; "
                 f"correct that, or give --categorical {name}"
@@ -133,7 +133,7 @@ class Column:
         }
 
     @classmethod
-    def restore(cls, stored: Stored, most_words: int) -> "Column":
+    def restore(cls, stored: Stored, max_words: int) -> "Column":
         has_categories = stored.has("categories")
         column = cls(
             name=stored.text("name"),
@@ -143,7 +143,7 @@ class Column:
             else None,
             folded=stored.flag("folded"),
             missing=stored.list_of("missing", str),
-            word=stored.integer("word", 0, most_words - 1),
+            word=stored.integer("word", 0, max_words - 1),
             shift=stored.integer("shift", 0, WORD_BITS - 1),
         )
         stored.require("shift", column.shift + column.bits <= WORD_BITS)

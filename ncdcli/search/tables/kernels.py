@@ -33,7 +33,7 @@ class Packed(NamedTuple):
     numbers: Array  # float64 (numeric columns, rows); NaN where missing
 
 
-class Table(NamedTuple):
+class PackedTable(NamedTuple):
     """The references."""
 
     words: Array
@@ -42,20 +42,20 @@ class Table(NamedTuple):
     scales: Array  # float64 (numeric columns): 1 / range
 
 
-class Tree(NamedTuple):
+class CoverTree(NamedTuple):
     nodes: Array  # int64 (nodes, 4)
     radii: Array  # float64 (nodes)
     input_rows: Array  # int32 (rows): each row's place in the input
 
 
-class Scratch(NamedTuple):
+class TreeScratch(NamedTuple):
     strip: Array  # float64 (STRIP)
     stack: Array  # int64 (nodes): those that are still to be entered
     bounds: Array  # float64 (nodes): the least distance in each of those
 
 
 @helper
-def _totals(queries: Packed, query: int, table: Table, start: int, out: Array) -> None:
+def _totals(queries: Packed, query: int, table: PackedTable, start: int, out: Array) -> None:
     """From one query to as many rows, from `start` on, as `out` has room for."""
     for row in range(len(out)):
         out[u64(row)] = 0
@@ -76,7 +76,7 @@ def _totals(queries: Packed, query: int, table: Table, start: int, out: Array) -
 
 
 @kernel
-def totals(queries: Packed, query: int, table: Table, out: Array) -> None:
+def totals(queries: Packed, query: int, table: PackedTable, out: Array) -> None:
     """From one query to every row. out: float64 (rows)."""
     _totals(queries, query, table, i64(0), out)
 
@@ -98,12 +98,12 @@ def _offer(strip: Array, strip_rows: Array, best: Array, rows: Array) -> None:
 @kernel
 def search(
     queries: Packed,
-    table: Table,
-    tree: Tree,
+    table: PackedTable,
+    tree: CoverTree,
     root: int,
     slack: Array,
     squared: bool,
-    scratch: Scratch,
+    scratch: TreeScratch,
     found: Neighbours,
 ) -> None:
     """Offer the rows under `root` to each query's heap, in `found`, of totals and input rows.

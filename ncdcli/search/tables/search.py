@@ -14,14 +14,22 @@ from ncdcli.core.stored import ANY, Fields, Stored
 from ncdcli.search.selection import STRIP, Neighbours
 from ncdcli.search.tables import kernels
 from ncdcli.search.tables.columns import Column
-from ncdcli.search.tables.kernels import FIRST_CHILD, LAST_CHILD, START, STOP, Packed, Table, Tree
+from ncdcli.search.tables.kernels import (
+    FIRST_CHILD,
+    LAST_CHILD,
+    START,
+    STOP,
+    CoverTree,
+    Packed,
+    PackedTable,
+)
 from ncdcli.search.tables.packing import Packing
 
 # These change the speed only.
 _SCAN_ROWS = 1 << 14  # of a linear scan at a time, so that they stay in cache for every query
 _LEAF_ROWS = 64  # scanning so few is quicker than bounding them
 _SHRINK = 1.3  # of the radius from a node to its children; the cover tree paper's own choice
-_MOST_CHILDREN = 64  # past this, the rest of a node's rows are too scattered to be worth covering
+_MAX_CHILDREN = 64  # past this, the rest of a node's rows are too scattered to be worth covering
 
 
 def _is_forest(nodes: Array, roots: int, rows: int) -> bool:
@@ -47,7 +55,7 @@ class TableSearch:
     words: Array
     numbers: Array
     ranges: Array  # the least of each numeric column, and the greatest
-    tree: Tree
+    tree: CoverTree
     roots: int  # the first nodes
 
     releases_gil = True
@@ -65,7 +73,7 @@ class TableSearch:
             words=packed.words,
             numbers=packed.numbers,
             ranges=np.array([np.fmin.reduce(packed.numbers, 1), np.fmax.reduce(packed.numbers, 1)]),
-            tree=Tree(leaves, np.zeros(len(leaves)), np.arange(count, dtype=np.int32)),
+            tree=CoverTree(leaves, np.zeros(len(leaves)), np.arange(count, dtype=np.int32)),
             roots=len(leaves),
         )
         if settings.search == "cover-tree":
@@ -92,7 +100,7 @@ class TableSearch:
     def restore(cls, stored: Stored, rows: int) -> "TableSearch":
         columns = stored.parts("columns")
         stored.require("columns", columns)
-        packing = Packing([Column.restore(column, most_words=len(columns)) for column in columns])
+        packing = Packing([Column.restore(column, max_words=len(columns)) for column in columns])
         nodes = stored.array("nodes", np.int64, ANY, 4)
         roots = stored.integer("roots", 1, len(nodes))
         stored.require("nodes", _is_forest(nodes, roots, rows))
@@ -102,7 +110,7 @@ class TableSearch:
             words=stored.array("words", np.uint32, len(packing.masks), rows),
             numbers=stored.array("numbers", np.float64, packing.number_count, rows),
             ranges=stored.array("ranges", np.float64, 2, packing.number_count),
-            tree=Tree(
+            tree=CoverTree(
                 nodes=nodes,
                 radii=stored.array("radii", np.float64, len(nodes)),
                 input_rows=stored.bounded("input_rows", np.int32, rows, least=0, below=rows),
@@ -110,10 +118,10 @@ class TableSearch:
             roots=roots,
         )
 
-    def _table(self, words: Array, numbers: Array) -> Table:
+    def _table(self, words: Array, numbers: Array) -> PackedTable:
         least, greatest = self.ranges
         scales = 1 / np.where(greatest > least, greatest - least, 1)
-        return Table(words, numbers, self.packing.masks, scales)
+        return PackedTable(words, numbers, self.packing.masks, scales)
 
     @property
     def diameter(self) -> float:
@@ -126,7 +134,7 @@ class TableSearch:
         kernels.totals(some, 0, self._table(some.words, some.numbers), totals)
         return np.sqrt(totals) if self.squared else totals
 
-    def _cover_tree(self, packed: Packed) -> Tree:
+    def _cover_tree(self, packed: Packed) -> CoverTree:
         """Cover each node's rows with balls of a smaller radius, around centres chosen greedily."""
         order = np.arange(packed.words.shape[1], dtype=np.int32)
         nodes = [[0, len(order), 0, 0]]
@@ -144,7 +152,7 @@ class TableSearch:
             while True:
                 inside = distances <= radius / _SHRINK
                 inside[0] = True
-                if len(nodes) - node[FIRST_CHILD] == _MOST_CHILDREN:
+                if len(nodes) - node[FIRST_CHILD] == _MAX_CHILDREN:
                     inside[:] = True
                     scattered.add(len(nodes))
                 order[start:stop] = order[start:stop][np.argsort(~inside, kind="stable")]
@@ -154,7 +162,7 @@ class TableSearch:
                     break
                 distances = self._distances_from_first(packed, order[start:stop])
             node[LAST_CHILD] = len(nodes)
-        return Tree(np.array(nodes), np.array(radii), order)
+        return CoverTree(np.array(nodes), np.array(radii), order)
 
     def estimated_ns(self, nbytes: int) -> int:
         vectors = 1 + len(self.words) + len(self.numbers)
@@ -168,7 +176,7 @@ class TableSearch:
         outside = queries.numbers - queries.numbers.clip(*self.ranges[:, :, None])
         slack = np.sqrt(np.nansum((outside * table.scales[:, None]) ** 2, axis=0))
         node_count = len(self.tree.nodes)
-        scratch = kernels.Scratch(
+        scratch = kernels.TreeScratch(
             np.empty(STRIP), np.empty(node_count, np.int64), np.empty(node_count)
         )
         heaps = Neighbours.empty(len(items), k)
