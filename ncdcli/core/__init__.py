@@ -1,1 +1,1 @@
-"""What every other package stands on: errors, items, records, settings, limits and kernels."""
+"""The base of every other package: errors, items, records, settings, limits and kernels."""

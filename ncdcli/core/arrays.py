@@ -30,11 +30,11 @@ class Ragged(NamedTuple):
         return np.diff(self.offsets)
 
     def between(self, start: int, stop: int) -> "Ragged":
-        """Some consecutive rows, without a copy."""
+        """Return rows `start` to `stop`, exclusive, without copying them."""
         return Ragged(self.offsets[start : stop + 1], self.values)
 
     def pick(self, rows: Array) -> "Ragged":
-        """Any rows, as a copy."""
+        """Return a copy of the given rows."""
         lengths = self.offsets[rows + 1] - self.offsets[rows]
         offsets = offsets_of(lengths)
         places = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
@@ -42,14 +42,14 @@ class Ragged(NamedTuple):
 
 
 class GrowingArray:
-    """Grows in place, so that it is never in memory twice, as pieces and their join would be."""
+    """An array that grows in place. Concatenating pieces would hold the data in memory twice."""
 
     def __init__(self, dtype: type) -> None:
         self._array: Array = np.empty(0, dtype)
         self._length = 0
 
     def extended(self, count: int) -> Array:
-        """Room for more values, to fill before the next call."""
+        """Grow by `count` values and return a view of them, valid until the next call."""
         start = self._length
         self._length += count
         if self._length > len(self._array):
@@ -57,7 +57,7 @@ class GrowingArray:
         return self._array[start : self._length]
 
     def shorten(self, count: int) -> None:
-        """Give back the end of that room."""
+        """Drop the last `count` values."""
         self._length -= count
 
     def finished(self) -> Array:
@@ -66,14 +66,14 @@ class GrowingArray:
 
 
 def offsets_of(lengths: Sequence[int] | Array) -> Array:
-    """Where each of consecutive pieces starts, and where the last one ends."""
+    """Return the start of each consecutive piece, followed by the end of the last one."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
 
 
 def pack(texts: Sequence[bytes]) -> Ragged:
-    """Texts end to end in one uint8 array, with padding after the last."""
+    """Concatenate texts into one uint8 array, with padding after the last."""
     data = np.frombuffer(bytearray().join([*texts, bytes(PADDING)]), np.uint8)
     return Ragged(offsets_of(list(map(len, texts))), data)
 

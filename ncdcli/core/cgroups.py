@@ -1,6 +1,6 @@
-"""The limits that Linux's control groups put on this process, as Docker, systemd and Slurm set.
+"""Reads the limits that Docker, systemd or Slurm set through Linux control groups.
 
-A limit on any group above the process's own binds it too. Version 1 has a hierarchy for each
+A limit on any ancestor of the process's group applies too. Version 1 has a hierarchy for each
 controller, and version 2 has one for all.
 """
 
@@ -20,7 +20,7 @@ def _read(folder: str, name: str) -> str:
 
 
 def _folders(controller: str) -> Iterator[str]:
-    """The folder of the process's group, and of each group above it that we can see."""
+    """Yield the folders of the process's control group and of its visible ancestors."""
     groups = {}
     for line in _read(_PROCESS, "cgroup").splitlines():
         _, controllers, group = line.split(":", 2)
@@ -38,7 +38,7 @@ def _folders(controller: str) -> Iterator[str]:
 
 
 def memory_limits() -> Iterator[int]:
-    """In bytes. Where there is none, the file is missing or says `max`."""
+    """Yield each group's limit in bytes. Without a limit, the file is missing or says `max`."""
     for folder in _folders("memory"):
         for name in ("memory.max", "memory.limit_in_bytes"):
             with suppress(ValueError):
@@ -46,7 +46,7 @@ def memory_limits() -> Iterator[int]:
 
 
 def cpu_limits() -> Iterator[int]:
-    """In CPUs, rounded up. Where there is none, the quota is missing, `max` or -1."""
+    """Yield each group's quota in CPUs, rounded up. A missing quota, `max` or -1 is no limit."""
     for folder in _folders("cpu"):
         text = "".join(
             _read(folder, name) for name in ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")

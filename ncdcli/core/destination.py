@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 from ncdcli.core import own_files
 
 _MAX_LINKS = 40  # in a chain, as Linux allows
-_CANNOT_RESERVE = errno.EBADF, errno.EINVAL, errno.EOPNOTSUPP  # where there is no fallocate
+_CANNOT_RESERVE = errno.EBADF, errno.EINVAL, errno.EOPNOTSUPP  # errors that mean no fallocate
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
 
 _unfinished: set[str] = set()
@@ -31,7 +31,7 @@ def discard_unfinished() -> None:
 
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
-    """Make errors name the output, which the system leaves out or calls by a temporary name."""
+    """Put the output's name in any OSError, which would have no name or a temporary one."""
     try:
         yield
     except OSError as error:
@@ -58,7 +58,7 @@ class _Output(io.BufferedWriter):
 
 
 def _open_stream(path: str) -> int | None:
-    """A descriptor for a path that is no file to replace: a device, a pipe, or an open log."""
+    """Open a device, a pipe or an already open file. Return None for a file to be replaced."""
     step = path
     for _ in range(_MAX_LINKS):
         folder = os.path.realpath(os.path.dirname(step))
@@ -76,7 +76,7 @@ def _open_stream(path: str) -> int | None:
 
 
 def _open_draft(temporary: str) -> int:
-    """A file that has no name yet, so that even `kill -9` leaves nothing, where Linux allows."""
+    """Open a temporary file. On Linux it is unnamed, so even `kill -9` leaves nothing behind."""
     with suppress(AttributeError, OSError):
         if os.path.isdir("/proc/self/fd"):
             return os.open(os.path.dirname(temporary), os.O_TMPFILE | os.O_RDWR, 0o666)
@@ -91,7 +91,7 @@ def _give_name(draft: int, path: str) -> None:
         os.close(descriptors)
 
 
-def _can_stand_for(draft: int, target: str) -> bool:
+def _copy_metadata(draft: int, target: str) -> bool:
     """Give the draft the target's owner and permissions. False if renaming would lose something."""
     old = os.stat(target)
     try:
@@ -106,7 +106,7 @@ def _can_stand_for(draft: int, target: str) -> bool:
 
 
 def _copy_over(draft: int, target: str) -> None:
-    """Write into the old file itself, once there is room for all of the new."""
+    """Overwrite the target in place, after reserving disk space for the new contents."""
     import shutil
 
     # Where the file system has no fallocate, the C library reads and writes each block instead.
@@ -135,7 +135,7 @@ def _publish(draft: int, temporary: str, target: str) -> None:
     try:
         os.replace(temporary, target)
     except OSError as error:
-        if error.errno != errno.EBUSY:  # a file that is mounted alone, as Docker can
+        if error.errno != errno.EBUSY:  # EBUSY means a bind-mounted file, as in Docker
             raise
         _copy_over(draft, target)
 
@@ -154,10 +154,10 @@ def _replacement(path: str) -> Iterator[BinaryIO]:
     try:
         with _naming(path):
             if exists:
-                os.close(os.open(target, os.O_WRONLY))  # fails where a shell would
+                os.close(os.open(target, os.O_WRONLY))  # check for write permission
             draft = _open_draft(temporary)
         with _Output(draft, path) as stream:
-            in_place |= exists and not _can_stand_for(draft, target)
+            in_place |= exists and not _copy_metadata(draft, target)
             yield stream
             stream.flush()
             with _naming(path):
@@ -174,7 +174,7 @@ def _replacement(path: str) -> Iterator[BinaryIO]:
 
 @contextmanager
 def destination(path: str | None) -> Iterator[BinaryIO]:
-    """A stream to `path`, or to standard output for `None` or `-`."""
+    """Open a stream to `path`, or to standard output if it is `None` or `-`."""
     name = "stdout" if path is None or path == "-" else path
     with _naming(name):
         descriptor = os.dup(1) if path is None or path == "-" else _open_stream(path)

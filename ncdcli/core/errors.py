@@ -16,14 +16,14 @@ class UsageError(NcdError):
 
 
 class MissingLibrary(NcdError):
-    """A job needs a library that only an extra installs."""
+    """A job needs an optional library that is not installed."""
 
     def __init__(self, what: str, library: str, extra: str) -> None:
         super().__init__(f'{what} needs {library}; install it with: pip install ".[{extra}]"')
 
 
 class NcdWarning(UserWarning):
-    """The job goes on, but its result needs a word of caution."""
+    """The job continues, but its result may be misleading."""
 
 
 def warn(message: str) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self, cast
 
 from ncdcli.core.errors import DataError
 
-_HEAD_BYTES = 512  # that tell most files of one length apart
+_HEAD_BYTES = 512  # enough to tell apart most files of equal length
 _BACKUP = re.compile(r"(?:~|\.bak|\.orig|\.old)$")
 _COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
 
@@ -28,7 +28,7 @@ class File:
 
 
 class Contig(NamedTuple):
-    """One FASTA record's share of a sequence."""
+    """The name and length of one FASTA record within a joined sequence."""
 
     name: str
     length: int
@@ -36,7 +36,7 @@ class Contig(NamedTuple):
 
 
 class Residues(bytes):
-    """A sequence of DNA or protein in upper case: one FASTA record, or a file's end to end."""
+    """An upper-case DNA or protein sequence: one FASTA record, or all of a file's joined."""
 
     contigs: tuple[Contig, ...] = ()
 
@@ -49,22 +49,22 @@ class Strand(Residues):
 
 
 class Part(NamedTuple):
-    """One file's share of an item."""
+    """The byte range that one file occupies within an item."""
 
     name: str  # empty unless the item is a folder
-    suffix: str | None  # behind any of compression; None for what has no file name, as a pipe
+    suffix: str | None  # ignoring any such as .gz; None if there is no file name, as for a pipe
     start: int
     stop: int
 
 
 class Files(bytes):
-    """Files end to end in memory, which still know their suffixes."""
+    """The joined contents of several files, with each file's suffix and byte range."""
 
     parts: Sequence[Part] = ()
 
     @classmethod
     def of(cls, files: Sequence[tuple[str, str | None, bytes]]) -> Self:
-        """From the name, the suffix and the contents of each."""
+        """Join files, given as (name, suffix, contents), with a newline between them."""
         joined = cls(b"\n".join(data for _, _, data in files))
         starts = accumulate((len(data) + 1 for _, _, data in files), initial=0)
         joined.parts = [
@@ -82,7 +82,7 @@ Item = bytes | File
 
 
 def suffix_of(path: str) -> str:
-    """In lower case, without its dot, and behind any ending of a backup."""
+    """Return the suffix in lower case without its dot, ignoring a backup ending such as .bak."""
     return os.path.splitext(_BACKUP.sub("", path))[1][1:].lower()
 
 
@@ -105,10 +105,10 @@ def content(item: Item, max_bytes: int | None = None) -> bytes:
 
 
 def contents(items: Sequence[Item]) -> Sequence[bytes]:
-    """The same for many, with no call for each where none is a file."""
-    return (
-        list(map(content, items)) if File in set(map(type, items)) else cast(Sequence[bytes], items)
-    )
+    """Return the bytes of each item. If none is a `File`, skip the call per item."""
+    if File in set(map(type, items)):
+        return list(map(content, items))
+    return cast(Sequence[bytes], items)
 
 
 def identical(x: Item, y: Item) -> bool:
@@ -116,16 +116,15 @@ def identical(x: Item, y: Item) -> bool:
 
 
 def fingerprint(item: Item) -> bytes:
-    """Equal for equal bytes, and for no others."""
     import hashlib
 
     return hashlib.sha256(content(item)).digest()
 
 
 def ranks(items: Sequence[Item]) -> list[int]:
-    """Each item's place, from 0, in an order that depends only on content: longest first.
+    """Rank the items from 0, in an order that depends only on content: longest first.
 
-    Identical items share a place. A file is read only if another item is as long.
+    Identical items share a rank. A file is read only if another item has the same length.
     """
     lengths = Counter(map(len, items))
     keys = [(-len(item), fingerprint(item) if lengths[len(item)] > 1 else b"") for item in items]
@@ -134,7 +133,7 @@ def ranks(items: Sequence[Item]) -> list[int]:
 
 
 def _keys_of_files(items: Sequence[Item]) -> list[object]:
-    """Equal for identical items. A file is read whole only if another is as long, and so begins."""
+    """Return keys that are equal for identical items. Hash only if length and head collide."""
     lengths = Counter(map(len, items))
     rough = [(len(x), content(x, _HEAD_BYTES) if lengths[len(x)] > 1 else b"") for x in items]
     counts = Counter(rough)
@@ -142,7 +141,7 @@ def _keys_of_files(items: Sequence[Item]) -> list[object]:
 
 
 def first_copies(items: Sequence[Item]) -> list[int]:
-    """For each item, the position of the first that is identical to it."""
+    """For each item, return the index of the first item with the same content."""
     keys: Sequence[object] = _keys_of_files(items) if File in set(map(type, items)) else items
     firsts: dict[object, int] = {}
     return list(map(firsts.setdefault, keys, range(len(items))))

@@ -45,7 +45,7 @@ def _digest(*facts: object) -> str:
 
 @cache
 def _sources_digest() -> str:
-    """A kernel holds helpers and constants from any file, so every file counts."""
+    """Hash every source file, since a kernel can inline helpers and constants from any."""
     state = hashlib.sha256()
     for folder, subfolders, names in os.walk(_PACKAGE):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
@@ -58,7 +58,7 @@ def _sources_digest() -> str:
 
 @cache
 def _cache_folders() -> list[Path]:
-    """Kernels are read from any of these that is trusted, and saved in the first we can write."""
+    """Return the cache folders. Any trusted one is read; the first writable one is written."""
     installation = f"ncd-{_digest(str(_PACKAGE))}"
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         preferred = Path(chosen, installation)
@@ -71,13 +71,13 @@ def _cache_folders() -> list[Path]:
 
 
 class _KernelCache(NullCache):
-    """Compiled code, in a file whose name says all that the code was made from.
+    """Caches compiled code in files whose names hash everything that the code depends on.
 
     numba's own cache checks only the kernel's file, so it would run old code after an upgrade. It
-    also ignores a folder that it cannot write to, and two first runs can mix up its index. Here a
-    fault, such as a damaged file or a full disk, costs a compilation and never the run.
+    also ignores read-only folders, and two concurrent first runs can corrupt its index. Here a
+    fault, such as a damaged file or a full disk, only causes a recompilation.
 
-    Loading a kernel runs it, so none is loaded that another user could have put there.
+    Loading a kernel executes it, so files that another user could have written are never loaded.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -138,7 +138,7 @@ def kernel(function: Function) -> Function:
 
 
 def compile_aside(slow_kernel: Any, module: str) -> None:
-    """On a first run, let another process run a module that calls a kernel, and so caches it.
+    """If a kernel is not cached, start a process that runs `module`, which compiles it.
 
     numba compiles on one core. If the process fails, the kernel is compiled here as usual.
     """
@@ -175,7 +175,7 @@ def _population(context: Any, value: Any) -> Any:
 
 
 def _prefetch(context: Any, array: Any, position: Any) -> Any:
-    """Start to fetch an array's entry into the cache. Any position is safe."""
+    """Prefetch an array element into the CPU cache. An out-of-range position is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -183,7 +183,7 @@ def _prefetch(context: Any, array: Any, position: Any) -> Any:
         flag = cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, flag(0), flag(3), flag(1)])  # to read, to keep, as data
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep cached, data
         return context.get_dummy_value()
 
     return types.void(array, types.intp), generate
@@ -210,13 +210,13 @@ def _add_four(context: Any, target: Any, source: Any, position: Any, scale: Any)
     return types.void(target, source, types.intp, types.float32), generate
 
 
-_LONG_ROW = 128  # values, from which LLVM's own wider vectors are the quicker
+_LONG_ROW = 128  # from this many values on, LLVM's own wider vectors are faster
 add_four: Any = intrinsic(_add_four)
 
 
 @helper
 def add_scaled(target: Any, source: Any, scale: Any) -> None:
-    """For contiguous rows of one length. LLVM would use no vectors on fewer than 32 values."""
+    """Add scale * source to target, both contiguous. LLVM vectorises only from 32 values on."""
     fours = len(target) & ~3 if len(target) < _LONG_ROW else 0
     for at in range(0, fours, 4):
         add_four(target, source, at, scale)

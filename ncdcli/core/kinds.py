@@ -1,4 +1,4 @@
-"""What kind of data some items are. `Records.kind` asks once, and all else asks that."""
+"""Detects what kind of data some items are. Other code uses the cached `Records.kind`."""
 
 import re
 from collections.abc import Sequence
@@ -6,17 +6,17 @@ from enum import Enum
 
 from ncdcli.core.items import Item, Residues, content, total_bytes
 
-_SAMPLED_ITEMS = 200  # evenly spaced; enough to tell a tenth from none
-_HEAD_BYTES = 2048  # looked at in each
+_SAMPLED_ITEMS = 200  # evenly spaced; enough to detect a share of one in ten
+_HEAD_BYTES = 2048  # examined at the start of each sampled item
 
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])  # all but white space and escape
-_BYTES_PER_CONTROL = 50  # text has fewer than one in this many, and random bytes have one in ten
-_MAX_BINARY_SHARE = 0.1  # of the items of a collection that is still text
+_BYTES_PER_CONTROL = 50  # text has under one control byte in this many; random data has one in ten
+_MAX_BINARY_SHARE = 0.1  # a collection with up to this share of binary items is still text
 
 _WORD_BREAK = re.compile(rb"[^A-Za-z0-9]")
-_MIN_RUN = 30  # of letters in a sequence, on average; no language has words as long
+_MIN_RUN = 30  # minimum mean run of letters in a sequence; no language has words so long
 
-# A header, then a line that no quoted email would have: bases, or one long run of letters.
+# A header, then bases or one long run of letters. The second line rules out quoted email.
 FASTA_START = re.compile(
     rb"(?i)(?:;.*\n|\s)*+>.*\n(?:;.*\n|\s)*+(?:[ACGTUN-]{8,}|[A-Z*.-]{20,}+)[ \t\r]*(?:\n|\Z)"
 )
@@ -59,24 +59,24 @@ def _heads(items: Sequence[Item]) -> list[bytes]:
     return [_FASTA_HEADER.sub(b"", head) if FASTA_START.match(head) else head for head in heads]
 
 
-def _thinned(heads: list[bytes]) -> bytes:
-    """About eight heads' worth of bytes. The step is odd, so that it meets no period."""
+def _subsampled(heads: list[bytes]) -> bytes:
+    """Subsample to about eight heads' worth of bytes. An odd step avoids periodic patterns."""
     return b"".join(heads)[:: len(heads) // 8 | 1]
 
 
 def byte_sample(items: Sequence[Item]) -> bytes:
-    return _thinned(_heads(items))
+    return _subsampled(_heads(items))
 
 
 def is_dna(letters: bytes) -> bool:
-    """In upper case: bases with a few strays such as X, or with no more ambiguity codes."""
+    """Whether upper-case letters are 90% ACGTN, or half ACGTN and the rest ambiguity codes."""
     others = letters.translate(None, b"ACGTN")
     only_codes = not others.translate(None, b"RYKMSWBDHV")
     return len(others) <= len(letters) / (2 if only_codes else 10)
 
 
 def _kind_of_sequence(first: Item, sample: bytes) -> Kind:
-    """Outside FASTA, letters are no protein, and they are DNA only if they have all four bases."""
+    """Only FASTA can be protein. Other input counts as DNA only if it has all four bases."""
     letters = sample.upper().replace(b"U", b"T").translate(None, b"-.\r\n")
     is_fasta = isinstance(first, Residues) or FASTA_START.match(content(first, _HEAD_BYTES))
     if is_dna(letters) and (is_fasta or all(base in letters for base in b"ACGT")):
@@ -88,7 +88,7 @@ def kind_of(items: Sequence[Item]) -> Kind:
     heads = _heads(items)
     if sum(map(is_binary, heads)) > _MAX_BINARY_SHARE * len(heads):
         return Kind.BINARY
-    sample = _thinned(heads)
+    sample = _subsampled(heads)
     has_long_runs = len(_WORD_BREAK.findall(sample)) < len(sample) / _MIN_RUN
     if has_long_runs and total_bytes(items) > _MIN_RUN * len(items):
         return _kind_of_sequence(items[0], sample)

@@ -1,4 +1,4 @@
-"""The stated limits. Each is far above real use, and is checked before the work it would cost."""
+"""The documented limits. Each is far above real use, and is checked before the work starts."""
 
 import os
 import resource
@@ -8,10 +8,10 @@ from ncdcli.core import cgroups
 from ncdcli.core.errors import DataError
 
 FILE_BYTES = 1 << 30  # two such files fill zstd's largest window
-RECORD_BYTES = 256 << 20  # a longer line is a file that has no line ends
-LOADED_BYTES = 4 << 30  # of a record file that is held whole, decompressed, with LINE_BYTES a line
+RECORD_BYTES = 256 << 20  # a longer line suggests a file without line ends
+LOADED_BYTES = 4 << 30  # for a record file held in memory: unpacked size + LINE_BYTES per line
 LINE_BYTES = 100  # what Python needs to hold a record, beyond its text
-CLASSES = 10_000  # more are nearly always a column of ids, taken for the label
+CLASSES = 10_000  # more nearly always means that a column of ids was taken for the label
 JSON_DEPTH = 200  # well inside Python's own limit on recursion
 
 _MIN_ADDRESS_SPACE = 430 << 20  # the smallest job with a kernel fails in 400 MB
@@ -33,19 +33,19 @@ def _machine_bytes() -> int:
 
 
 def _process_limits() -> list[int]:
-    """The bounds on memory that `ulimit` has set."""
+    """Return the memory limits set by `ulimit`, in bytes."""
     bounds = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     return [bound for bound in bounds if bound > 0]
 
 
 def check_address_space() -> None:
-    """With too little, numba's libraries abort or hang as they load, and raise nothing."""
+    """Fail early: with too little address space, numba's libraries abort or hang on loading."""
     if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < _MIN_ADDRESS_SPACE:
         raise MemoryError
 
 
 def room() -> int:
-    """The bytes that a job may plan on. A third is left for libraries and for what is unplanned."""
+    """Return the bytes that a job may use. A third is reserved for libraries and overhead."""
     return min([_machine_bytes(), *_process_limits()]) * 2 // 3
 
 
@@ -62,7 +62,7 @@ def check_matrix(rows: int, columns: int, copies: float = 1) -> None:
 
 
 def check_loaded(where: str, nbytes: int, records: int = 0) -> None:
-    """Refuse input that is held whole, once this much of it has been read."""
+    """Refuse input that is loaded whole if the amount read so far exceeds the limit."""
     most = min(LOADED_BYTES, room() // 2)
     if nbytes + LINE_BYTES * records > most:
         raise DataError(

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 from ncdcli.core.items import Item, content
 
-LIST_HEAD_BYTES = 1 << 18  # looked at in a file to tell a list; one line may be an article
+LIST_HEAD_BYTES = 1 << 18  # read from a file to detect a list; one line may be a whole article
 _PAGE_WIDTHS = range(40, 131)  # characters in a line of wrapped text
-_PAGE_QUANTILE = 0.9  # of the lines' widths, since a few lines overrun any page
-_MIN_LIST_SHARE = 0.75  # paragraphs for each line; in a list, a few lines look wrapped by chance
+_PAGE_QUANTILE = 0.9  # the quantile of line widths taken as the page width; a few lines overrun
+_MIN_LIST_SHARE = 0.75  # paragraphs per line; even in a list, a few lines look wrapped by chance
 
 
 def _indent(line: str) -> int:
@@ -16,7 +16,7 @@ def _indent(line: str) -> int:
 
 
 def paragraph_lengths(text: bytes) -> list[int]:
-    """In bytes. A line continues a paragraph if it is indented, or if the one before is full."""
+    """Return lengths in bytes. A line continues a paragraph if indented or after a full line."""
     lines = [line.decode(errors="replace").rstrip() for line in text.splitlines()]
     widths = sorted(len(line) for line in lines if line) or [0]
     page = widths[int(len(widths) * _PAGE_QUANTILE)]
@@ -34,7 +34,7 @@ def paragraph_lengths(text: bytes) -> list[int]:
 
 
 def are_lists(items: Sequence[Item]) -> bool:
-    """Whether most lines of some texts stand alone, and are not blank."""
+    """Whether the texts are lists, in which most lines are paragraphs of their own."""
     heads = [content(item, LIST_HEAD_BYTES) for item in items]
     paragraphs = sum(len(paragraph_lengths(head)) for head in heads)
     return paragraphs > _MIN_LIST_SHARE * sum(len(head.splitlines()) for head in heads)

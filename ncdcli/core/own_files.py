@@ -1,11 +1,11 @@
-"""The files that a run writes, which it must never read.
+"""Tracks the files that a run writes, so that an output never overwrites an input.
 
-Reading one means that writing it would destroy an input. That is refused as the input is opened,
-so it makes no difference how it was named: by a link, in a list, in a folder or on stdin.
+The check is made when an input is opened, so it does not matter how the input was named: by a link,
+in a list, in a folder or on stdin.
 
 An output may still be saved inside an input folder. It is then marked, with its checksum in an
 extended attribute, so that a later run with the same output may replace it while it is unchanged.
-To any other run it is a file like the rest.
+Any other run treats it as an ordinary file.
 """
 
 import os
@@ -25,7 +25,7 @@ _MARK = "user.ncd.output"
 
 
 def identity_of(file: str | int) -> Identity | None:
-    """Of the regular file that a path or a descriptor leads to. Others hold nothing to lose."""
+    """Identify a regular file by path or descriptor. Anything else cannot lose data: None."""
     with suppress(OSError):
         status = os.stat(file)
         if stat.S_ISREG(status.st_mode):
@@ -34,7 +34,7 @@ def identity_of(file: str | int) -> Identity | None:
 
 
 class Outputs(NamedTuple):
-    names: dict[Identity, str]  # of those that exist already, as the user gave them
+    names: dict[Identity, str]  # the outputs that already exist, named as the user gave them
     streams: set[Identity]  # the files that stdout and stderr go to
     input_folders: set[str]  # real paths
 
@@ -43,7 +43,7 @@ current: ContextVar[Outputs | None] = ContextVar("outputs", default=None)
 
 
 def declare(paths: dict[str, str | None]) -> None:
-    """Note this run's outputs, given by option, and refuse two that are one file."""
+    """Record this run's output paths, keyed by option, and refuse two that are the same file."""
     output = paths.get("-o") or "-"
     files: dict[str, str | int] = {
         f"{option} {path}": path for option, path in paths.items() if path and path != "-"
@@ -64,7 +64,7 @@ def declare(paths: dict[str, str | None]) -> None:
 
 @contextmanager
 def unchecked() -> Iterator[None]:
-    """For an output that is read on purpose, to be written again with more."""
+    """Suspend the checks, to read an output on purpose before adding to it."""
     token = current.set(None)
     try:
         yield
@@ -93,7 +93,7 @@ def _checksum(file: str) -> bytes:
 def mark_if_among_inputs(real_path: str) -> None:
     outputs = current.get()
     if outputs and os.path.dirname(real_path) in outputs.input_folders:
-        with suppress(AttributeError, OSError):  # unmarked, it is refused by the next run
+        with suppress(AttributeError, OSError):  # without the mark, the next run refuses it
             os.setxattr(real_path, _MARK, _checksum(real_path))
 
 

@@ -1,4 +1,4 @@
-"""Work reports how far it is, and what it chose. Nobody listens unless the command line does."""
+"""Hooks that report progress and choices. They do nothing unless the command line sets them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -17,7 +17,7 @@ display: ContextVar[Display] = ContextVar("display", default=_silent)
 
 
 def track(what: str, total: int | None) -> AbstractContextManager[Advance]:
-    """A context that gives a function to call with each number of steps done."""
+    """Return a context manager that yields a function to call with each count of steps done."""
     return display.get()(what, total)
 
 
@@ -36,10 +36,10 @@ recorder: ContextVar[Callable[[Mapping[str, object]], None] | None] = ContextVar
 
 
 def chose(**options: object) -> None:
-    """Record a choice as the options that would ask for it, for the line that `-v` ends with.
+    """Record a choice as the equivalent options, for the last line that `-v` prints.
 
-    An option that two parts of a run chose differently is left out of that line. So is one that
-    some part gives as `None`, to say that no value of it would do.
+    An option is left out of that line if two parts of a run chose different values, or if a part
+    passed `None` to say that no value would reproduce its choice.
     """
     if record := recorder.get():
         record(options)
@@ -49,6 +49,6 @@ waiter: ContextVar[Callable[[str], None] | None] = ContextVar("waiter", default=
 
 
 def waiting_for(what: str) -> None:
-    """Say why nothing seems to happen, for a terminal."""
+    """Tell a user at a terminal why there is a pause."""
     if tell := waiter.get():
         tell(what)

@@ -14,7 +14,7 @@ from ncdcli.core.schema import Schema
 from ncdcli.core.source_files import are_code
 from ncdcli.core.stored_text import StoredText
 
-BETWEEN_LABELS = "\x1f"  # of a row that has several; the ASCII unit separator, which no name holds
+BETWEEN_LABELS = "\x1f"  # separates a row's labels; no name contains this ASCII unit separator
 
 # The fields of `Records` that hold a value for each record, or are empty.
 _COLUMNS = (
@@ -28,7 +28,7 @@ def labels_in(label: str) -> list[str]:
 
 
 def joined_labels(labels: Iterable[str]) -> str:
-    """As one label. Blank and repeated ones are left out."""
+    """Join labels into one string, leaving out blank and repeated ones."""
     return BETWEEN_LABELS.join(dict.fromkeys(filter(None, map(str.strip, labels))))
 
 
@@ -38,35 +38,35 @@ class Records:
 
     ids: list[str] = field(default_factory=list)
     items: list[Item] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)  # for each, or none; "" if one has none
+    labels: list[str] = field(default_factory=list)  # one per record ("" for none), or empty
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
-    groups: list[str] = field(default_factory=list)  # of rows that `evaluate` keeps in one fold
-    filled: list[str] = field(default_factory=list)  # a row's columns with text, joined as labels
-    as_read: list[Item] = field(default_factory=list)  # the items, if `given` has cut them down
+    groups: list[str] = field(default_factory=list)  # `evaluate` keeps each group in one fold
+    filled: list[str] = field(default_factory=list)  # each row's non-empty column names, joined
+    as_read: list[Item] = field(default_factory=list)  # the original items, if `given` has cut them
     whole_files: bool = False
     source: str = "input"  # for messages
     schema: Schema = field(default_factory=Schema)  # how they were read
     origin: Any = field(default=None, repr=False, compare=False)  # the `Source` of `ncdcli.read`
-    lines: Sequence[int] = ()  # where each record starts, in a batch that a reader has just made
-    are_files: list[bool] = field(default_factory=list)  # of each, if some are and some are not
+    lines: Sequence[int] = ()  # each record's first line number; only in a fresh batch
+    are_files: list[bool] = field(default_factory=list)  # per record, if only some are files
     runs: list[tuple[str, int]] = field(default_factory=list)  # each batch's source and size
     stretches: list[int] = field(default_factory=list)  # see `classifiers/passages.py`
-    stored: StoredText | None = None  # the file of a batch that is read verbatim,
-    is_last: bool = False  # and whether that has ended
+    stored: StoredText | None = None  # the raw bytes of the file, if it is read verbatim
+    is_last: bool = False  # whether this batch is the last of that file
 
     @cached_property
     def kind(self) -> Kind:
         if self.schema.attributes:
             return Kind.TABLE
         kind = kind_of(self.items)
-        # A folder may hold what was compiled beside its code.
+        # A folder may look binary because it has compiled files beside its source code.
         may_be_code = kind is Kind.TEXT or Folder in map(type, self.items[:1])
         are_files = self.whole_files and bool(self.items)  # an index of files keeps no items
         return Kind.CODE if are_files and may_be_code and are_code(self.items) else kind
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":
-        """Hold all of the batches at once."""
+        """Concatenate batches into one `Records`."""
         joined = cls(source=source)
         are_files: list[bool] = []
         for batch in batches:
@@ -91,7 +91,7 @@ class Records:
         return joined
 
     def pick(self, rows: Iterable[int]) -> "Records":
-        """Some of the records. They are of the same kind as all."""
+        """Return the given rows. They keep the `kind` of the whole collection."""
         rows = list(rows)
 
         def picked(column: Sequence[Any]) -> list[Any]:
@@ -103,14 +103,12 @@ class Records:
         return some
 
     def between(self, start: int, stop: int) -> "Records":
-        """A part of a batch."""
         if (start, stop) == (0, len(self.ids)):
             return self
         return replace(self, **{name: getattr(self, name)[start:stop] for name in _COLUMNS})
 
     @property
     def has_several_labels(self) -> bool:
-        """On any row."""
         return any(BETWEEN_LABELS in label for label in set(self.labels))
 
     def classes(self) -> list[str]:
@@ -119,7 +117,7 @@ class Records:
         return list(dict.fromkeys(name for label in distinct for name in labels_in(label)))
 
     def class_numbers(self) -> list[int]:
-        """The place in `classes` of each record's label, or of its first."""
+        """Return the index in `classes()` of each record's first label."""
         places = {name: place for place, name in enumerate(self.classes())}
         numbers = {label: places[labels_in(label)[0]] for label in set(self.labels)}
         return list(map(numbers.__getitem__, self.labels))

@@ -1,4 +1,4 @@
-"""How some data was read. A model or an index stores this, and reads its queries so too."""
+"""How some data was read. A model or an index stores this, to read its queries the same way."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -12,7 +12,7 @@ _DELIMITERS = ("\t", ",", ";", "|", ", ", "; ", "| ")
 
 
 def plain_name(name: str) -> str:
-    """A column's name, without the differences that people do not mean."""
+    """Normalise a column name, ignoring case, underscores and extra white space."""
     return " ".join(name.replace("_", " ").casefold().split())
 
 
@@ -31,15 +31,15 @@ class Columns:
 
     header: Sequence[str]  # empty if it has none
     width: int
-    text: Sequence[int]  # those that are compared
+    text: Sequence[int]  # the columns that are compared
     id: int | None = None
     label: int | None = None
-    delimiter: str = ","  # with the space that follows it in every row, if one does
-    is_chosen: bool = False  # an option chose another text than the rule would have
+    delimiter: str = ","  # includes a trailing space if every row has one
+    is_chosen: bool = False  # an option overrode the default text columns
     are_attributes: bool = False  # cells are compared one by one, and not joined into a text
 
     def title(self, at: int) -> str:
-        """A column as an option would name it."""
+        """Return a column's name, or its number from 1 if it has none."""
         return (self.header[at] if self.header else "") or str(at + 1)
 
     def find(self, wanted: str) -> int | None:
@@ -50,13 +50,12 @@ class Columns:
 
     def has_text_of(self, other: "Columns") -> bool:
         """Whether both compare the same columns, in the same order."""
-        return list(map(plain_name, self.text_titles())) == list(
-            map(plain_name, other.text_titles())
-        )
+        own_names = list(map(plain_name, self.text_titles()))
+        return own_names == list(map(plain_name, other.text_titles()))
 
     @property
     def joiner(self) -> bytes:
-        """What lies between the cells of a text. In label<TAB>text, further tabs are part of it."""
+        """The separator that joins text cells. In label<TAB>text, later tabs are text."""
         return b"\t" if self.delimiter == "\t" and not (self.header or self.is_chosen) else b" "
 
     @classmethod
@@ -79,10 +78,10 @@ class Columns:
 @dataclass(frozen=True)
 class Schema:
     columns: Columns | None = None
-    unit: str | None = None  # one of UNITS, if queries are to be read as with that -i
+    unit: str | None = None  # one of UNITS, if queries must be read as if -i gave it
     as_bytes: bool = False
     label_separator: str | None = None
-    # Further plain names by which such columns are known. Only earlier formats have any.
+    # Other normalised names for the text and label columns. Only older file formats have any.
     text_names: Sequence[str] = ()
     label_names: Sequence[str] = ()
 

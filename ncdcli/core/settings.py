@@ -1,9 +1,9 @@
-"""What decides a result. `jobs/plan.py` makes these from the options."""
+"""The settings that determine a result. `jobs/plan.py` builds them from the options."""
 
 from dataclasses import dataclass
 
 SIZE_METRICS = ("ncd", "cdm", "clm", "cosine", "containment")  # formulas over compressed sizes
-METRICS = (*SIZE_METRICS, "mutation")  # which is containment, of the sites of two sequences
+METRICS = (*SIZE_METRICS, "mutation")  # mutation is containment over two sequences' sites
 TABLE_METRICS = ("hamming", "heom")  # distances between rows of attributes
 VOTES = ("weighted", "majority")
 TABLE_SEARCHES = ("linear", "cover-tree")
@@ -31,8 +31,8 @@ class Settings:
     min_leaf: int | None = None
     seed: int = 0
     exact_labels: bool = False  # labels, and a table's categories, are never merged
-    balanced: bool = False  # every class counts alike, whatever its size
-    cut: bool = True  # references that are few or large become passages
+    balanced: bool = False  # every class has equal weight, whatever its size
+    cut: bool = True  # few or large references are cut into passages
 
     @property
     def on_table(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ncdcli.core.items import Item, Part, parts_of, suffix_of
 
-# Those that have no rules in `compressors/code/languages.py` are compared as text.
+# Languages that have no rules in `compressors/code/languages.py` are compared as text.
 _CODE = """c h cc cpp cxx hpp hh cs java kt scala swift go rs py ipy rb php pl pm lua js jsx mjs ts
     tsx m r jl hs ml sql sh bash dart pas f90 v vhd"""
 CODE_SUFFIXES = frozenset(_CODE.split())
@@ -24,13 +24,13 @@ def code_parts(item: Item) -> Sequence[Part]:
 
 
 def count_code(items: Sequence[Item]) -> int:
-    """The items that are source files, or folders that hold some."""
+    """Count the items that are source files, or folders that contain some."""
     return sum(bool(_source_files(item)) for item in items)
 
 
 def are_code(items: Sequence[Item]) -> bool:
     """Whether at least two of the items, or the only one, are source code.
 
-    So two source files are compared as code whatever lies beside them, and one changes nothing.
+    Two source files among other items are thus compared as code, but a single stray one is not.
     """
     return count_code(items) >= min(len(items), 2)

@@ -16,7 +16,7 @@ from ncdcli.core.items import Files, Item, Part, Strand, content, parts_of
 Fields = dict[str, Any]
 Parsed = TypeVar("Parsed")
 
-ANY = None  # as a length in a shape
+ANY = None  # a wildcard for one dimension of a shape
 _MAX_INTEGER = 2**31 - 1
 _MAX_NUMBER = 1e30  # far past any weight, and small enough that sums of products stay finite
 
@@ -32,7 +32,7 @@ def store_items(items: Sequence[Item]) -> Fields:
 
 
 def store_files(items: Sequence[Item]) -> list[list[Any]]:
-    """The suffix, start and stop of each file in each item."""
+    """Return the suffix, start and stop of each file in each item, for saving."""
     return [[[x.suffix, x.start, x.stop] for x in parts_of(item)] for item in items]
 
 
@@ -74,7 +74,7 @@ class Stored:
         return value
 
     def parsed(self, name: str, parse: Callable[[str], Parsed]) -> Parsed:
-        """A text that is written as the value of an option is."""
+        """Read a string and parse it as the value of a command-line option."""
         try:
             return parse(self.text(name))
         except (UsageError, ValueError):
@@ -97,7 +97,7 @@ class Stored:
         return [Stored(fields, f"{self._path}{name}[].") for fields in self.list_of(name, dict)]
 
     def array(self, name: str, dtype: type, *shape: int | None) -> Array:
-        """An array whose values may be anything."""
+        """Read an array, checking its dtype and shape but not its values."""
         array = self._typed(name, np.ndarray)
         self.require(name, array.dtype == dtype and array.ndim == len(shape))
         self.require(name, all(n in (ANY, own) for n, own in zip(shape, array.shape, strict=True)))
@@ -127,7 +127,7 @@ class Stored:
         return Ragged(part.offsets("offsets", rows, len(values)), values)
 
     def items(self, name: str, count: int | None) -> list[bytes]:
-        """What `store_items` made."""
+        """Read the items that `store_items` saved."""
         part = self.part(name)
         data = part.array("bytes", np.uint8, ANY)
         items = unpack(Ragged(part.offsets("offsets", count, len(data)), data))
@@ -135,7 +135,7 @@ class Stored:
         return [Strand(x) if is_strand else x for x, is_strand in zip(items, strands, strict=True)]
 
     def files(self, name: str, items: Sequence[bytes]) -> list[bytes]:
-        """The items, divided as `store_files` said."""
+        """Restore the file boundaries that `store_files` saved for these items."""
         rows = self.list_of(name, list)
         self.require(name, len(rows) == len(items))
         divided = list(map(Files, items))

@@ -1,4 +1,4 @@
-"""The bytes of a record file as they were read, for a filter that writes some of them again."""
+"""Keeps the raw bytes of a record file, so that a filter can write records out unchanged."""
 
 import codecs
 from collections.abc import Iterable, Iterator
@@ -10,14 +10,14 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_CHUNKS_AT_ONCE = 4  # split into lines; a byte-order mark lies within so many, and they are small
+_CHUNKS_AT_ONCE = 4  # split into lines at a time: small, but enough to hold a byte-order mark
 
 
 class StoredText:
-    """Lines are numbered from 1 and end as they do for readers: with LF, CRLF or CR.
+    """Buffers a file's bytes. Lines count from 1 and end with LF, CRLF or CR, as in the readers.
 
     In UTF-16 and UTF-32 those bytes also occur within characters, so such text is held as UTF-8,
-    and `as_stored` turns it back. Any other is held as it is.
+    and `as_stored` converts it back. Text in other encodings is held unchanged.
     """
 
     def __init__(self, encoding: str | None) -> None:
@@ -25,8 +25,8 @@ class StoredText:
         self.byte_order_mark = b""
         self.header = b""  # what comes before the first record, once a writer has taken it
         self.next_line = 1
-        self.sheet: dict[int, list[bytes]] = {}  # of a workbook: the cells on each line
-        self.partition: dict[str, str | None] = {}  # of Parquet: the columns that its path holds
+        self.sheet: dict[int, list[bytes]] = {}  # for a workbook: the cells on each line
+        self.partition: dict[str, str | None] = {}  # for Parquet: the columns given by its path
         self._wide = encoding if encoding and encoding.startswith(("utf-16", "utf-32")) else None
         self._decoder: codecs.IncrementalDecoder | None = None
         self._chunks: list[bytes] = []
@@ -39,7 +39,7 @@ class StoredText:
             yield chunk
 
     def take_bytes(self, chunks: int | None = None) -> bytes:
-        """All that has arrived, or so many chunks of it."""
+        """Remove and return the first `chunks` buffered chunks, or all of them."""
         data = b"".join(self._chunks[:chunks])
         del self._chunks[:chunks]
         return data
@@ -54,27 +54,26 @@ class StoredText:
         return data[len(self.byte_order_mark) :]
 
     def take_text(self, chunks: int | None = None) -> bytes:
-        """The same, for a format of text."""
+        """Like `take_bytes`, but drop the byte-order mark and recode UTF-16/32 as UTF-8."""
         data = self.take_bytes(chunks)
         if not self._has_begun:
             data = self._without_mark(data)
         return self._decoder.decode(data).encode(errors="surrogatepass") if self._decoder else data
 
     def take_lines(self, stop: int | None) -> list[bytes]:
-        """With their ends, from `next_line` up to line `stop`, which a reader has seen, or all."""
+        """Take lines with their ends: all, or those before `stop`, a line already read."""
         count = None if stop is None else stop - self.next_line
         while self._chunks and (count is None or count >= len(self._lines)):
             unfinished = self._lines.pop() if self._lines else b""
-            self._lines += (unfinished + self.take_text(chunks=_CHUNKS_AT_ONCE)).splitlines(
-                keepends=True
-            )
+            text = unfinished + self.take_text(chunks=_CHUNKS_AT_ONCE)
+            self._lines += text.splitlines(keepends=True)
         lines = self._lines[:count]
         del self._lines[:count]
         self.next_line += len(lines)
         return lines
 
     def is_like(self, other: "StoredText") -> bool:
-        """Whether the records of both can lie in one file."""
+        """Whether the records of both files can be written to one file."""
         own, others = (
             (text.format, text._wide, text.header.replace(b'"', b"").strip().lower())
             for text in (self, other)

@@ -1,6 +1,6 @@
-"""Files that no other user could have put where they are, so that code may be loaded from them.
+"""Checks that no other user could have written a file, so that code may be loaded from it.
 
-Whoever can write to a folder can swap anything under it, so every folder up to the root counts.
+Anyone who can write to a folder can replace what is in it, so every ancestor is checked too.
 """
 
 import grp
@@ -14,11 +14,11 @@ _WRITABLE_BY_OTHERS = stat.S_IWGRP | stat.S_IWOTH
 
 
 def _has_trusted_owner(status: os.stat_result) -> bool:
-    """In a user namespace root has another number, which the root folder shows."""
+    """Trust root and this user. In a user namespace, root's uid is that of the owner of /."""
     return status.st_uid in (0, os.geteuid()) or status.st_uid == os.stat("/").st_uid
 
 
-def _is_closed(status: os.stat_result) -> bool:
+def _is_protected(status: os.stat_result) -> bool:
     return _has_trusted_owner(status) and not status.st_mode & _WRITABLE_BY_OTHERS
 
 
@@ -36,7 +36,7 @@ def _has_private_group(folder: Path, status: os.stat_result) -> bool:
 
 def _protects_entries(parent: Path) -> bool:
     status = parent.lstat()
-    if _is_closed(status):
+    if _is_protected(status):
         return True
     if not _has_trusted_owner(status):
         return False
@@ -46,9 +46,9 @@ def _protects_entries(parent: Path) -> bool:
 
 
 def checked_folder(folder: Path) -> Path:
-    """Its real path, since a link may be changed. Raises OSError if it is absent or not trusted."""
+    """Return the real path, as a link could change. Raise OSError if missing or untrusted."""
     real = Path(os.path.realpath(folder))
-    if not all(map(_protects_entries, reversed(real.parents))) or not _is_closed(real.lstat()):
+    if not all(map(_protects_entries, reversed(real.parents))) or not _is_protected(real.lstat()):
         raise PermissionError(f"another user could write to {folder}")
     return real
 
@@ -56,19 +56,19 @@ def checked_folder(folder: Path) -> Path:
 def read(path: Path) -> bytes:
     """Raises OSError if the file is absent or not trusted."""
     with open(checked_folder(path.parent) / path.name, "rb") as file:
-        if not _is_closed(os.fstat(file.fileno())):
+        if not _is_protected(os.fstat(file.fileno())):
             raise PermissionError(f"another user could write to {path}")
         return file.read()
 
 
 def make_folder(folder: Path) -> None:
-    """With its parents, and closed to other writers whatever the umask."""
+    """Create a folder and its parents, writable only by their owner whatever the umask."""
     for step in reversed((folder, *folder.parents)):
         if not step.is_dir():
             step.mkdir(0o755, exist_ok=True)
 
 
 def write(path: Path, data: bytes) -> None:
-    """A new file, closed to other writers whatever the umask."""
+    """Create a new file, writable only by its owner whatever the umask."""
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644), "wb") as file:
         file.write(data)
