@@ -8,9 +8,9 @@ many, so the textbook distance calls two nearly equal files half unrelated. For 
 from ncdcli.core.items import Item, content
 from ncdcli.distances.metrics import floor_of
 
-_REPETITIVE = 10  # an item that shrinks to less than one part in this many
-_EDITS_APART = 200  # make distance 1: the rate of random data at 10 KB, where 10 give under 0.05
-_BYTES_PER_EDIT = 50  # a shorter item is at distance 1 after one edit in this many bytes
+_REPETITIVE = 10  # an item is repetitive if its compression ratio is above this
+_EDITS_APART = 200  # edits for distance 1; matches 10 KB of random data, where 10 give < 0.05
+_BYTES_PER_EDIT = 50  # a short item reaches distance 1 sooner, at one edit per this many bytes
 _MAX_STEP = 1 << 20  # bytes compared at a time
 
 
@@ -19,7 +19,7 @@ def is_repetitive(item: Item, compressed_size: float) -> bool:
 
 
 def _equal_run(x: bytes, i: int, y: bytes, j: int) -> int:
-    """The length of the common prefix of x[i:] and y[j:], by steps that grow and then shrink."""
+    """Return the length of the common prefix of x[i:] and y[j:], by galloping search."""
     most = min(len(x) - i, len(y) - j)
     length = 0
     step = 1
@@ -35,9 +35,9 @@ def _equal_run(x: bytes, i: int, y: bytes, j: int) -> int:
 
 
 def count_edits(x: bytes, y: bytes, most: int) -> int:
-    """At least the Levenshtein distance, or `most` if that is less.
+    """Return an upper bound on the Levenshtein distance, capped at `most`.
 
-    Each edit is the substitution, insertion or deletion after which the two agree for longest.
+    It greedily takes the substitution, insertion or deletion that the longest match follows.
     """
     i = j = _equal_run(x, 0, y, 0)
     for edits in range(most):
@@ -53,7 +53,7 @@ def count_edits(x: bytes, y: bytes, most: int) -> int:
 
 
 def bounded(distance: float, metric: str, x: Item, y: Item) -> float:
-    """The distance of two repetitive items, or less if few edits separate them."""
+    """Lower the distance between two repetitive items if only a few edits separate them."""
     apart = min(_EDITS_APART, max(len(x), len(y)) // _BYTES_PER_EDIT)
     if abs(len(x) - len(y)) >= apart:
         return distance

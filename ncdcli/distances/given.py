@@ -1,7 +1,7 @@
-"""Conditional compression for any compressor: what is given costs nothing, so it is cut out.
+"""Conditional compression for any compressor: passages of the given data are cut from items.
 
 Two items with almost nothing left would then look alike, though nothing shows that one is a copy.
-So each is filled up to a least size with noise of its own, which stands for what we cannot know.
+So each is padded to a minimum size with its own noise, which stands for unknown content.
 """
 
 import random
@@ -19,26 +19,26 @@ from ncdcli.distances.symbols import Document, documents_of, joined
 _SHORTEST = {Kind.CODE: 10, Kind.PROTEIN: 10, Kind.DNA: 24}
 _DEFAULT_SHORTEST = 16
 
-# An item is filled up to a third of what the usual one has left. If that is next to nothing too,
-# it is filled up to a quarter of what it lost, or to a few lines.
+# An item is padded to a third of the median remaining size, or, if this is more, to a quarter of
+# what was cut from it, though that quarter is capped at a few lines.
 _SHARE_OF_USUAL = 1 / 3
 _SHARE_OF_LOST = 1 / 4
 _FEW_LINES = 100  # symbols
-_JOINTS = {Kind.CODE: b" def "}  # where something is cut out; no phrase of code spans this one
+_SEPARATORS = {Kind.CODE: b" def "}  # replaces a cut passage; no phrase of code spans this word
 _NOISE = {Kind.DNA: b"ACGT", Kind.PROTEIN: b"ACDEFGHIKLMNPQRSTVWY"}
 _DEFAULT_NOISE = b"+<>=&|^~%!?@;:,.()[]{}"
 _CODE_MARKS = b"+=|^~,.:;"  # none begins a comment or a string in any language
 
 
-class _Rest(NamedTuple):
-    files: list[tuple[str | None, bytes]]  # the suffix of each, and what is left of it
+class _Remainder(NamedTuple):
+    files: list[tuple[str | None, bytes]]  # each file's suffix and remaining bytes
     kept: int  # symbols
     lost: int
 
 
 class Given:
     def __init__(self, given: Records, kind: Kind) -> None:
-        """`kind` is that of the items that it will be taken from."""
+        """`kind` is the kind of the items from which the given passages will be cut."""
         self._kind = kind
         strands = [item.opposite() for item in given.items if isinstance(item, Strand)]
         documents = [x for item in [*given.items, *strands] for x in documents_of("", item, kind)]
@@ -49,8 +49,8 @@ class Given:
     def matches(self, document: Document) -> list[Match]:
         return self._finder.matches(document.symbols)
 
-    def _rest(self, item: Item) -> _Rest:
-        joint = b"" if isinstance(item, Residues) else _JOINTS.get(self._kind, b" ")
+    def _rest(self, item: Item) -> _Remainder:
+        separator = b"" if isinstance(item, Residues) else _SEPARATORS.get(self._kind, b" ")
         files = []
         total = lost = 0
         for document in documents_of("", item, self._kind):
@@ -60,18 +60,18 @@ class Given:
                 pieces.append(document.data[start : document.start_of(match.target)])
                 start = document.end_of(match.target + match.length - 1)
                 lost += match.length
-            files.append((document.suffix, joint.join([*pieces, document.data[start:]])))
+            files.append((document.suffix, separator.join([*pieces, document.data[start:]])))
             total += len(document.symbols)
-        return _Rest(files, total - lost, lost)
+        return _Remainder(files, total - lost, lost)
 
     def _noise(self, rng: random.Random, symbols: int) -> bytes:
-        if self._kind is Kind.CODE:  # a name and a mark are two tokens
+        if self._kind is Kind.CODE:  # each name and punctuation mark make two tokens
             pairs = ((rng.getrandbits(16), rng.choice(_CODE_MARKS)) for _ in range(symbols // 2))
             return b"".join(b"n%x%c " % pair for pair in pairs)
         return bytes(rng.choices(_NOISE.get(self._kind, _DEFAULT_NOISE), k=symbols))
 
-    def _filled(self, name: str, item: Item, rest: _Rest, usual_size: float) -> Item:
-        """Equal items get equal noise, except for files with next to nothing of their own."""
+    def _padded(self, name: str, item: Item, rest: _Remainder, usual_size: float) -> Item:
+        """Pad with noise. Equal items get equal noise, except files with almost nothing left."""
         if not rest.lost:
             return item
         min_size = max(_SHARE_OF_USUAL * usual_size, min(_SHARE_OF_LOST * rest.lost, _FEW_LINES))
@@ -82,13 +82,13 @@ class Given:
         return filled if self._kind is Kind.CODE else bytes(filled)
 
     def taken_from(self, records: Records) -> Records:
-        """The first records that it meets say what size is usual, so give the references first."""
+        """Cut out the given passages. The first call sets the median: pass references first."""
         rests = list(map(self._rest, records.items))
         if self._usual_size is None and rests:
             self._usual_size = median(rest.kept for rest in rests)
         names = records.ids if records.whole_files else [""] * len(rests)
         triples = zip(names, records.items, rests, strict=True)
-        items = [self._filled(*triple, self._usual_size or 0) for triple in triples]
+        items = [self._padded(*triple, self._usual_size or 0) for triple in triples]
         cut = replace(records, items=items, as_read=records.items)
         cut.kind = self._kind
         return cut

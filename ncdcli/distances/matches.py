@@ -1,11 +1,11 @@
-"""The runs of symbols that one item has from another: the matches of an LZ77 parse.
+"""Finds the runs of symbols that a target shares with a source, as an LZ77 parser does.
 
-**The algorithm.** The source's runs of a few symbols are chained in a hash table. The target is
-read from left to right. Wherever the table has its next run, the longest of a few candidates is
-extended both ways, and if that is long enough it is a match and reading goes on after it. So each
-symbol of the target lies in at most one match, and the time is in proportion to the two lengths.
+Short runs of the source are chained in a hash table. The target is scanned from left to right.
+Where the table has the next run, a few candidates are extended in both directions. If the longest
+is long enough, it is a match and the scan resumes after it. So each symbol of the target lies in at
+most one match, and the time is linear in the two lengths.
 
-Only every `stride`-th run of the source is entered. Any long enough match covers one of them.
+Only every `stride`-th run of the source is inserted. Any long enough match covers one of them.
 """
 
 from typing import NamedTuple
@@ -16,13 +16,13 @@ from ncdcli.compressors.phrase.cutting_kernels import hash_of_span
 from ncdcli.core.arrays import PADDING, Array
 from ncdcli.core.jit import helper, i64, kernel, u64
 
-_CANDIDATES = 16  # at one place; text that repeats more often may get a shorter match
+_CANDIDATES = 16  # tried at each position; text that repeats more often may get a shorter match
 
 
 class _Table(NamedTuple):
     source: Array  # uint8, with PADDING
-    heads: Array  # int32, a power of two: the first entry with each hash, from 1, or 0
-    following: Array  # int32 (entries): the next with the same hash, likewise
+    heads: Array  # int32, length a power of two: each hash's first entry, from 1; 0 for none
+    following: Array  # int32 (entries): the next entry with the same hash, numbered the same way
     run: int
     stride: int
 
@@ -33,7 +33,7 @@ def _slot(table: _Table, symbols: Array, at: int) -> np.uint64:
 
 
 @kernel
-def _enter(table: _Table) -> None:
+def _fill_table(table: _Table) -> None:
     for entry in range(len(table.following) - 1, -1, -1):
         slot = _slot(table, table.source, entry * table.stride)
         table.following[entry] = table.heads[slot]
@@ -41,7 +41,7 @@ def _enter(table: _Table) -> None:
 
 
 @helper
-def _agreeing(source: Array, one: int, target: Array, other: int, step: int, limit: int) -> int:
+def _match_length(source: Array, one: int, target: Array, other: int, step: int, limit: int) -> int:
     count = 0
     while count < limit and source[u64(one + step * count)] == target[u64(other + step * count)]:
         count += 1
@@ -67,17 +67,15 @@ def _parse(table: _Table, target: Array, start: int, stop: int, shortest: int, o
                 break
             place = (entry - 1) * table.stride
             entry = i64(table.following[u64(entry - 1)])
-            after = _agreeing(source, place, target, at, i64(1), min(size - place, stop - at))
+            after = _match_length(source, place, target, at, i64(1), min(size - place, stop - at))
             if after >= table.run:
                 limit = min(place, at - start)
-                before = _agreeing(source, place - 1, target, at - 1, i64(-1), limit)
+                before = _match_length(source, place - 1, target, at - 1, i64(-1), limit)
                 if before + after > longest:
                     longest = before + after
-                    out[count, 0], out[count, 1], out[count, 2] = (
-                        place - before,
-                        at - before,
-                        longest,
-                    )
+                    out[count, 0] = place - before
+                    out[count, 1] = at - before
+                    out[count, 2] = longest
         at += 1
         if longest >= shortest:
             at = start = out[count, 1] + longest
@@ -86,7 +84,7 @@ def _parse(table: _Table, target: Array, start: int, stop: int, shortest: int, o
 
 
 class Match(NamedTuple):
-    source: int  # where it starts in each
+    source: int  # the start in the source; `target` is the start in the target
     target: int
     length: int
 
@@ -104,10 +102,10 @@ class MatchFinder:
         heads = np.zeros(2 << entries.bit_length(), np.int32)
         self._table = _Table(_padded(source), heads, np.empty(entries, np.int32), run, stride)
         self._shortest = shortest
-        _enter(self._table)
+        _fill_table(self._table)
 
     def matches(self, target: Array, apart_from: list[Match] | None = None) -> list[Match]:
-        """In the order of the target. They keep out of those that another finder gave."""
+        """Return matches in target order, outside the ranges that `apart_from` covers."""
         padded = _padded(target)
         out = np.empty((len(target) // self._shortest + 1, 3), np.int64)
         found: list[Match] = []

@@ -17,12 +17,12 @@ from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
 
 _TILE_NS = 40_000_000  # longer than usual, since each tile's cells must travel back and be saved
-_CELL_NS = 10  # for the formula
-_SPAN_NS = 20_000  # for the calls that one span makes
+_CELL_NS = 10  # estimated time to apply the formula to one cell
+_SPAN_NS = 20_000  # estimated call overhead of one span
 
 
 class _Span(NamedTuple):
-    """A query, and a range of the references that it meets."""
+    """A query, and a range of the references that it is compared with."""
 
     query: int
     start: int
@@ -31,15 +31,15 @@ class _Span(NamedTuple):
 
 @dataclass
 class _Cells:
-    """Computes the cells in which each query meets its partners."""
+    """Computes the matrix cells that pair each query with its partners."""
 
     references: References[Any]
     queries: Queries
     metric: str | None  # None for the shared sizes themselves
-    partners: Sequence[Array]  # for each query, some references
+    partners: Sequence[Array]  # for each query, the indices of the references to compare with
 
     def _tiles(self, items: Sequence[Item]) -> list[Sequence[_Span]]:
-        """Tiles of even cost: long rows are split, and short ones are joined."""
+        """Make tiles of about equal cost, by splitting long rows and joining short ones."""
         spans, costs = [], []
         for query, (item, partners) in enumerate(zip(items, self.partners, strict=True)):
             cell_ns = (
@@ -71,7 +71,7 @@ class _Cells:
     def compute(
         self, items: Sequence[Item], facts: Sequence[object], workers: Workers
     ) -> Iterator[tuple[int, Array, Array]]:
-        """Yields a query, some references, and its values for them."""
+        """Yield a query's index, the indices of some references, and those cells' values."""
         tiles = self._tiles(items)
         releases_gil = self.references.releases_gil
         results = workers.map_with_checkpoint(self, tiles, facts, releases_gil=releases_gil)
@@ -81,7 +81,7 @@ class _Cells:
 
 
 class _Tails(Sequence[Array]):
-    """For each item, the end of one of a few arrays. Unlike a list of slices, it pickles small."""
+    """Item i is `arrays[choices[i]][starts[i]:]`. It pickles smaller than a list of slices."""
 
     def __init__(self, arrays: Sequence[Array], choices: Array, starts: Array) -> None:
         self._arrays, self._choices, self._starts = arrays, choices, starts
@@ -124,18 +124,17 @@ def every_cell(
     *,
     shared_sizes: bool = False,
 ) -> SizedCells:
-    """The textbook distance in each cell, row item first, or else the shared size."""
+    """Compute each cell's raw distance, row item first, or its shared size if `shared_sizes`."""
     references = measure.prepare(columns or rows, workers)
     queries = references.encode(rows) if columns else references.as_queries(0, len(rows))
     metric = None if shared_sizes else measure.metric
     facts = measure.identity, list(rows), list(columns or ())
-    return SizedCells(
-        queries.sizes, references.sizes, cells_of(references, queries, rows, metric, facts, workers)
-    )
+    cells = cells_of(references, queries, rows, metric, facts, workers)
+    return SizedCells(queries.sizes, references.sizes, cells)
 
 
 def _later_partners(is_column: Array) -> Sequence[Array]:
-    """For each item in order, the later ones that it meets: all, or those of the other side."""
+    """List the later items to pair each with: all, or columns for a row and rows for a column."""
     positions = np.arange(len(is_column))
     sides = is_column.astype(int)
     if not is_column.any():
@@ -148,7 +147,7 @@ def _later_partners(is_column: Array) -> Sequence[Array]:
 def _each_pair_once(
     measure: Measure, items: list[Item], item_ranks: Array, row_count: int, workers: Workers
 ) -> Array:
-    """Each pair, joined in the order of its ranks.
+    """Compute the matrix, compressing each pair once with its lower-ranked item first.
 
     The first `row_count` items are the rows, and the rest are the columns. If there are no others,
     the rows are the columns too.
@@ -186,7 +185,7 @@ def distance_matrix(
     *,
     raw: bool = False,
 ) -> Array:
-    """Unless `raw`: symmetric, up to 1, and exactly the metric's floor for identical bytes."""
+    """Unless `raw`, distances are symmetric, at most 1, and the metric's floor for copies."""
     check_matrix(len(rows), len(columns or rows))
     measure.check_window(*longest_pair(rows, columns))
     measure.check_sees_copies(columns or rows)
@@ -196,7 +195,7 @@ def distance_matrix(
     if measure.compressor.compresses_pairs:
         item_ranks = np.array(ranks(items))
         out = _each_pair_once(measure, items, item_ranks, len(rows), workers)
-    else:  # an index is symmetric already, and gives a whole row for the price of a part
+    else:  # an index is already symmetric, and a whole row costs no more than part of one
         item_ranks = np.array(first_copies(items))
         out = every_cell(measure, rows, columns, workers).cells
     floor = floor_of(measure.metric)

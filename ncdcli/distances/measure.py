@@ -20,12 +20,12 @@ from ncdcli.parallel.workers import Workers
 if TYPE_CHECKING:  # it loads numpy
     from ncdcli.core.stored import Fields, Stored
 
-BLIND = 0.7  # an item's distance from itself; bz2 and ppmd reach 0.6 even when they see the copy
-_MIN_PROBE_BYTES = 500  # bytes; in less, a compressor's own overhead decides the distance
+BLIND = 0.7  # a self-distance above this is a missed copy; bz2 and ppmd reach 0.6 seeing one
+_MIN_PROBE_BYTES = 500  # on less, a compressor's own overhead decides the distance
 _MAX_PROBE_BYTES = 4 << 20  # more would take seconds
 
 
-# What `auto` compares pairs with. They see any copy, so they need no probe.
+# The compressors and levels that `auto` uses for pairs. They detect any copy, so need no probe.
 _GENERAL = (("deflate", 9), ("zstd", 3))
 
 
@@ -34,7 +34,7 @@ def combiner_of(spec: str | None, whole_files: bool) -> Combiner:
 
 
 def longest_pair(rows: Sequence[Item], columns: Sequence[Item] | None) -> list[int]:
-    """The two lengths, of a row and a column or else of two rows."""
+    """Return the lengths in the longest pair: a row and a column, or two rows if no columns."""
     return [longest(rows), longest(columns)] if columns else nlargest(2, [*map(len, rows), 0])
 
 
@@ -54,22 +54,22 @@ class Measure(NamedTuple):
 
     @property
     def is_general(self) -> bool:
-        """Such a measure puts repetitive items no further apart than `edits.py` does."""
+        """Whether `auto` uses this compressor. If so, the bound in `edits.py` applies."""
         return (self.compressor.name, self.compressor.level) in _GENERAL
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """What tells this measure from any other, for a checkpoint."""
+        """The values that distinguish this measure from any other in a checkpoint."""
         compressor = self.compressor
         return compressor.name, compressor.level, compressor.kind, self.combiner, self.metric
 
     def store(self) -> Fields:
         compressor = self.compressor
-        has_levels = bool(compressors.parse(compressor.name).entry.levels)
+        spec = compressor.name
+        if compressors.parse(spec).entry.levels:
+            spec = f"{spec}:{compressor.level}"
         return {
-            "compressor": f"{compressor.name}:{compressor.level}"
-            if has_levels
-            else compressor.name,
+            "compressor": spec,
             "combiner": self.combiner.spec,
             "metric": self.metric,
         }
@@ -92,7 +92,7 @@ class Measure(NamedTuple):
     def check_window(self, x_bytes: int, y_bytes: int) -> None:
         """Warn if the compressor cannot see a pair of these lengths whole."""
         if self._exceeds_window(x_bytes, y_bytes):
-            # The text holds no length of the input, so that it is shown only once.
+            # The message omits the input's length, so that Python shows the warning only once.
             warn(
                 f"{self.compressor.name} sees only {human(self.compressor.window or 0)} at a "
                 "time, so longer pairs look further apart than they are; "
@@ -100,7 +100,7 @@ class Measure(NamedTuple):
             )
 
     def check_sees_copies(self, items: Sequence[Item]) -> None:
-        """Warn if the longest item is far from itself, as DNA is under a hasty search."""
+        """Warn if the longest item is far from itself, as DNA is at fast compression levels."""
         if self.is_general or not self.compressor.compresses_pairs:
             return
         item = max(items, key=len)

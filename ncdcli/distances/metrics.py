@@ -25,7 +25,7 @@ def formula(metric: int, smaller: Any, larger: Any, shared: Any) -> Any:
 
 
 def min_shared(metric: int, size: float, distance: float) -> float:
-    """What an item must share with another, of whatever size, to be within a distance of it."""
+    """Return the least shared size that can put an item within `distance` of any other."""
     if distance >= 1 or metric > _COSINE:  # under containment, the other may be tiny
         return 0.0
     if metric == _CDM:
@@ -39,13 +39,13 @@ def floor_of(metric: str) -> float:
 
 
 def on_scale_of(metric: str, distance: float) -> float:
-    """A distance from 0 to 1, as one from the metric's floor to 1."""
+    """Rescale a distance in [0, 1] to the range from the metric's floor to 1."""
     floor = floor_of(metric)
     return floor + (1 - floor) * distance
 
 
 def printed_limit(within: float) -> float:
-    """`within` takes a distance as it is printed."""
+    """Widen a threshold to include every distance that rounds to it when printed."""
     return within + 0.5 * 10.0**-_PRINTED_DECIMALS
 
 

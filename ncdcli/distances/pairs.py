@@ -19,8 +19,8 @@ from ncdcli.distances.measure import BLIND, Measure
 from ncdcli.distances.metrics import NUMBER_OF, floor_of, formula, warn_of_too_distant
 from ncdcli.parallel.workers import Workers
 
-TextPair = Sequence[bytes]  # two texts, or none
-SettingsOfPair = Callable[[Kind, int, int], Settings]  # from its kind and its two lengths
+TextPair = Sequence[bytes]  # two texts, or empty
+SettingsOfPair = Callable[[Kind, int, int], Settings]  # takes a pair's kind and its two lengths
 
 _MAY_BE_DNA = re.compile(rb"(?i)[ACGTUNRYKMSWBDHV]{20}")
 
@@ -31,7 +31,7 @@ class Comparison(NamedTuple):
     cy: float
     cxy: float
     compressor: str
-    id: str = ""  # of y
+    id: str = ""  # the id of y
 
 
 def _comparison(
@@ -83,7 +83,7 @@ class PairComparer:
         self._depends_on_kind = compressors.depends_on_kind(usual.compressor)
 
     def check(self, pairs: Sequence[TextPair]) -> None:
-        """Warn, here and not in a worker, if the compressor cannot see some pair."""
+        """Warn if the compressor cannot handle the longest pair. Call this outside workers."""
         if any(pairs):
             x, y = max(pairs, key=lambda pair: sum(map(len, pair)) + len(pair))
             measure = self._measure(x, y)
@@ -91,7 +91,7 @@ class PairComparer:
             measure.check_sees_copies([x, y])
 
     def _is_usual(self, x: bytes, y: bytes) -> bool:
-        """Choosing a measure costs more than compressing a short pair, so most pairs skip it."""
+        """Whether the default measure applies. Choosing costs more than compressing a pair."""
         is_plain = len(x) + len(y) < compressors.DEFLATE_WINDOW and not _MAY_BE_DNA.match(x)
         return is_plain and not self._depends_on_kind
 
@@ -116,8 +116,9 @@ class PairComparer:
         return not self._usual.combiner.block and self._usual.compressor.has_bulk_sizes()
 
     def in_bulk(self, pairs: Sequence[TextPair]) -> list[Comparison | None]:
-        """The same answers, with the usual pairs sized by one call of a kernel."""
-        measure, raw, join = self._usual, self._raw, self._usual.combiner.separator.join
+        """Like `one_by_one`, but one kernel call sizes all pairs with the default measure."""
+        measure, raw = self._usual, self._raw
+        join = measure.combiner.separator.join
         are_usual = [bool(pair) and self._is_usual(*pair) for pair in pairs]
         texts: list[bytes] = []
         for x, y in compress(pairs, are_usual):

@@ -1,4 +1,4 @@
-"""The passages that one item has from another, and where they lie in both."""
+"""Finds the passages that two items share, and their positions in both."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _DEFAULT_SHORTEST = 40
 
 
 class Passage(NamedTuple):
-    bytes: int  # in B
+    bytes: int  # its length in B
     start_a: int  # offsets from 0 in each file, and the ends are exclusive
     end_a: int
     start_b: int
@@ -35,9 +35,9 @@ class Passage(NamedTuple):
 
 class SharedPassages(NamedTuple):
     passages: list[Passage]  # longest first
-    files_a: dict[str, bytes]  # the contents in which their offsets lie
+    files_a: dict[str, bytes]  # the contents that the offsets refer to, by file name
     files_b: dict[str, bytes]
-    share_of_b: float  # of its bytes
+    share_of_b: float  # the fraction of B's bytes that lie in a passage
 
 
 @dataclass
@@ -50,7 +50,7 @@ class _Side:
         return np.flatnonzero(np.frombuffer(self.document.data, np.uint8) == ord("\n"))
 
     def lines(self, start: int, end: int) -> tuple[int, int] | None:
-        """That hold more of a passage than its white space."""
+        """Return a passage's first and last line, ignoring white space at its ends."""
         if not self.has_lines:
             return None
         text = self.document.data[start:end]
@@ -59,7 +59,7 @@ class _Side:
         return first, last
 
     def margins(self, first: int, stop: int) -> tuple[int, int, bytes, bytes]:
-        """Where some symbols start and end, and what lies between them and their neighbours."""
+        """Return the byte range of some symbols, and the skipped bytes before and after it."""
         document = self.document
         start, end = document.start_of(first), document.end_of(stop - 1)
         before = document.data[document.end_of(first - 1) : start]
@@ -67,17 +67,13 @@ class _Side:
 
 
 def _passage(a: _Side, b: _Side, match: Match, min_start_b: int) -> Passage:
-    """It takes in any white space and comments beside it that are the same in both."""
+    """Make a passage of a match, plus any adjacent white space and comments equal in both."""
     start_a, end_a, before_a, after_a = a.margins(match.source, match.source + match.length)
     start_b, end_b, before_b, after_b = b.margins(match.target, match.target + match.length)
     before = min(len(commonprefix([before_a[::-1], before_b[::-1]])), start_b - min_start_b)
     after = len(commonprefix([after_a, after_b]))
-    start_a, end_a, start_b, end_b = (
-        start_a - before,
-        end_a + after,
-        start_b - before,
-        end_b + after,
-    )
+    start_a, end_a = start_a - before, end_a + after
+    start_b, end_b = start_b - before, end_b + after
     return Passage(
         bytes=end_b - start_b,
         start_a=start_a,

@@ -1,6 +1,6 @@
-"""What two items must agree in to share a passage, and where that lies in their bytes.
+"""Turns items into the symbols in which passages are matched, and maps those back to bytes.
 
-That is every byte of binary data, text without its case and white space, and the tokens of code.
+The symbols are the bytes of binary data, the tokens of code, or lower-cased text without spaces.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from ncdcli.core.kinds import Kind
 from ncdcli.core.source_files import code_parts
 
 _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
-_BETWEEN_FILES = np.array([0xFF], np.uint8)  # which neither text nor tokens have
+_BETWEEN_FILES = np.array([0xFF], np.uint8)  # this symbol never occurs in text or tokens
 
 
 class Document(NamedTuple):
@@ -26,8 +26,8 @@ class Document(NamedTuple):
     suffix: str | None
     data: bytes
     symbols: Array  # uint8
-    starts: Array | None = None  # of each in the data, unless they are its bytes
-    ends: Array | None = None  # likewise, unless each is one byte
+    starts: Array | None = None  # each symbol's offset in `data`; None if symbols are the bytes
+    ends: Array | None = None  # each symbol's end offset; None if every symbol is one byte
 
     @classmethod
     def of(cls, name: str, suffix: str | None, data: bytes, kind: Kind) -> "Document":
@@ -42,13 +42,13 @@ class Document(NamedTuple):
         return cls(name, suffix, data, _LOWER[values[is_kept]], starts)
 
     def start_of(self, symbol: int) -> int:
-        """Past the last symbol, the end of the data."""
+        """Return a symbol's start offset, or the data's length if past the last symbol."""
         if symbol >= len(self.symbols):
             return len(self.data)
         return symbol if self.starts is None else int(self.starts[symbol])
 
     def end_of(self, symbol: int) -> int:
-        """Before the first symbol, 0."""
+        """Return a symbol's end offset, or 0 if before the first symbol."""
         if symbol < 0:
             return 0
         return self.start_of(symbol) + 1 if self.ends is None else int(self.ends[symbol])
@@ -61,6 +61,6 @@ def documents_of(name: str, item: Item, kind: Kind) -> list[Document]:
 
 
 def joined(documents: Sequence[Document]) -> Array:
-    """Their symbols, with one more after each document's."""
+    """Concatenate the documents' symbols, with a separator after each document."""
     pieces = [piece for document in documents for piece in (document.symbols, _BETWEEN_FILES)]
     return np.concatenate(pieces or [_BETWEEN_FILES])
