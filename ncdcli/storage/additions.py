@@ -1,7 +1,7 @@
-"""Adds to an index, so that no item is lost and none is doubled.
+"""Adds items to an index without losing or duplicating any.
 
-Each item has a *place*: a hash of the path of its file, from the index's folder. A whole file takes
-the place of its earlier version. A record is added unless its file has given the same one before.
+Each item has a *place*: a hash of its file's path, relative to the index's folder. A whole file
+replaces its earlier version. A record is added unless the index has it from the same file already.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ from ncdcli.core.items import content
 from ncdcli.core.records import Records
 from ncdcli.search.collection import Collection
 
-UNKNOWN_PLACE = 0  # of a program's values, and of the items of format 1
+UNKNOWN_PLACE = 0  # for items from a pipe or from Python, and those in a format 1 index
 
 
 def places_of(records: Records, index_path: str, *, are_from_files: bool) -> Array:
@@ -39,7 +39,7 @@ def places_of(records: Records, index_path: str, *, are_from_files: bool) -> Arr
 
 
 def _content(collection: Collection, row: int) -> object:
-    """All that the index keeps of an item. A file's name is a part of that."""
+    """Return a key for finding duplicates: what the index keeps, including a file's name."""
     records = collection.records
     if not collection.sketches:
         return content(records.items[row]), json.dumps(records.originals[row], default=str)
@@ -48,7 +48,7 @@ def _content(collection: Collection, row: int) -> object:
 
 
 def _rows_to_keep(old: Collection, new: Collection) -> tuple[list[int], list[int]]:
-    """Of the old items, and of the new."""
+    """Return the rows to keep from the old collection and from the new one."""
     old_places, new_places = old.places.tolist(), new.places.tolist()
     old_rows, are_files = list(range(len(old))), new.records.whole_files
     if are_files:
@@ -62,16 +62,16 @@ def _rows_to_keep(old: Collection, new: Collection) -> tuple[list[int], list[int
     new_rows = []
     for row, place in enumerate(new_places):
         own = _content(new, row) if held else None
-        twin = next((key for key in ((place, own), (UNKNOWN_PLACE, own)) if held[key]), None)
-        if twin:
-            held[twin] -= 1
+        duplicate = next((key for key in ((place, own), (UNKNOWN_PLACE, own)) if held[key]), None)
+        if duplicate:
+            held[duplicate] -= 1
         else:
             new_rows.append(row)
     return old_rows, new_rows
 
 
-def _named_apart(records: Records, taken: set[str]) -> Records:
-    """A file gets its full path if another has its name, and records get their file's name."""
+def _with_unique_ids(records: Records, taken: set[str]) -> Records:
+    """If ids clash, give the clashing files full paths, or prefix records with their source."""
     if taken.isdisjoint(records.ids):
         return records
     if records.whole_files:
@@ -80,13 +80,13 @@ def _named_apart(records: Records, taken: set[str]) -> Records:
 
 
 def _both(old: list[str], new: list[str], old_count: int, new_count: int) -> list[str]:
-    """A column that either may lack."""
+    """Concatenate two optional columns, filling in a missing one with empty strings."""
     values = (old or [""] * old_count) + (new or [""] * new_count)
     return values if any(values) else []
 
 
 def joined(old: Collection, new: Collection) -> Collection:
-    """Both must hold texts, or else sketches by one scheme."""
+    """Merge two collections. Both must hold texts, or both sketches with the same scheme."""
     if old.records.whole_files != new.records.whole_files:
         holds = (
             "whole files; add -i files"
@@ -96,7 +96,7 @@ def joined(old: Collection, new: Collection) -> Collection:
         raise DataError(f"{old.records.source}: holds {holds}, or make another index")
     old_rows, new_rows = (np.array(rows, np.int64) for rows in _rows_to_keep(old, new))
     kept = old.records.pick(old_rows.tolist())
-    added = _named_apart(new.records.pick(new_rows.tolist()), set(kept.ids))
+    added = _with_unique_ids(new.records.pick(new_rows.tolist()), set(kept.ids))
     records = replace(
         kept,
         ids=kept.ids + added.ids,

@@ -1,4 +1,4 @@
-"""The bytes of a file: a checked header, a description in JSON, and the arrays that it refers to.
+"""The file layout: a header with a checksum, a JSON description, and the arrays it refers to.
 
 Nothing in a file is ever run as code.
 """
@@ -25,14 +25,14 @@ _ALIGNMENT = 64  # a cache line, and a multiple of every type's size
 _PIECE_BYTES = 1 << 22  # packed at a time, so that no large array is copied
 _STRIP = 2048  # values unpacked at a time, which stay in the cache
 _TYPES = ("|b1", "|u1", "<u2", "<u4", "<u8", "<i4", "<i8", "<f4", "<f8")
-QUICK, THOROUGH = 1, 19  # levels of zstd, for what users save and for what we ship
+QUICK, THOROUGH = 1, 19  # zstd levels: for files that users save, and for those that we ship
 
 
 class FileKind(NamedTuple):
     name: str
     magic: bytes
     version: int  # of the format that is written
-    command: str  # that makes one
+    command: str  # the command that makes such a file
 
 
 MODEL = FileKind("model", MODEL_MAGIC, 3, "ncd train")
@@ -41,7 +41,7 @@ INDEX = FileKind("index", INDEX_MAGIC, 2, "ncd index")
 
 class Contents(NamedTuple):
     version: int
-    description: Fields  # with each array in its place
+    description: Fields  # with array references replaced by the arrays
 
 
 def _padding(offset: int) -> bytes:
@@ -49,7 +49,7 @@ def _padding(offset: int) -> bytes:
 
 
 def _packed(array: Array, level: int) -> list[bytes]:
-    """Each value's first byte, then each one's second, and so on: like bytes compress together."""
+    """Compress by byte plane (all first bytes, then all second bytes...), which packs better."""
     import zstandard
 
     stream = zstandard.ZstdCompressor(level).compressobj(size=array.nbytes)
@@ -62,7 +62,7 @@ def _packed(array: Array, level: int) -> list[bytes]:
 
 @kernel
 def _interleave(planes: Array, out: Array) -> None:
-    """planes: uint8 (bytes of a value, values); out: unsigned values of that width, as zeros."""
+    """Merge uint8 planes (width, count) into `out`: zeroed unsigned integers of that width."""
     width, count = planes.shape
     for start in range(0, count, _STRIP):
         strip = out[start : start + _STRIP]
@@ -100,7 +100,7 @@ def write(stream: BinaryIO, kind: FileKind, description: Fields, level: int = QU
         pieces.extend([*data, _padding(length)])
         return {"type": "array", "index": len(table) - 1}
 
-    # The table comes last, so it is full by the time that it is written.
+    # `set_aside` fills the table during encoding, so the table must be the last key.
     whole = {"written_by": f"ncd {__version__}"} | description | {"packed": True, "arrays": table}
     text = json.dumps(whole, separators=(",", ":"), default=set_aside).encode()
     body = [text, _padding(_HEADER.size + len(text)), *pieces]
@@ -119,7 +119,7 @@ def damaged(kind: FileKind, path: str, field: InvalidField) -> DataError:
 
 
 def _checked_bytes(kind: FileKind, path: str) -> memoryview:
-    """They are a copy, never a map of the file, which someone may overwrite while we use it."""
+    """Read and verify a file. It is copied, not mapped, as it may be overwritten while in use."""
     name = streams.name_of(path)
     chunks = streams.chunks(path)
     head = next(chunks, b"")

@@ -34,7 +34,7 @@ _LEVELS = {"gzip": 9, "deflate": 9, "zstd": 3, "lz4": 0, "bz2": 9, "lzma": 6, "p
 
 
 def _plain(value: Any) -> Any:
-    """A value without format 1's wrappers. An object keeps its class's name under `type`."""
+    """Strip format 1's wrappers from a value. An object keeps its class name under `type`."""
     if not isinstance(value, dict):
         return value
     if value["type"] == "list":
@@ -67,7 +67,7 @@ def _index(old: Fields) -> Fields:
 
 
 def _phrase_knn(old: Fields) -> Fields:
-    """Its costs, rarities and savings all follow from these constants."""
+    """Convert a phrase kNN model. Its costs, rarities and savings follow from these constants."""
     scarcity = len(old["priors"]) / len(old["labels"])
     return {
         "distance": "phrase",
@@ -95,7 +95,7 @@ def _phrase_knn(old: Fields) -> Fields:
 
 
 def _scheme_of(items: list[bytes]) -> Fields:
-    """The phrases that the release chose, as it loaded a model, for shortlists and explanations."""
+    """Return the scheme that 0.1.0 chose at load time for shortlists and explanations."""
     nbytes = total_bytes(items)
     mean = nbytes / len(items)
     cap = min(max(2**25 // len(items), 2**11), 2**16)
@@ -121,7 +121,7 @@ def _codec_knn(old: Fields) -> Fields:
     return {
         "distance": "codec",
         "items": old["items"],
-        "kind": "text",  # on which no compressor of the release depends, given its level
+        "kind": "text",  # given a level, no compressor in 0.1.0 depends on the kind
         "measure": {
             "compressor": f"{name}:{_LEVELS[name]}" if name in _LEVELS else name,
             "combiner": _combiner(settings["combiner"], old["whole_files"]),

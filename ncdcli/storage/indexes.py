@@ -23,13 +23,13 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
 from ncdcli.storage import additions, container, migrations
 
-_MAX_KEPT_BYTES = 4096  # bytes, on average, of records that are kept whole
+_MAX_KEPT_BYTES = 4096  # records are kept whole up to this mean length
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
-_HASH_BITS = 40  # with the zeros of sampling among them; about one false match in a search
+_HASH_BITS = 40  # includes the bits that sampling zeroes; about one false match per search
 
 
 def keeps_texts(records: Records, compressor: str) -> bool:
-    """`template` learns from all of the lines together, so it always needs them."""
+    """Whether to store the texts. `template` learns from all lines, so it always needs them."""
     are_short = total_bytes(records.items) <= _MAX_KEPT_BYTES * len(records.items)
     return compressor == "template" or (are_short and not records.whole_files)
 
@@ -39,7 +39,7 @@ def _without_texts(records: Records) -> Records:
 
 
 def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers) -> Collection:
-    """`name` is that of a compressor which has an index."""
+    """Build an index. `name` must name a compressor that supports indexing."""
     if keeps_texts(records, name):
         return Collection(records, compressor=name)
     compressor = create_indexed(name, records.kind)
@@ -63,7 +63,7 @@ def extended(index: Collection, records: Records, places: Array, workers: Worker
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
-    """Sorted hashes differ by less than they are, and so pack smaller."""
+    """Store each row's hashes sorted and delta-encoded, which compresses better."""
     offsets, hashes = sketches.phrases
     ordered = hashes.copy()
     for row in range(len(sketches.levels)):
@@ -99,7 +99,7 @@ def _restore_list(stored: Stored, name: str) -> list[Any]:
 
 
 def _restore_column(stored: Stored, name: str, count: int) -> list[str]:
-    """A string for each item, or none."""
+    """Read a list that has one string per item, or is empty."""
     values = _restore_list(stored, name)
     stored.require(name, len(values) in (0, count) and set(map(type, values)) <= {str})
     return values
@@ -119,7 +119,7 @@ def save(index: Collection, stream: BinaryIO) -> None:
     if index.scheme and index.sketches:
         fields |= {"scheme": index.scheme.store(), "sketches": _store_sketches(index.sketches)}
     else:
-        # A plain line is its own original.
+        # An original that equals its item, as a plain line does, is stored as None.
         pairs = zip(records.originals, records.items, strict=True)
         originals = [
             None if isinstance(x, str) and x.encode(errors="replace") == item else x

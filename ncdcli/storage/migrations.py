@@ -12,9 +12,9 @@ from ncdcli.core.stored import Fields, Stored
 from ncdcli.readers.streams import utf8
 from ncdcli.readers.tables.objects import text_of
 
-_SAMPLED_RECORDS = 1000  # in which even a column that is mostly empty has some value
+_SAMPLED_RECORDS = 1000  # enough that even a mostly empty column has some value
 
-# Those releases knew a text, and a label, by these names too.
+# Those formats also recognise the text and label columns by these names.
 _EARLIER = Schema(
     text_names=(
         *("title", "headline", "subject", "summary", "description", "sentence", "review"),
@@ -25,7 +25,7 @@ _EARLIER = Schema(
 
 
 def model_with_schema(description: Fields) -> Fields:
-    """It knew only the columns of a table of attributes."""
+    """Add a schema to a format 2 model, which stores columns only for a table of attributes."""
     stored = Stored(description).part("classifier")
     old, schema = description["classifier"], _EARLIER.store()
     if stored.has("table"):
@@ -46,14 +46,14 @@ def _text(row: dict[Any, Any], keys: Iterable[Any]) -> bytes:
 
 
 def _keys_of_text(rows: list[tuple[dict[Any, Any], bytes]], keys: list[Any]) -> list[Any]:
-    """Of the cells that make up each row's text, in order; or none if no cells do."""
+    """Return the keys of the cells that join to give every row's text, or [] if none do."""
     found: list[Any] = []
 
     def begins_every_text(keys: list[Any]) -> bool:
         starts = ((_text(row, keys), text) for row, text in rows)
         return all(not start or (text + b" ").startswith(start + b" ") for start, text in starts)
 
-    # The longest first, since a description may begin with the name.
+    # Try the longest cells first, since a description cell may begin with the name cell.
     unused = sorted(keys, key=lambda key: -sum(len(_text(row, [key])) for row, _ in rows))
     while any(_text(row, found) != text for row, text in rows):
         key = next((key for key in unused if begins_every_text([*found, key])), None)
@@ -65,7 +65,7 @@ def _keys_of_text(rows: list[tuple[dict[Any, Any], bytes]], keys: list[Any]) -> 
 
 
 def add_schema(records: Records) -> None:
-    """An index kept each whole row beside its text, and so shows which columns that was made of."""
+    """Infer a format 1 index's schema by comparing its stored rows with their texts."""
     pairs = zip(records.originals[:_SAMPLED_RECORDS], records.items, strict=False)
     rows = [
         (row if isinstance(row, dict) else dict(enumerate(row)), b" ".join(content(item).split()))

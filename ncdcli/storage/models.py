@@ -1,4 +1,4 @@
-"""Saves and loads classifiers. Each method says for itself what it stores."""
+"""Saves and loads classifiers. Each method defines the fields that it stores."""
 
 from pathlib import Path
 from typing import BinaryIO
