@@ -1,8 +1,8 @@
-"""Spectral clustering of the nearest-neighbour graph, for collections on which linkage collapses.
+"""Spectral clustering of the nearest-neighbour graph, for collections on which linkage fails.
 
-Among many short texts nearly all distances are close to 1, so their averages say nothing; who is
-whose neighbour still does. So each item is joined to its nearest few, the leading eigenvectors
-of that graph place the items in a space, and k-means groups them there (Ng, Jordan and Weiss).
+Among many short texts nearly all distances are close to 1, so their averages say nothing, but the
+nearest neighbours still do. Each item is joined to its nearest few, the graph's leading
+eigenvectors embed the items, and k-means clusters that embedding (Ng, Jordan and Weiss).
 """
 
 import math
@@ -22,13 +22,13 @@ from ncdcli.search.edges import Edges
 
 # Tuned: see `scripts/tune.py`.
 CANDIDATES = 60  # neighbours found for each item
-KEPT = 15  # of those, the ones in the graph,
-_ITEMS_PER_EDGE = 5  # but at most one item in so many, or a small graph would link all of them
+KEPT = 15  # how many of those become edges of the graph
+_ITEMS_PER_EDGE = 5  # degree is at most items / this, or a small graph would be complete
 WALK_STEPS = 4  # of the random walk that decides whether two items lie in the same region
 
-_CLUSTER_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64)  # to try
+_CLUSTER_COUNTS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64)  # tried when not given
 _K_MEANS_ROUNDS = 20  # it starts from good points, and settles in about ten
-_K_MEANS_POINTS = 20_000  # that place the centres; hundreds for each are plenty
+_K_MEANS_POINTS = 20_000  # sampled to fit the centres; hundreds per centre are plenty
 
 
 class Linked(NamedTuple):
@@ -37,7 +37,7 @@ class Linked(NamedTuple):
 
 
 def linked(parts: Iterable[Edges], count: int) -> Linked:
-    """The groups that edges link. Holds one part at a time."""
+    """Find the connected components, holding only one batch of edges in memory at a time."""
     groups = np.arange(count)
     strengths = np.zeros(count)
     for edges in parts:
@@ -53,12 +53,12 @@ def _unit_rows(vectors: Array) -> Array:
 
 
 def _k_means(vectors: Array) -> Array:
-    """As many groups as there are vectors, started from the most independent points."""
+    """Run k-means with one cluster per eigenvector, seeded with points chosen by pivoted QR."""
     points = _unit_rows(vectors)
     sample = np.random.default_rng(0).permutation(len(points))[:_K_MEANS_POINTS]
     _, pivots = linalg.qr(vectors[sample].T, mode="r", pivoting=True)
     starts = points[sample[pivots[: vectors.shape[1]]]]
-    with warnings.catch_warnings(action="ignore"):  # of an empty group, which the caller reports
+    with warnings.catch_warnings(action="ignore"):  # the caller reports empty clusters itself
         centres, _ = kmeans2(points[sample], starts, _K_MEANS_ROUNDS, minit="matrix")
     return vq(points, centres)[0].astype(np.int64)
 
@@ -75,7 +75,7 @@ class NeighbourGraph:
         self.components = components_of(self._graph)
 
     def _strongest(self, weights: Array) -> csr_array:
-        """The graph of each item's strongest edges, in which every item has an equal say."""
+        """Keep each item's strongest edges, scale them to sum to 1, and symmetrise."""
         degree = min(KEPT, math.ceil(self._count / _ITEMS_PER_EDGE))
         best = np.argsort(-weights, axis=1, kind="stable")[:, :degree]
         kept = np.take_along_axis(weights, best, axis=1)
@@ -89,7 +89,7 @@ class NeighbourGraph:
         return spectrum_of(graph, dimensions, self._seed, self._workers)
 
     def _sharpened(self, clusters: int) -> csr_array:
-        """The graph again, from edges weighted by whether their ends lie in the same region."""
+        """Rebuild the graph, weighting each edge by whether its ends lie in the same region."""
         values, vectors = self._spectrum(self._graph, 2 * clusters + 10)  # finer than the clusters
         regions = vectors * values.clip(0) ** WALK_STEPS
         regions = _unit_rows(regions - regions.mean(axis=0))
@@ -97,13 +97,13 @@ class NeighbourGraph:
         return self._strongest(self._similarity * np.transpose(agreement).clip(0))
 
     def partition(self, clusters: int | None) -> Array:
-        """That many groups or, for `None`, the number that gives the highest modularity."""
+        """Split into `clusters` groups or, for `None`, the count with the highest modularity."""
         if clusters:
             return _k_means(self._spectrum(self._sharpened(clusters), clusters).vectors)
         vectors = self._spectrum(self._graph, _CLUSTER_COUNTS[-1]).vectors
         best = max((_k_means(vectors[:, :k]) for k in _CLUSTER_COUNTS), key=self._modularity)
         groups = self.partition(len(set(best)))
-        # Items that share nothing with the rest belong to none of its groups.
+        # Never put items from different connected components in the same group.
         return groups * self._count + self.components
 
     def _modularity(self, groups: Array) -> float:

@@ -14,17 +14,17 @@ from ncdcli.search.edges import Edges
 _FEW_ITEMS = 15  # on real texts, linkage and a graph do equally well on about this many
 _PROBED_ITEMS = 300  # enough to show whether there are clear groups
 _CLEAR_SILHOUETTE = 0.15  # topics of text score about 0.02, and log templates 0.4
-MAX_LINKED = 8000  # by `sampled` in one matrix, which then takes 0.5 GB
-_SAMPLE_ITEMS = 3000  # of more than that; linking them takes about a second
-_BATCH_ITEMS = 1000  # in one matrix of many small pieces, most of whose cells are wasted
+MAX_LINKED = 8000  # items that `sampled` links in one matrix, which then takes 0.5 GB
+_SAMPLE_ITEMS = 3000  # the sample size above MAX_LINKED; linking it takes about a second
+_BATCH_ITEMS = 1000  # items per matrix shared by small components; most of its cells are wasted
 
 _MIN_IN_GRAPH = 4
-_CONNECTED_SHARE = 0.8  # of the items; a graph with no component so large has its clusters already
+_CONNECTED_SHARE = 0.8  # if no component has over this share of the items, components are clusters
 
 
 @dataclass(frozen=True)
 class Target:
-    """What is asked for: a number of clusters, a greatest distance to join, or neither."""
+    """The request: a number of clusters, a maximum distance at which to join, or neither."""
 
     clusters: int | None = None
     threshold: float | None = None
@@ -36,11 +36,11 @@ class Clustering:
     clusters: Array  # for each item; numbered from 1, largest first
     centrality: Array  # higher for an item that is nearer to the rest of its cluster
     linkage: str
-    tree: Tree | None = None  # if they are a cut of one
+    tree: Tree | None = None  # the tree that was cut to get the clusters, if any
 
     @classmethod
     def of_groups(cls, groups: Array, linkage: str) -> "Clustering":
-        """The first item of each is its most central."""
+        """Build from group numbers alone. Each group's first item counts as most central."""
         return cls(_numbered(groups), np.zeros(len(groups)), linkage)
 
     def members(self) -> list[Array]:
@@ -50,8 +50,8 @@ class Clustering:
 
 
 def _numbered(groups: Array) -> Array:
-    """Groups that are numbers from 0, as clusters from 1, largest first."""
-    if groups.max() > 4 * len(groups):  # too sparse to count by
+    """Renumber non-negative group ids as clusters from 1, largest first."""
+    if groups.max() > 4 * len(groups):  # the ids are too sparse for bincount
         _, groups = np.unique(groups, return_inverse=True)
     sizes = np.bincount(groups)
     firsts = np.full(len(sizes), len(groups))
@@ -88,17 +88,16 @@ def _by_graph(space: Space, target: Target) -> Clustering:
             groups = neighbours.partition(target.clusters)
         elif target.clusters:  # the graph has fallen apart into too many pieces
             _, firsts = np.unique(groups, return_index=True)
-            groups = trees.linkage(space.matrix(rows[firsts]), "average").cut(target.clusters)[
-                groups
-            ]
+            tree = trees.linkage(space.matrix(rows[firsts]), "average")
+            groups = tree.cut(target.clusters)[groups]
         centrality = neighbours.centrality(groups)
     return Clustering(_numbered(groups[node_of_item]), centrality[node_of_item], "graph")
 
 
 def _by_sample(space: Space, target: Target, waiting: Array) -> Clustering:
-    """Average linkage on a sample, whose groups the other items join through their nearest.
+    """Cluster a sample by average linkage. Other items join their nearest sampled item's cluster.
 
-    Items that are near none of them, such as the rare lines of a log, go round again.
+    Items that are near no sampled item, such as the rare lines of a log, go into the next round.
     """
     groups = np.zeros(space.count, int)
     centrality = np.zeros(space.count)
@@ -121,7 +120,7 @@ def _by_sample(space: Space, target: Target, waiting: Array) -> Clustering:
 
 
 def _by_threshold(space: Space, target: Target, max_linked: float) -> Clustering:
-    """What average linkage of all the items gives, without their matrix.
+    """Compute average linkage up to a threshold without building the full matrix.
 
     Two clusters join only if some pair across them is within the threshold. So it first finds the
     connected components of such pairs, and then links each one separately.
@@ -136,7 +135,7 @@ def _by_threshold(space: Space, target: Target, max_linked: float) -> Clustering
     waiting = waiting[np.argsort(groups[waiting], kind="stable")]
     _, sizes = np.unique(groups[waiting], return_counts=True)
     starts = offsets_of(sizes)
-    # Small pieces share a matrix, and a large one has its own.
+    # Small components share a matrix, and a large one has its own.
     is_large = np.r_[False, sizes > _BATCH_ITEMS, False]
     is_cut = is_large[:-1] | is_large[1:] | (np.diff(starts // _BATCH_ITEMS, prepend=0) > 0)
     for batch in filter(len, np.split(waiting, starts[is_cut])):
@@ -167,9 +166,8 @@ def _by_average(space: Space, target: Target, max_linked: float) -> Clustering:
     if target.threshold is not None and space.count > _BATCH_ITEMS:
         return _by_threshold(space, target, max_linked)
     if space.count > max_linked:
-        return _by_sample(
-            space, target, np.random.default_rng(target.seed).permutation(space.count)
-        )
+        order = np.random.default_rng(target.seed).permutation(space.count)
+        return _by_sample(space, target, order)
     return _by_tree(space.matrix(), "average", target)
 
 

@@ -1,4 +1,4 @@
-"""What clustering asks of its input, answered from items or from a saved matrix."""
+"""The distance queries that clustering needs, answered from items or from a saved matrix."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ from ncdcli.distances.measure import Measure
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.edges import Edges
 
-if TYPE_CHECKING:  # they load numba, which a saved matrix has no use for
+if TYPE_CHECKING:  # these load numba, which a saved matrix does not need
     from ncdcli.compressors.phrase.references import PhraseReferences
     from ncdcli.search.phrases.folded import EqualItems
 
@@ -29,21 +29,21 @@ class Space(Protocol):
     workers: Workers
 
     def distinct(self) -> tuple[Array, Array]:
-        """One row for each set of identical items, and each item's place among those."""
+        """Return one row per set of identical items, and each item's index among those rows."""
 
     def matrix(self, rows: Array | None = None) -> Array:
-        """The distances among some rows as if there were no others, or among all."""
+        """Return distances among `rows` (default: all), as if no other items existed."""
 
     def submatrix(self, rows: Array) -> Array:
-        """A part of the matrix of all."""
+        """Return the distances among `rows` as they are in the full matrix."""
 
     def nearest(self, rows: Array, among: Array) -> Edges:
-        """For each of some rows, the nearest of some others."""
+        """For each of `rows`, find the nearest item in `among`."""
 
     def edges(
         self, rows: Array, k: int | None = None, within: float | None = None
     ) -> Iterator[Edges]:
-        """Among some rows, each one's k nearest, or all that are within a distance."""
+        """Yield edges among `rows`: to each one's k nearest, or to all within a distance."""
 
 
 class MatrixSpace:
@@ -109,7 +109,7 @@ class ItemSpace:
         return Collection(self._records).indexed(self._settings, self.workers)
 
     def submatrix(self, rows: Array) -> Array:
-        if not has_index(self._settings.compressor):  # so other items change no distance
+        if not has_index(self._settings.compressor):  # without an index, distances are pairwise
             return self.matrix(rows)
         from ncdcli.compressors.phrase.compressor import for_comparing
 
@@ -117,9 +117,8 @@ class ItemSpace:
         some = for_comparing(references.pick(copies.set_of_item[rows]), self._settings.metric)
         items = self._records.pick(rows).items
         queries = some.as_queries(0, len(rows))
-        values = cells_of(
-            some, queries, items, self._settings.metric, [], Workers(self.workers.jobs)
-        )
+        local_workers = Workers(self.workers.jobs)
+        values = cells_of(some, queries, items, self._settings.metric, [], local_workers)
         np.fill_diagonal(values, 0)
         return values.clip(0, 1, out=values)
 

@@ -1,10 +1,10 @@
 """The leading eigenvectors of a large, sparse graph.
 
-**The algorithm** is subspace iteration with a Chebyshev filter (Zhou and Saad). A block of random
+The algorithm is subspace iteration with a Chebyshev filter (Zhou and Saad). A block of random
 vectors is multiplied by a polynomial of the graph that is small for the unwanted eigenvalues and
-grows steeply above them. The small problem that the block spans is then solved exactly, which also
-says where the unwanted ones begin. Unlike Lanczos's method it works on many vectors at once, in
-single precision and on several cores.
+grows steeply above them. The eigenproblem projected onto the block is then solved exactly, which
+also gives the next cutoff. Unlike Lanczos's method, it works on many vectors at once, in single
+precision and on several cores.
 """
 
 from functools import partial
@@ -18,14 +18,14 @@ from scipy.sparse.csgraph import connected_components
 from ncdcli.core.arrays import Array
 from ncdcli.parallel.workers import Workers
 
-TINY = 1e-12  # added to what may be zero, to divide by it
+TINY = 1e-12  # added to a divisor that may be zero
 
-_TINY_COMPONENT = 0.1  # of the size of an average cluster
-_SPARE_VECTORS = 12  # the last few of a block settle slowly
+_TINY_COMPONENT = 0.1  # a component is tiny below this share of the mean cluster size
+_SPARE_VECTORS = 12  # extra vectors, since the last few of a block converge slowly
 _TILE_VECTORS = 32  # two cache lines of each row
-_GROWTH = 3000  # of the top of the spectrum in one round; single precision can bear that
+_GROWTH = 3000  # amplification of the top eigenvalue per round; safe in single precision
 _HIGHEST_DEGREE = 24
-_SETTLED = 2e-3  # a change in the eigenvalues that k-means cannot tell
+_TOLERANCE = 2e-3  # convergence tolerance for eigenvalues; k-means cannot tell a smaller change
 _MAX_ROUNDS = 12  # it takes about four
 
 
@@ -39,7 +39,7 @@ def components_of(graph: sparse.sparray) -> Array:
 
 
 def _filtered(graph: csr_array, cutoff: float, block: Array) -> Array:
-    """Times the Chebyshev polynomial that stays small for eigenvalues from -1 to the cutoff."""
+    """Multiply `block` by a Chebyshev polynomial of the graph that damps [-1, cutoff]."""
     centre, radius = (cutoff - 1) / 2, (cutoff + 1) / 2
     degree = np.arccosh(_GROWTH) / np.arccosh((1 - centre) / radius + TINY)
     previous = np.ascontiguousarray(block)
@@ -56,7 +56,7 @@ def _filtered(graph: csr_array, cutoff: float, block: Array) -> Array:
 def _leading(
     graph: csr_array, known: csr_array, wanted: int, seed: int, workers: Workers
 ) -> Spectrum:
-    """Of those that are orthogonal to the columns of `known`."""
+    """Return the leading eigenpairs whose vectors are orthogonal to the columns of `known`."""
     count = graph.shape[0]
     width = min(wanted + _SPARE_VECTORS, count - known.shape[1])
     block = np.random.default_rng(seed).standard_normal((count, width), np.float32)
@@ -70,16 +70,16 @@ def _leading(
         earlier = values
         values, rotation = linalg.eigh(-(block.T @ (graph @ block)))
         values, block = -values, block @ rotation
-        if np.abs(values - earlier)[:wanted].max() < _SETTLED:
+        if np.abs(values - earlier)[:wanted].max() < _TOLERANCE:
             break
     return Spectrum(values[:wanted], block[:, :wanted])
 
 
 def spectrum_of(graph: csr_array, dimensions: int, seed: int, workers: Workers) -> Spectrum:
-    """Of the normalised graph.
+    """Return the leading eigenpairs of the degree-normalised graph.
 
-    Each component has an eigenvector of value 1. Those are written down and taken out first, and
-    the ones of tiny components are left out altogether.
+    Each connected component has a known eigenvector with eigenvalue 1. These are built directly and
+    projected out of the search. Those of tiny components are left out of the result.
     """
     count = graph.shape[0]
     degrees = graph.sum(axis=1)

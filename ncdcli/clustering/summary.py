@@ -1,4 +1,4 @@
-"""The phrases that tell a cluster from the rest of its collection."""
+"""Finds the phrases that distinguish a cluster from the rest of its collection."""
 
 from collections.abc import Sequence
 
@@ -17,8 +17,8 @@ _QUOTED_MEMBERS = 40
 _QUOTED_BYTES = 4096
 
 
-def _telling_bits(index: Index, frequencies: Array, members: Array) -> tuple[Array, Array]:
-    """A cluster's phrases, sorted, and how much likelier each is inside it than outside."""
+def _log_ratios(index: Index, frequencies: Array, members: Array) -> tuple[Array, Array]:
+    """Return a cluster's sorted phrase ids, and log2 of how much likelier each is inside it."""
     phrases = np.concatenate([index.rows.row(row) for row in members])
     ids, inside = np.unique(phrases, return_counts=True)
     others = index.rows.row_count - len(members)
@@ -34,7 +34,7 @@ def telling_phrases(
     frequencies = index.frequencies
     phrases = []
     for members in clusters:
-        ids, bits = _telling_bits(index, frequencies, members)
+        ids, bits = _log_ratios(index, frequencies, members)
         quoted = members[:: len(members) // _QUOTED_MEMBERS + 1]
         sample = b" . ".join(content(records.items[row], _QUOTED_BYTES) for row in quoted)
         located = index.scheme.locate(sample)

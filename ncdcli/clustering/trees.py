@@ -11,17 +11,17 @@ import numpy as np
 
 from ncdcli.core.arrays import Array
 
-_BEYOND_REACH = 1.2
+_UNKNOWN_RATE_FACTOR = 1.2  # an unknown mutation rate becomes this times the highest known one
 
 
 @dataclass
 class Tree:
-    """Nodes below `leaves` are the items. Node leaves + i joins `children[i]`, which are older."""
+    """Nodes 0 to leaves - 1 are items. Node leaves + i joins the earlier nodes `children[i]`."""
 
     children: list[tuple[int, int]]
-    lengths: Array  # of the branch above each node
+    lengths: Array  # the length of the branch above each node
     heights: Array  # for each join, the distance at which a threshold undoes it
-    linkage: str  # that built it
+    linkage: str  # the method that built the tree
 
     @property
     def leaves(self) -> int:
@@ -32,7 +32,7 @@ class Tree:
         return 2 * self.leaves - 2
 
     def walk(self) -> Iterator[tuple[int, int]]:
-        """Each node and its parent, parents first and leaves in the order of drawing."""
+        """Yield (node, parent) in pre-order, which is the order in which leaves are drawn."""
         pending = [(self.root, -1)]
         while pending:
             node, parent = pending.pop()
@@ -51,7 +51,7 @@ class Tree:
         return depths[:-1]
 
     def cut(self, clusters: int) -> Array:
-        """A group for each leaf, after undoing the highest joins."""
+        """Return each leaf's group, after undoing the highest joins to leave `clusters`."""
         kept = np.argsort(self.heights, kind="stable")[: max(self.leaves - clusters, 0)]
         groups = list(range(2 * self.leaves - 1))
         for join in sorted(kept.tolist(), reverse=True):
@@ -60,9 +60,9 @@ class Tree:
         return np.array(groups[: self.leaves])
 
     def pruned(self, leaves: Sequence[int]) -> "Tree":
-        """The tree of just some leaves, which are numbered in the order given."""
+        """Return the tree restricted to `leaves`, which are renumbered in the order given."""
         depths = self.depths()
-        new = {leaf: number for number, leaf in enumerate(leaves)}  # that stands for each node
+        new = {leaf: number for number, leaf in enumerate(leaves)}  # old node -> new node
         old, children = list(leaves), []
         for node, (left, right) in enumerate(self.children, self.leaves):
             if left in new and right in new:
@@ -78,17 +78,17 @@ class Tree:
         return Tree(children, lengths, self.heights[joins], self.linkage)
 
     def count_at(self, threshold: float) -> int:
-        """The number of clusters, where the threshold is compared with heights as they print."""
+        """Count the clusters at a threshold, with heights rounded as they are printed."""
         return 1 + int((self.heights.round(6) > threshold).sum())
 
     def threshold_for(self, clusters: int) -> float:
-        """Halfway between the last join that such a cut undoes and the first that it keeps."""
+        """Return a threshold halfway between the joins that this cut undoes and keeps."""
         heights = np.r_[1, np.sort(self.heights)[::-1], 0]
         return heights[clusters - 1 : clusters + 1].mean()
 
 
 def linkage(distances: Array, method: str) -> Tree:
-    """A tree whose path between two leaves is as long as the distance at which they joined."""
+    """Build a tree in which the path between two leaves is as long as their join's height."""
     count = len(distances)
     if count == 1:
         return Tree([], np.zeros(1), np.empty(0), method)
@@ -106,17 +106,17 @@ def linkage(distances: Array, method: str) -> Tree:
 Graph = list[dict[int, float]]  # for each node, its neighbours and the lengths of the branches
 
 
-class _Reach(NamedTuple):
-    """Of each node from one, in an order that has parents first."""
+class _SearchTree(NamedTuple):
+    """Each node's parent and distance in a search from one node. Parents come first."""
 
     parents: dict[int, int]
     distances: dict[int, float]
 
 
 def _join_neighbours(distances: Array) -> Graph:
-    """Saitou and Nei's unrooted tree."""
+    """Build an unrooted tree by Saitou and Nei's neighbour joining."""
     table = distances.copy()
-    nodes = list(range(len(distances)))  # that each row of the table stands for
+    nodes = list(range(len(distances)))  # the node that each row of the table stands for
     graph: Graph = [{} for _ in nodes]
 
     def connect(a: int, b: int, length: float) -> None:
@@ -143,8 +143,8 @@ def _join_neighbours(distances: Array) -> Graph:
     return graph
 
 
-def _explore(graph: Graph, start: int) -> _Reach:
-    reach = _Reach({start: -1}, {start: 0.0})
+def _breadth_first(graph: Graph, start: int) -> _SearchTree:
+    reach = _SearchTree({start: -1}, {start: 0.0})
     queue = [start]
     for node in queue:
         for other, length in graph[node].items():
@@ -156,9 +156,9 @@ def _explore(graph: Graph, start: int) -> _Reach:
 
 
 def _add_root(graph: Graph, leaves: int) -> None:
-    """Add a last node, halfway along the longest path between two leaves."""
-    one_end = max(range(leaves), key=_explore(graph, 0).distances.__getitem__)
-    parents, distances = _explore(graph, one_end)
+    """Append a root node halfway along the longest path between two leaves."""
+    one_end = max(range(leaves), key=_breadth_first(graph, 0).distances.__getitem__)
+    parents, distances = _breadth_first(graph, one_end)
     far = max((leaf for leaf in range(leaves) if leaf != one_end), key=distances.__getitem__)
     half = distances[far] / 2
     while distances[parents[far]] > half:
@@ -175,7 +175,7 @@ def _add_root_above(graph: Graph, leaf: int) -> None:
 
 
 def neighbour_joining(distances: Array, outgroup: int | None = None) -> Tree:
-    """Rooted on the outgroup's branch, or else at the midpoint.
+    """Build a neighbour-joining tree, rooted on the outgroup's branch or else at the midpoint.
 
     A join's height is the longest path between its leaves.
     """
@@ -187,7 +187,7 @@ def neighbour_joining(distances: Array, outgroup: int | None = None) -> Tree:
         _add_root(graph, count)
     else:
         _add_root_above(graph, outgroup)
-    parents = _explore(graph, len(graph) - 1).parents
+    parents = _breadth_first(graph, len(graph) - 1).parents
     joins = [node for node in reversed(parents) if node >= count]
     number = {node: at for at, node in enumerate([*range(count), *joins])}
     lengths, furthest_leaves, heights = np.zeros((3, len(graph)))
@@ -208,6 +208,6 @@ def build(distances: Array, method: str, outgroup: int | None = None) -> Tree:
 
 
 def within_reach(rates: Array) -> Array:
-    """Rates of mutation, where a pair without one is just past the rest. 1 would bend a tree."""
-    is_told = rates < 1
-    return np.where(is_told, rates, min(_BEYOND_REACH * rates[is_told].max(), 1) or 1)
+    """Put unknown mutation rates just above the known ones. Their value of 1 distorts a tree."""
+    is_known = rates < 1
+    return np.where(is_known, rates, min(_UNKNOWN_RATE_FACTOR * rates[is_known].max(), 1) or 1)
