@@ -11,13 +11,13 @@ A program's own values enter through `values`, and its data frames at step 5.
 
 from typing import NamedTuple
 
-MODEL_MAGIC = b"\x89NCD\r\n\x1a\n"  # as in PNG, so that a transfer in text mode shows
+MODEL_MAGIC = b"\x89NCD\r\n\x1a\n"  # as in PNG, this reveals a transfer in text mode
 INDEX_MAGIC = b"\x89NCI\r\n\x1a\n"
 
 
 class Format(NamedTuple):
     suffixes: tuple[str, ...] = ()
-    start: bytes = b""  # a pattern for how a file begins, if its name does not say
+    start: bytes = b""  # a regex for the start of a file, used if its suffix names no format
     binary: bool = False  # its parser takes all the bytes at once, and not blocks of lines
     columns: bool = True
 

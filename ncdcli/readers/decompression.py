@@ -1,7 +1,7 @@
-"""The contents of compressed data, as it arrives.
+"""Decompresses a stream as it arrives.
 
-This drives the libraries' decompressors and not their `open`, because `bz2.open` and `lzma.open`
-end silently at damage or padding between two streams, and all of them wait for a full buffer.
+This uses the libraries' decompressor objects and not their `open`, because `bz2.open` and
+`lzma.open` stop silently at damage or padding between streams, and all wait for a full buffer.
 """
 
 import sys
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ncdcli.core.errors import DataError
 
-_MAX_BYTES = 1 << 20  # of output at a time, however small the input
+_MAX_BYTES = 1 << 20  # the most output per call, however small the input
 _ZSTD_LIBRARY = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
@@ -20,17 +20,17 @@ def _gzip(igzip: Any) -> Any:
 
 
 def _zstd(zstd: Any) -> Any:
-    """With the largest window allowed, for files from `zstd --long`."""
+    """Make a decompressor that allows the largest window, for files from `zstd --long`."""
     return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 class Compression(NamedTuple):
-    start: bytes  # a pattern for how it begins
+    start: bytes  # a regex for the magic bytes
     library: str
     new_stream: Any  # makes a decompressor of one stream, given the library
 
 
-# By suffix. Text may begin with BZh, so the mark of bzip2's first block, or of its end, counts too.
+# Keyed by suffix. Text may begin with BZh, so bzip2 also needs its block or end-of-stream magic.
 COMPRESSIONS = {
     "gz": Compression(rb"\x1f\x8b\x08", "isal.igzip_lib", _gzip),
     "bz2": Compression(rb"BZh\d(1AY&SY|\x17rE8P)", "bz2", lambda bz2: bz2.BZ2Decompressor()),
@@ -38,11 +38,11 @@ COMPRESSIONS = {
     "zst": Compression(rb"\(\xb5/\xfd|[P-_]\*M\x18", _ZSTD_LIBRARY, _zstd),
     "lz4": Compression(rb'\x04"M\x18', "lz4.frame", lambda frame: frame.LZ4FrameDecompressor()),
 }
-SIGNATURE_BYTES = 10  # of the longest of those
+SIGNATURE_BYTES = 10  # the length of the longest signature above
 
 
 def decompressed(name: str, compression: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The contents of every stream in turn. Zeros may pad the end of each."""
+    """Yield the contents of each concatenated stream in turn. Zeros may pad the end of each."""
     _, library, new_stream = COMPRESSIONS[compression]
     stream = None
     for chunk in chunks:
@@ -52,7 +52,7 @@ def decompressed(name: str, compression: str, chunks: Iterable[bytes]) -> Iterat
                 contents = stream.decompress(chunk, _MAX_BYTES)
             except MemoryError:
                 raise
-            except Exception as error:  # each library has its own
+            except Exception as error:  # each library has its own exception class
                 raise DataError(
                     f"{name}: the compressed data is damaged ({error}); copy it again"
                 ) from None

@@ -13,10 +13,10 @@ from ncdcli.core.schema import find_column
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import Block, Text
 
-_BATCH_BYTES = 1 << 20  # of sequences, which is enough work for all workers
+_BATCH_BYTES = 1 << 20  # sequence bytes per batch, enough to keep all workers busy
 _FASTQ_START = re.compile(rb"@.*\n+(?:(?:[A-Za-z.]+\n+)++\+|[ACGTUNacgtun\n]{1000})")
 _COMMENT = re.compile(rb"(?m)^;.*\n")
-_NOT_RESIDUES = b"-. \t\n0123456789"  # gaps in an alignment, and the layout of a listing
+_NOT_RESIDUES = b"-. \t\n0123456789"  # alignment gaps, white space and position numbers
 
 
 class _Entry(NamedTuple):
@@ -26,7 +26,7 @@ class _Entry(NamedTuple):
 
 
 def is_fasta(text: bytes) -> bool:
-    """Whether the start of a text can be nothing else."""
+    """Whether the start of a text is unmistakably FASTA."""
     return bool(FASTA_START.match(text))
 
 
@@ -35,7 +35,7 @@ def is_fastq(text: bytes) -> bool:
 
 
 def sequence(name: str, letters: bytes) -> Residues:
-    """A sequence in one form, whatever its case, alignment gaps and strand."""
+    """Normalise a sequence: upper case, no alignment gaps, and a canonical strand for DNA."""
     residues = Residues(letters.upper().translate(None, _NOT_RESIDUES))
     is_reversed = False
     if is_dna(dna := Strand(residues.replace(b"U", b"T"))):
@@ -47,7 +47,7 @@ def sequence(name: str, letters: bytes) -> Residues:
 
 
 def concatenated(parts: Sequence[Residues]) -> Residues:
-    """The sequences of one file as one item."""
+    """Join the sequences of one file into one item."""
     kind = Strand if all(isinstance(part, Strand) for part in parts) else Residues
     whole = kind(b"".join(parts))
     whole.contigs = tuple(contig for part in parts for contig in part.contigs)
@@ -88,9 +88,9 @@ def _label(title: str, layout: Layout) -> str:
 
 
 def _reads(name: str, blocks: Iterator[Block]) -> Iterator[_Entry]:
-    """@title, the letters, +, and a quality for each letter. Both may be wrapped.
+    """Parse FASTQ: @title, letters, +, and a quality per letter. Either may span several lines.
 
-    A line of qualities may begin with @ or +, so only their number says where they end.
+    A line of qualities may begin with @ or +, so only their count says where they end.
     """
     lines = (pair for block in blocks for pair in enumerate(block.lines(), block.line))
     for number, title in lines:

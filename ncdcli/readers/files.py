@@ -27,12 +27,12 @@ from ncdcli.core.source_files import is_code
 from ncdcli.readers import fasta, formats, streams, unread
 from ncdcli.readers.layout import Labels, Layout
 
-Skip = Callable[[OSError], None]  # hears of each unreadable file; it may raise to end the job
+Skip = Callable[[OSError], None]  # called for each unreadable file; may raise to end the job
 
 _CHECKPOINT = {own_files.CHECKPOINT_FILE, f"{own_files.CHECKPOINT_FILE}-journal"}
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", *_CHECKPOINT}
 _HEAD_BYTES = 8192  # enough to tell a format, or text from binary data
-# Besides those of the formats of records, and of source code.
+# Suffixes that `label_of` strips, besides those of record formats and source code.
 _SUFFIXES = """txt text md rst tex html htm xml yaml yml toml ini css log out dat data bin exe dll
     so o seq gb eml mbox pdf doc docx odt rtf ipynb zip tar png jpg jpeg gif wav mp3 mid"""
 
@@ -81,7 +81,7 @@ def _held(name: str, chunks: Iterable[bytes]) -> bytes:
 
 
 def _stored(path: str, as_bytes: bool) -> tuple[Item, bytes]:
-    """A file's contents, left on disk where they can be read again, and their first bytes."""
+    """Return an item and its first bytes. A file that can be read again stays on disk."""
     name = streams.name_of(path)
     with streams.opened(path) as stream:
         status = os.fstat(stream.fileno())
@@ -100,7 +100,7 @@ def _stored(path: str, as_bytes: bool) -> tuple[Item, bytes]:
 
 
 def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
-    """The item in UTF-8, if it is text in some other form."""
+    """Recode the item as UTF-8 if it is text in another encoding."""
     is_marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in head
     if is_binary(head) and not (is_marked or layout.encoding):
         return item
@@ -115,13 +115,13 @@ def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
 def item_of(path: str, layout: Layout) -> Item:
     """One file, or `-`, as one item. Raises OSError now if it cannot be read."""
     item = _interpreted(path, *_stored(path, layout.as_bytes), layout)
-    if type(item) is bytes and path != "-" and os.path.isfile(path):  # unpacked, or decoded
+    if type(item) is bytes and path != "-" and os.path.isfile(path):  # it was unpacked or decoded
         return Files.of([("", suffix_of(formats.without_compression(path)), item)])
     return item
 
 
 def item_of_bytes(name: str, data: bytes, layout: Layout) -> Item:
-    """The same for a file that a program has read."""
+    """Like `item_of`, for a file's contents that the caller has already read."""
     if streams.compression_of(name, data[:_HEAD_BYTES]):
         data = _held(name, streams.contents(name, iter([data])))
     return _interpreted(name, data, data[:_HEAD_BYTES], layout)
@@ -167,9 +167,8 @@ class _Collector:
                 continue
             if not isinstance(item, File):
                 self._held_bytes += len(item)
-                limits.check_memory(
-                    self._held_bytes, f"{path}: the input so far", "use fewer files"
-                )
+                what = f"{path}: the input so far"
+                limits.check_memory(self._held_bytes, what, "use fewer files")
             found.items.append(item)
             found.ids.append(path)
         found.originals = list(found.ids) if self._layout.keep else []
@@ -193,15 +192,14 @@ def folders(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
             limits.check_memory(held_bytes, f"{path}: the input so far", "use fewer folders")
             found.ids.append(path.rstrip("/") or path)
             files = zip(inside.ids, inside.items, strict=True)
-            found.items.append(
-                Folder.of([(name, parts_of(x)[0].suffix, content(x)) for name, x in files])
-            )
+            folder = Folder.of([(name, parts_of(x)[0].suffix, content(x)) for name, x in files])
+            found.items.append(folder)
     found.originals = list(found.ids) if layout.keep else []
     return found
 
 
 def listed(path: str, layout: Layout, skip: Skip) -> Iterator[Records]:
-    """The files whose paths a file lists. Paths are bytes, in no encoding but the system's."""
+    """Read the files that a file lists. Paths are bytes in the file system's encoding."""
     name, end = streams.name_of(path), "\0" if layout.null else "\n"
     texts = (chunk.decode("latin-1") for chunk in streams.chunks(path))
     for _, text in streams.cut_at(end, name, texts):
@@ -221,7 +219,7 @@ def _is_checkpoint(path: str) -> bool:
 
 
 def label_of(path: str) -> str:
-    """The class that a folder or a file is named for: `sci.med`, for `sci.med` or `sci.med.txt`."""
+    """Return the class that a path names: `sci.med` for both `sci.med` and `sci.med.txt`."""
     name = os.path.basename(path)
     if not os.path.isdir(path):
         name = formats.without_compression(name)
@@ -232,7 +230,7 @@ def label_of(path: str) -> str:
 
 
 def class_entries(folder: str) -> list[str]:
-    """Each subfolder is a class, or else each file is one."""
+    """Return one path per class: the subfolders or, if there are none, the files."""
     paths = [path for path in entries(folder) if not _is_checkpoint(path)]
     loose = [path for path in paths if not os.path.isdir(path)]
     if 0 < len(loose) < len(paths):

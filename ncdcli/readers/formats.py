@@ -21,7 +21,7 @@ from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
 from ncdcli.readers.tables import delimited, json_text, parquet
 
 _HEAD_BYTES = 8192  # as many as filetype looks at
-_LOG_NAME = re.compile(r"\.log(\.\d+)?$")  # whose lines count whole, even if they are JSON
+_LOG_NAME = re.compile(r"\.log(\.\d+)?$")  # a log is read as whole lines, even if they are JSON
 _BASES = rb"\n[ACGTUNacgtun]+\n"
 _PARSERS: dict[str, Callable[[Any, Layout], Iterator[Any]]] = {
     "lines": lines.parse,
@@ -40,7 +40,7 @@ _PARSERS: dict[str, Callable[[Any, Layout], Iterator[Any]]] = {
 class Parsed(NamedTuple):
     path: str
     format: str
-    batches: Iterator[Any]  # of `Table` if the format has columns, and otherwise of `Records`
+    batches: Iterator[Any]  # yields `Table` if the format has columns, and otherwise `Records`
     stored: StoredText | None  # its bytes, if the layout is verbatim
 
 
@@ -54,7 +54,7 @@ def _format_with_suffix(suffix: str) -> str | None:
 
 
 def named_format(path: str) -> str | None:
-    """The format that a file's suffix names, behind any suffix of compression."""
+    """Return the format that a file's suffix names, ignoring a suffix such as .gz."""
     return _format_with_suffix(os.path.splitext(without_compression(path))[1].lower())
 
 
@@ -77,15 +77,15 @@ def _binary_format(name: str, head: bytes, stated: str | None) -> str | None:
 
 
 def _start_of(text: Text) -> bytes:
-    """The first line or, where that begins FASTA, FASTQ or JSON for people, what shows it."""
+    """Return enough lines to detect the format: one, or more for FASTA, FASTQ or indented JSON."""
     first = text.start(1)
-    if text.is_held:  # which may begin with blank lines or comments
+    if text.is_held:  # look further, since a file may begin with blank lines or comments
         return text.start(JUDGED_LINES)
     if re.match(rb">\S", first):
         return text.start(2)
     if re.match(rb";|[\[{]\n", first):
         return text.start(3)
-    # A tweet may begin with a name too, but the next line is then no sequence.
+    # A tweet may begin with @name too, but its next line is not a sequence.
     if re.match(rb"@\S*[:./_\d]", first) and re.search(_BASES, text.start(2)):
         return text.start(3 if is_fastq(text.start(3)) else JUDGED_LINES)  # or it is wrapped
     return first
@@ -99,8 +99,8 @@ def format_by_content(text: Text, layout: Layout) -> str:
     if layout.needs_columns:
         return begun or delimited.format_of(text, layout) or "tsv"
     is_log = _LOG_NAME.search(without_compression(text.name)) and layout.labels is Labels.OPTIONAL
-    is_told = layout.own_column_options or (is_log and layout.header)
-    if not start or ((is_log or layout.like.unit == "lines") and not is_told):
+    has_options = layout.own_column_options or (is_log and layout.header)
+    if not start or ((is_log or layout.like.unit == "lines") and not has_options):
         return "lines"
     first = start.lstrip().partition(b"\n")[0].rstrip()
     if begun in ("json", "fasttext") or (begun == "jsonl" and first.endswith(b"}")):
@@ -129,7 +129,7 @@ def _all_bytes(name: str, chunks: Iterator[bytes]) -> bytes:
 
 
 def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -> Parsed:
-    """A file `is_held` if all of it is to be in memory. Otherwise it may have no end."""
+    """Open and parse a file. It `is_held` if it is loaded whole; otherwise it may never end."""
     name = streams.name_of(path)
     stated = layout.format or named_format(path)
     stored = StoredText(layout.encoding) if layout.verbatim else None
@@ -143,7 +143,7 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
         format = _text_format(source, stated, layout)
     if stored:
         stored.format = format
-    if not FORMATS[format].columns:  # the others say more, once their columns are chosen
+    if not FORMATS[format].columns:  # formats with columns are reported once those are chosen
         if layout.attributes:
             raise UsageError(f"a table of attributes needs columns, which {format} lacks; try CSV")
         if format == "lines":

@@ -1,4 +1,4 @@
-"""Labels as people save and type them: in lists, with gaps, and spelt in several ways."""
+"""Cleans up labels: lists in one cell, missing values, and different spellings of one class."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from ncdcli.core.records import BETWEEN_LABELS, Records, joined_labels, labels_i
 
 _LIST_SEPARATORS = ",;| "
 _QUOTES = "'\""
-_WHOLE_NUMBER = re.compile(r"([+-]?\d+)\.0+")  # as a data frame with a gap in it writes 1
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)\.0+")  # a data frame with missing values writes 1 as 1.0
 _FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 _MAX_INCOMPLETE_SHARE = 0.2  # exports have a few gaps; more than this suggests the wrong column
 _ADVICE = {"fasta": "write >id label", "fasttext": "write __label__name and the text"}
@@ -52,14 +52,14 @@ def _counts(records: Records) -> Counter[str]:
 
 
 def _split(label: str, separator: str) -> list[str]:
-    """A list as Python or JSON prints it loses its brackets and quotes."""
+    """Split a label cell, dropping the brackets and quotes of a Python or JSON list."""
     if label[:1] + label[-1:] in ("[]", "()", "{}"):
         return [name.strip().strip(_QUOTES) for name in label[1:-1].split(separator)]
     return label.split(separator)
 
 
 def _from_flags(distinct: set[str]) -> dict[str, str] | None:
-    """If every label is a list such as [0, 1, 0], of one length: the position of each 1."""
+    """If all labels are multi-hot lists of one length, map each to the positions of its 1s."""
     names, lengths = {}, set()
     for label in distinct:
         parts = (
@@ -76,7 +76,7 @@ def _from_flags(distinct: set[str]) -> dict[str, str] | None:
 
 
 def parsed(batches: list[Records], separator: str | None) -> list[Records]:
-    """With each cell of one file's column of labels as one label or several."""
+    """Parse each label cell of one file into one label or several, in place."""
     distinct = set().union(*(batch.labels for batch in batches)) - {""}
     names = _from_flags(distinct) or {
         label: joined_labels(_split(label, separator) if separator else labels_in(label))
@@ -89,7 +89,7 @@ def parsed(batches: list[Records], separator: str | None) -> list[Records]:
 
 
 def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterator[Records]:
-    """Pass over the rows that lack their label or their text, if they are few."""
+    """Skip rows that lack a label or a text, with a warning. Refuse the file if many do."""
     total, dropped, first = 0, 0, ""
     for batch in batches:
         total += len(batch.items)
@@ -102,7 +102,7 @@ def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterato
             if label and text.strip():
                 kept.append(row)
             elif not (label or text.strip()):
-                total -= 1  # it is as good as blank
+                total -= 1  # a row with neither counts as blank
             else:
                 dropped += 1
                 lack = f"no text after {','.join(labels_in(label))[:30]!r}" if label else "no label"
@@ -119,7 +119,7 @@ def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterato
 
 
 def checked(records: Records, group: str | None) -> Records:
-    """Labelled data, once all of it has been read."""
+    """Check labelled data, once all of it has been read."""
     if group and len(records.groups) < len(records.items):
         raise UsageError(f"{records.source} has no columns for --group; use TSV, CSV or JSON")
     if not records.items:
@@ -132,7 +132,7 @@ def checked(records: Records, group: str | None) -> Records:
 
 
 def _warn_of_lists(records: Records) -> None:
-    """Labels look like lists if their parts occur alone or in other company too."""
+    """Warn if labels look like lists: their parts also occur alone or in other combinations."""
     distinct = set(records.labels)
     for separator in _LIST_SEPARATORS:
         lists = {label: set(map(str.strip, _split(label, separator))) for label in distinct}
@@ -150,7 +150,7 @@ def _warn_of_lists(records: Records) -> None:
 
 
 def with_merged_labels(records: Records) -> Records:
-    """Each class in its commonest spelling, or on a tie its first."""
+    """Merge the spellings of each class into the commonest one, or the first on a tie."""
     usual: dict[str, str] = {}
     names = {
         label: usual.setdefault(label_key(label), label)
@@ -161,7 +161,7 @@ def with_merged_labels(records: Records) -> Records:
 
 
 def spellings(classes: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
-    """For each label that is another spelling of exactly one class, that class."""
+    """Map each label that is another spelling of exactly one class to that class."""
     counts = Counter(map(label_key, classes))
     by_key = {label_key(name): name for name in classes if counts[label_key(name)] == 1}
     strange = sorted(set(labels) - set(classes))
@@ -169,7 +169,7 @@ def spellings(classes: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
 
 
 def with_known_labels(test: Records, classes: Sequence[str], exact: bool) -> Records:
-    """A test set whose labels are spelt as the classes of training are."""
+    """Respell test labels to match the training classes, and report any that are unknown."""
     if not exact:
         test = _renamed(test, spellings(classes, test.classes()), "are scored as training's")
     known = set(classes)

@@ -14,7 +14,7 @@ class Labels(Enum):
 
     NEEDED = auto()  # it learns from them, or scores by them
     HIDDEN = auto()  # it predicts them, so none may reach the text of a query
-    OPTIONAL = auto()  # it compares texts, and sets aside the labels that there plainly are
+    OPTIONAL = auto()  # it compares texts, and sets aside any obvious label column
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Layout:
     meets_files: bool = False  # the other input is whole files, so --text asks for these rows
     unaffected_by: tuple[str, ...] = ()  # the command's options that do not reach this input
 
-    # The references that these records will meet, if there are any.
+    # Describes the references that these records will be compared with, if there are any.
     like: Schema = field(default_factory=Schema)
     known: KnownLabels = field(default_factory=KnownLabels)
 
@@ -54,7 +54,7 @@ class Layout:
 
     @property
     def own_column_options(self) -> list[str]:
-        """Those that name no column of the references, and so must be meant for this input."""
+        """The column options that match no reference column, and so must be for this input."""
         like = self.like.columns
         return [name for name in self.column_options if not like or like.find(name) is None]
 
@@ -63,17 +63,17 @@ class Layout:
         return self.labels is Labels.NEEDED or self.attributes
 
     def refuse_columns(self, what: str) -> None:
-        """Unless the options may be meant for another input."""
+        """Refuse column options, unless they may be meant for another input."""
         is_alone = self.labels is Labels.OPTIONAL and not (self.is_shared or self.like.columns)
         if is_alone and (self.column_options or self.sheet or self.header is not None):
             raise UsageError(f"{what} have no columns; name a format that has with -i")
 
     def record(self, **options: object) -> None:
-        """Say which options would read this input as it was read. None means that no value does."""
+        """Record the options that reproduce this reading. None means that no value does."""
         progress.chose(**{key: x for key, x in options.items() if key not in self.unaffected_by})
 
     def record_without_columns(self, format: str | None) -> None:
         self.record(input_format=format, input_header=None)
-        # Lines pass over the options that name the columns of their references.
+        # Plain lines ignore options that name the columns of their references.
         if not (format == "lines" and self.like.columns):
             self.record(text=None, label=None, id=None)

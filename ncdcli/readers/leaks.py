@@ -1,4 +1,4 @@
-"""Keeps the true label out of a query, where no column's name says which cell holds it.
+"""Removes the true label from a query when no column name says which cell holds it.
 
 Only a whole cell of a row can be a label. A line of prose is never cut.
 """
@@ -15,12 +15,12 @@ FASTTEXT_LABEL = re.compile(rb"(?<![^\s,;])__label__(\S*?)[,;]*(?=__label__|\s|$
 _BETWEEN_LABELS = re.compile(r"[,;|/\[\]'\"]+")
 _PROSE = re.compile(rb"[,;|] |\d,\d{3} ")  # as in "Hello, world" and "1,000 people"
 _QUOTED = re.compile(rb'"[^"]*"')
-_UNDERSCORE, _TAB = b"_\t"  # as numbers, which are far quicker to search for
+_UNDERSCORE, _TAB = b"_\t"  # searching bytes for an int is far quicker
 _MAX_LABEL_BYTES = 200  # a longer cell is not worth normalising
 
 
 def cells_of(line: bytes, delimiter: str) -> list[bytes]:
-    """One line as a row of CSV. Prose is a single cell."""
+    """Split one line as a CSV row. A line that looks like prose stays a single cell."""
     is_spaced = len(delimiter) > 1
     if not is_spaced and _PROSE.search(_QUOTED.sub(b"", line)):
         return [line]
@@ -56,33 +56,33 @@ class KnownLabels:
         return 2 * sum(label_key(part) in self._keys for part in parts) >= len(parts) > 0
 
     def removed_from(self, cells: Sequence[bytes]) -> Sequence[bytes]:
-        """The cells that are not labels. A query that only names a class is still a query."""
+        """Drop the cells that are labels. If none would remain, keep the last cell."""
         return [cell for cell in cells if cell and cell not in self] or cells[-1:]
 
     def places(self, row: Sequence[bytes], like: Columns) -> list[int] | None:
-        """If a row without names has the references' columns, which of them each cell is.
+        """Map each cell of a headerless row to a reference column, or return None.
 
-        It has all of them, or all but the label. Attributes may also come by themselves.
+        The row must have all columns, all but the label or, for a table, just the attributes.
         """
         everything = list(range(like.width))
         forms = [everything, [at for at in everything if at != like.label]]
         if like.are_attributes:
             return next((form for form in [*forms, list(like.text)] if len(form) == len(row)), None)
         if like.width == 2 and like.label is not None and not like.is_chosen:
-            return None  # too few to tell it from any other pair of cells
+            return None  # any other pair of cells would match too
         form = next((form for form in forms if len(form) == len(row) > 1), [])
-        # A label in the wrong place shows some other row of that width. A number shows nothing.
+        # A label in the wrong column means another layout. Numbers are no evidence either way.
         labelled = [at for at, x in zip(form, row, strict=False) if not x.isdigit() and x in self]
         return form if form and (not labelled or like.label in labelled) else None
 
     def is_row(self, cells: Sequence[bytes], like: Columns) -> bool:
-        """Whether a line, cut at its commas, has three or more of the references' columns."""
+        """Whether three or more cells fit the references' columns, with any label known."""
         places = self.places(cells, like) if len(cells) > 2 else None
         labels = [cell for at, cell in zip(places or (), cells, strict=False) if at == like.label]
         return bool(places) and all(cell in self or not cell for cell in labels)
 
     def text_of(self, line: bytes, like: Columns | None) -> bytes:
-        """The text of a query that is one line, and so may be a row."""
+        """Return the text of a one-line query, without its label if the line is a row."""
         if _UNDERSCORE in line and FASTTEXT_LABEL.search(line):
             return FASTTEXT_LABEL.sub(b"", line).strip()
         if _TAB in line:

@@ -39,7 +39,7 @@ def parse_fasttext(text: Text, layout: Layout) -> Iterator[Records]:
 
 
 def read_pairs(name: str, blocks: Iterator[Block]) -> Iterator[list[list[bytes]]]:
-    """Two texts from each line, or none from a blank one."""
+    """Yield each line as a pair of texts, or as an empty list if it is blank."""
     for block in blocks:
         pairs = [line.split(b"\t") if line.strip(b" ") else [] for line in block.lines()]
         for number, pair in enumerate(pairs, block.line):

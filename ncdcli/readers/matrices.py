@@ -19,7 +19,7 @@ Lines = Iterator[tuple[int, str]]
 _ZERO = re.compile(r"0(\.0*)?")
 _NUMBER = re.compile(r"[-+.\deE]+")
 _STRICT_NAME = 10  # characters, in PHYLIP's own format
-_ROUNDING_NOISE = 1e-3  # as far below 0 as a distance of 0 may come out, even at three decimals
+_ROUNDING_NOISE = 1e-3  # a distance of 0 may be rounded this far below 0, even at three decimals
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "\\": "\\"}
 
 
@@ -28,7 +28,7 @@ def _unescaped(cell: str) -> str:
 
 
 def _cells(line: str) -> tuple[str, list[str]]:
-    """A row's name and numbers, in JSON, TSV or with spaces."""
+    """Split a row in JSON, TSV or space-separated form into its name and its numbers."""
     if line.startswith('{"') and line.endswith("}"):
         row = json.loads(line)
         return row["id"], list(row["distances"].values())
@@ -58,7 +58,7 @@ def _from_rows(name: str, lines: Lines) -> Named:
 
 
 def _unwrapped(lines: Lines) -> Lines:
-    """PHYLIP's own programs go on with a long row in indented lines."""
+    """Join continuation lines: PHYLIP's own programs wrap a long row onto indented lines."""
     rows: list[tuple[int, str]] = []
     for number, line in lines:
         if rows and line[0] == " ":
@@ -70,8 +70,9 @@ def _unwrapped(lines: Lines) -> Lines:
 
 
 def _phylip_cells(line: str, width: int, is_strict: bool) -> list[str]:
-    """A strict name may touch the first of `width` numbers. Unless the file is known to be strict,
-    what looks like one number is not cut.
+    """Split a PHYLIP row. A strict, ten-character name may touch the first of `width` numbers.
+
+    Unless the file is known to be strict, what looks like one number is not cut.
     """
     name, rest = line[:_STRICT_NAME], line[_STRICT_NAME:]
     if rest[:1].strip() and name[-1].strip() and len(numbers := rest.split()) == width:
@@ -82,21 +83,20 @@ def _phylip_cells(line: str, width: int, is_strict: bool) -> list[str]:
 
 
 def _from_phylip(name: str, count: int, lines: Lines) -> Named:
-    """Square, or the lower triangle with its diagonal or without. A name may hold spaces."""
+    """Read a square or lower-triangular matrix, diagonal optional. Names may contain spaces."""
     check_matrix(count, count, copies=2)
     ids: list[str] = []
     values = np.zeros((count, count))
-    extra = None  # the numbers in the first row
+    extra = None  # numbers in the first row: `count` if square, 1 with a diagonal, else 0
     for number, line in _unwrapped(lines):
         if extra is None:
-            is_strict = bool(re.match(r"0\.0+(\s|$)", line[_STRICT_NAME:]))  # by its diagonal
+            is_strict = bool(re.match(r"0\.0+(\s|$)", line[_STRICT_NAME:]))  # the diagonal's 0
             is_triangle = is_strict and len(line[_STRICT_NAME:].split()) == 1
             cells = _phylip_cells(line, 1 if is_triangle else count, is_strict)
-            extra = (
-                count
-                if len(cells) > count > 1
-                else int(_ZERO.fullmatch(cells[-1]) is not None and len(cells) > 1)
-            )
+            if len(cells) > count > 1:
+                extra = count
+            else:
+                extra = int(_ZERO.fullmatch(cells[-1]) is not None and len(cells) > 1)
         width = count if extra > 1 else len(ids) + extra
         cells = _phylip_cells(line, width, is_strict)
         try:
@@ -145,7 +145,7 @@ def _from_text(name: str, blocks: Iterator[streams.Block]) -> Named:
 
 
 def symmetric(name: str, values: Array) -> Array:
-    """A checked matrix, with the mean of the two orders in each cell."""
+    """Check a matrix, and make it symmetric by averaging it with its transpose."""
     if values.ndim != 2 or values.shape[0] != values.shape[1] or not values.size:
         raise DataError(
             f"{name}: not a square matrix; save one with 'ncd matrix', without --against"

@@ -35,7 +35,7 @@ def is_single(paths: Sequence[str]) -> bool:
 
 
 def _holds_rows(path: str) -> bool:
-    """By its name. A JSON file does if it is an array, and not such as a file of settings."""
+    """Whether a file's suffix names a tabular format. JSON must also be an array, not settings."""
     format = formats.named_format(path)
     if format == "json" and os.path.isfile(path) and os.access(path, os.R_OK):
         return bool(re.match(rb"[\s\0\xef\xbb\xbf\xff\xfe]*\[", next(chunks(path), b"")))
@@ -50,14 +50,14 @@ def are_rows(paths: Sequence[str]) -> bool:
 
 
 def are_whole(paths: Sequence[str], layout: Layout) -> bool:
-    """Whether each file is one item, where no other input has a say."""
+    """Whether each file is one item, judging by this input alone."""
     if layout.format or layout.null:
         return layout.format in (None, *WHOLE_INPUTS)
     return layout.as_bytes or not (layout.attributes or is_single(paths) or are_rows(paths))
 
 
 def _has_sequences(records: Records) -> bool:
-    """Of whole files. Only for these does `-i files` give other items than no option does."""
+    """Whether whole files are sequences. Only then does `-i files` differ from the default."""
     heads = [content(item, _HEAD_BYTES) for item in records.items[:1]]
     is_stored = any(fasta.is_fasta(head) or fasta.is_fastq(head) for head in heads)
     return is_stored or any(isinstance(item, Residues) for item in records.items)
@@ -81,7 +81,7 @@ def _whole_files(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[R
 def _finished(
     file: Parsed, batches: Iterable[Records], layout: Layout, among_others: bool
 ) -> Iterator[Records]:
-    """A record without an id of its own is known by its line, and `among_others` by its path."""
+    """Filter labelled rows and fill in missing ids: the line number, with the path if needed."""
     name = name_of(file.path)
     if layout.labels is Labels.NEEDED:
         separator = layout.label_separator or layout.like.label_separator
@@ -89,7 +89,7 @@ def _finished(
     for batch in batches:
         if not batch.ids or not all(batch.ids):
             lines = batch.lines
-            # For a number, `repr` is `str` without the cost of calling a class.
+            # `repr` gives the same as `str` for an int, and is quicker to call.
             places = [f"{file.path}:{x}" for x in lines] if among_others else list(map(repr, lines))
             own = zip(batch.ids, places, strict=False)
             batch.ids = [name or place for name, place in own] if any(batch.ids) else places
@@ -107,7 +107,7 @@ def _records_of(file: Parsed, layout: Layout, held: list[Table], many: bool) -> 
 
 
 def _held(file: Parsed, tables: list[Table]) -> Parsed:
-    """With all of its tables parsed, and added to `tables`."""
+    """Parse all of a file now, and add its tables to `tables`."""
     if file.format not in FORMATS_WITH_COLUMNS:
         return file._replace(batches=iter(list(file.batches)))
     own = list(file.batches)
@@ -118,7 +118,7 @@ def _held(file: Parsed, tables: list[Table]) -> Parsed:
 
 
 def _like_first(layout: Layout, batch: Records) -> Layout:
-    """Where there are no references, the other files are read like the first."""
+    """If there are no references, read later files with the columns of the first."""
     if layout.like.columns or layout.labels is Labels.HIDDEN or not batch.schema.columns:
         return layout
     return replace(layout, like=replace(layout.like, columns=batch.schema.columns))
@@ -132,27 +132,28 @@ def _record_files(
         try:
             file = formats.parse(path, layout, is_held=held, is_alone=is_single(paths))
             tables: list[Table] = []
-            if held and file.format in ("json", "jsonl"):  # only all objects show all the fields
+            if held and file.format in ("json", "jsonl"):  # any object may add a new field
                 file = _held(file, tables)
             for batch in _records_of(file, layout, tables, many=len(found) > 1):
                 layout = _like_first(layout, batch)
                 yield batch
         except OSError as error:
-            (skip if len(found) > 1 else refuse)(error)
+            on_unreadable = skip if len(found) > 1 else refuse
+            on_unreadable(error)
 
 
 def batches(
     paths: Sequence[str], layout: Layout, skip: Skip = refuse, *, whole: bool, held: bool
 ) -> Iterator[Records]:
-    """Of `whole` files, or else of their records. Unless they are `held`, each as it arrives."""
+    """Yield `whole` files, or else their records. Unless `held`, yield them as they arrive."""
     if whole:
         return _whole_files(paths or ["-"], layout, skip)
     return _record_files(paths or ["-"], layout, skip, held)
 
 
 @contextmanager
-def _without_collector() -> Iterator[None]:
-    """Python's collector would search the growing heap of objects again and again for cycles."""
+def _gc_paused() -> Iterator[None]:
+    """Pause the garbage collector, which would keep scanning the growing heap for cycles."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -163,7 +164,7 @@ def _without_collector() -> Iterator[None]:
 
 
 def _unit(records: Records, paths: Sequence[str], layout: Layout) -> str | None:
-    """The `-i` that queries need too. One that the rule would choose anyway changes nothing."""
+    """Return the `-i` value that queries need too, or None if it is the default anyway."""
     untyped = replace(layout, format=None)
     if layout.format in ("files", "folders"):
         is_usual = layout.format == "files" and are_whole(paths, untyped)
@@ -182,8 +183,8 @@ def _unit(records: Records, paths: Sequence[str], layout: Layout) -> str | None:
 
 
 def joined(name: str, paths: Sequence[str], parts: Iterable[Records], layout: Layout) -> Records:
-    """With how they were read, for a model or an index to store."""
-    with _without_collector():
+    """Join batches, and note how they were read, for a model or an index to store."""
+    with _gc_paused():
         records = Records.join(name, parts)
     records.schema = replace(
         records.schema,
@@ -195,7 +196,7 @@ def joined(name: str, paths: Sequence[str], parts: Iterable[Records], layout: La
 
 
 def of_table(table: Table, layout: Layout) -> Records:
-    """A program's data frame, read as its file would be."""
+    """Read a data frame as if it were a file."""
     file = Parsed(Records.source, "json", iter([table] if table.lines else []), None)
     return joined(Records.source, [], _records_of(file, layout, [table], many=False), layout)
 
@@ -223,7 +224,7 @@ def _rows_in_folder(folder: str, layout: Layout, skip: Skip, held: list[Table]) 
 
 
 def _labelled_batches(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
-    """Their columns are chosen from all the rows of all the files."""
+    """Yield labelled batches, choosing columns from all the rows of all the files."""
     takes_whole = layout.as_bytes or layout.format == "files"
     parsed: list[Parsed] = []
     held: list[Table] = []

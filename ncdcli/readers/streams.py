@@ -24,15 +24,15 @@ from ncdcli.core.progress import track
 from ncdcli.core.stored_text import StoredText
 from ncdcli.readers.decompression import COMPRESSIONS, SIGNATURE_BYTES, decompressed
 
-JUDGED_LINES = 1000  # that decide the format and header of a file that is held
+JUDGED_LINES = 1000  # lines used to detect the format and header of a file that is loaded whole
 _JUDGED_BYTES = 1 << 19  # or fewer lines, if they are long
 _BLOCK_BYTES = 1 << 20  # enough work for all workers, and little to hold
-_HEAD_BYTES = 1024  # in which every binary format of records shows a NUL or a control
+_HEAD_BYTES = 1024  # every binary record format has a NUL or a control byte this early
 _CONTAINERS = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # zip and OLE, whose start does not say what they hold
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """What a byte means that is not valid UTF-8.
+    """Decode bytes that are not valid UTF-8 as Windows-1252.
 
     No library reads both a Windows-1252 file and a UTF-8 line that was cut inside a character:
     those that guess an encoding garble the whole of that line.
@@ -57,7 +57,7 @@ def name_of(path: str) -> str:
 
 
 def head_of(chunks: Iterator[bytes], nbytes: int) -> tuple[bytes, Iterator[bytes]]:
-    """So many of the first bytes, or fewer if a line of text ends; and all the bytes still."""
+    """Peek at `nbytes` or more, or up to a line end. Return those and the unconsumed stream."""
     head = b""
     while len(head) < nbytes and (b"\n" not in head or head.startswith(_CONTAINERS)):
         if (more := next(chunks, None)) is None:
@@ -69,7 +69,7 @@ def head_of(chunks: Iterator[bytes], nbytes: int) -> tuple[bytes, Iterator[bytes
 def file_type(head: bytes) -> str | None:
     """The usual suffix of the binary format that begins with these bytes."""
     if b"\0" not in head[:_HEAD_BYTES] and not is_binary(head[:_HEAD_BYTES]):
-        return None  # text may hold any signature that is made of letters
+        return None  # plain text could match a signature that is made of letters
     import filetype
 
     return filetype.guess_extension(head)
@@ -96,7 +96,7 @@ def opened(path: str) -> Iterator[io.FileIO]:
 
 
 def arrivals(name: str, stream: io.FileIO) -> Iterator[bytes]:
-    """The bytes as they are stored, in the pieces that one read gives."""
+    """Yield a file's raw bytes, in the pieces that each read returns."""
     status = os.fstat(stream.fileno())
     chunks = iter(partial(os.read, stream.fileno(), _BLOCK_BYTES), b"")
     if stat.S_ISREG(status.st_mode):
@@ -111,7 +111,7 @@ def arrivals(name: str, stream: io.FileIO) -> Iterator[bytes]:
 
 
 def contents(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The same bytes, decompressed if they are compressed."""
+    """Yield the chunks, decompressed if they are compressed."""
     head, chunks = head_of(chunks, SIGNATURE_BYTES)
     kind = compression_of(name, head)
     return decompressed(name, kind, chunks) if kind else chunks
@@ -124,7 +124,7 @@ def chunks(path: str) -> Iterator[bytes]:
 
 
 def begins_with(path: str, magic: bytes) -> bool:
-    """Whether a regular file's contents do."""
+    """Whether `path` is a regular file whose decompressed contents begin with `magic`."""
     return os.path.isfile(path) and next(chunks(path), b"").startswith(magic)
 
 
@@ -142,7 +142,7 @@ def decoded(name: str, chunks: Iterable[bytes], encoding: str | None) -> Iterato
 
 
 def utf8(text: str) -> bytes:
-    """Text as it is compared, with accents composed."""
+    """Encode text for comparison: as UTF-8, with accents composed (NFC)."""
     if text.isascii():
         return text.encode()
     return unicodedata.normalize("NFC", text).encode(errors="replace")
@@ -190,7 +190,7 @@ class Binary(NamedTuple):
     name: str
     data: bytes
     stored: StoredText | None
-    is_alone: bool  # it is the one input, and so no part of a partitioned table
+    is_alone: bool  # it is the only input, so not part of a partitioned table
 
 
 class Text:
@@ -201,12 +201,13 @@ class Text:
         self._blocks, self._first = blocks, b""
 
     def start(self, count: int) -> bytes:
-        """So many lines, or all that there are. It waits for them, so their speed never matters."""
+        """Peek at the first `count` lines. It waits for them, so timing changes no result."""
         end = 0
         while count and end < _JUDGED_BYTES:
             if end == len(self._first):
                 self._first += next(self._blocks, Block(0, b"")).data
-            end, count = self._first.find(b"\n", end) + 1 or end, count - 1
+            end = self._first.find(b"\n", end) + 1 or end
+            count -= 1
         return self._first[:end]
 
     def __iter__(self) -> Iterator[Block]:

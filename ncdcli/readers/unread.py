@@ -1,4 +1,4 @@
-"""Names the formats that people bring and that we do not read, and says what to do with each."""
+"""Recognises common formats that ncd does not read, and says what to do with each."""
 
 import re
 
@@ -6,8 +6,8 @@ from ncdcli.core.errors import DataError
 from ncdcli.core.kinds import count_controls, is_binary
 from ncdcli.readers import INDEX_MAGIC, MODEL_MAGIC
 
-_HEAD_BYTES = 4096  # that are looked at
-_MIN_CONTROLS = 16  # in binary data; a short line may hold a few and be text
+_HEAD_BYTES = 4096  # examined to recognise a format
+_MIN_CONTROLS = 16  # control bytes needed to call data binary; a line of text may hold a few
 
 _ARCHIVE = "unpack it, and name the file or folder"
 _DOCUMENT = "save its text as .txt"

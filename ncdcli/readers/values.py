@@ -19,24 +19,26 @@ from ncdcli.readers.tables.objects import Objects, is_missing
 
 Value = str | Item | os.PathLike[str] | list[Any] | tuple[Any, ...] | dict[str, Any]
 
-_BATCH_VALUES = 1000  # of an iterator at a time: enough work for all workers
+_BATCH_VALUES = 1000  # taken from an iterator at a time: enough work for all workers
 
 
 def _plain(value: Any) -> Any:
-    """A cell of a data frame, as JSON would hold it. A flag is spelt as Python spells it."""
+    """Convert a data frame's cell to a JSON value. Booleans become "True" and "False"."""
     if getattr(value, "ndim", 0):
         return value.tolist()
-    return str(value) if isinstance(value, bool) else None if is_missing(value) else value
+    if isinstance(value, bool):
+        return str(value)
+    return None if is_missing(value) else value
 
 
 def _values_of(column: Any) -> list[Any]:
-    """Of pandas or polars. Python's own floats would add digits to short ones."""
+    """List a pandas or polars column. float32 becomes text, as Python floats would add digits."""
     is_short = str(column.dtype).lower() == "float32"
     return [x if x != x else str(x) for x in column.to_numpy()] if is_short else column.to_list()
 
 
 def _columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
-    """The names and values, if this is a dict or a table of pandas, polars or Arrow."""
+    """Return (name, values) per column of a dict or a pandas, polars or Arrow table, or None."""
     if isinstance(frame, Mapping):
         return [
             (key, list(x.values()) if isinstance(x, Mapping) else x) for key, x in frame.items()
@@ -46,7 +48,7 @@ def _columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
     if hasattr(frame, "get_columns"):
         return [(column.name, _values_of(column)) for column in frame.get_columns()]
     if hasattr(frame, "columns") and hasattr(frame, "iloc"):
-        if type(frame.index).__name__ != "RangeIndex":  # which is all that a file would leave out
+        if type(frame.index).__name__ != "RangeIndex":  # only a RangeIndex is not saved to a file
             levels = [
                 x if x and x not in frame else f"__index_level_{at}__"
                 for at, x in enumerate(frame.index.names)
@@ -129,7 +131,7 @@ def _from_values(values: list[Value], layout: Layout, first_id: int = 1) -> Reco
 
 
 def _without_labels(records: Records, layout: Layout) -> Records:
-    """Queries, like the lines of a file, must not show their own label."""
+    """Remove any label from the text of each query, as is done for the lines of a file."""
     if layout.labels is not Labels.HIDDEN or layout.attributes or records.whole_files:
         return records
     known, like = layout.known, layout.like.columns
@@ -141,7 +143,7 @@ def _without_labels(records: Records, layout: Layout) -> Records:
 
 
 def _as_given(records: Records, layout: Layout) -> Records:
-    """Records that were read already."""
+    """Check that records which were read earlier suit this layout."""
     own, theirs = records.schema.columns, layout.like.attributes
     was_read_as_text = records.source != Records.source and not records.whole_files
     if layout.attributes and was_read_as_text and not records.schema.attributes:
@@ -161,7 +163,7 @@ def records_of(values: Records | Iterable[Value], layout: Layout) -> Records:
 
 
 def batches_of(values: Records | Iterable[Value], layout: Layout) -> Iterator[Records]:
-    """The same for queries, of which there may be none, or no end."""
+    """Like `records_of`, but in batches, for queries that may be empty or endless."""
     if isinstance(values, Records | Sized):
         records = records_of(cast(Iterable[Value], values), layout)
         yield from [records] if records.items else []
@@ -173,14 +175,14 @@ def batches_of(values: Records | Iterable[Value], layout: Layout) -> Iterator[Re
 
 
 def with_originals(records: Records) -> Records:
-    """A program's texts are their own originals."""
+    """Fill in missing originals with the texts themselves."""
     if records.originals or records.whole_files:
         return records
     return replace(records, originals=[content(x).decode(errors="replace") for x in records.items])
 
 
 def _label_of(value: object) -> str:
-    """A label as a string, or nothing for a gap."""
+    """Convert a label to a string, which is empty for a missing value."""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | set | frozenset):
@@ -205,7 +207,7 @@ def _labels_of(labels: Iterable[object], count: int) -> list[str]:
 def labelled(
     values: Records | Iterable[Value], labels: Iterable[object] | None, layout: Layout
 ) -> Records:
-    """Without `labels`, the items must have their own. A table's may be named by their column."""
+    """Read items with `labels`, or with their own. For a table, `labels` may name a column."""
     values = values if isinstance(values, Records | Sized) else list(_each(values))
     if is_table(values):
         table = table_of(values)
@@ -220,7 +222,6 @@ def labelled(
     if not records.items:
         raise UsageError("no items were given")
     if labels is not None or "" in records.labels or not records.labels:
-        records.labels = _labels_of(
-            records.labels if labels is None else labels, len(records.items)
-        )
+        given = records.labels if labels is None else labels
+        records.labels = _labels_of(given, len(records.items))
     return records

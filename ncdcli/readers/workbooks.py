@@ -48,11 +48,11 @@ class Sheet(NamedTuple):
 
 @dataclass
 class _Edits:
-    """What was done to a sheet's XML."""
+    """The edits made to a sheet's XML, so that positions can be mapped back."""
 
-    rows: Sequence[int] = range(1 << 32)  # where each row was, from 0
+    rows: Sequence[int] = range(1 << 32)  # each row's original index, from 0
     columns: Sequence[int] = range(1 << 32)
-    formulas: int = 0  # that had no stored result
+    formulas: int = 0  # how many formulas had no stored result
 
 
 def _mask(code: str) -> tuple[str, ...]:
@@ -66,7 +66,7 @@ def _mask(code: str) -> tuple[str, ...]:
 
 @lru_cache(1 << 12)  # a column of percentages has few values
 def _shown(stored: bytes, mask: tuple[str, ...]) -> str:
-    """A number in its format, but never rounded."""
+    """Format a number with its mask, without rounding it."""
     number = Decimal(int(stored) if stored.lstrip(b"-").isdigit() else repr(float(stored)))
     number = number.scaleb(2 * mask.count("%")).normalize()
     whole, _, fraction = f"{abs(number):f}".partition(".")
@@ -79,11 +79,12 @@ def _shown(stored: bytes, mask: tuple[str, ...]) -> str:
         pieces[at] = digits.pop() if digits else ""
     pieces.insert(point, fraction and "." + fraction)
     pieces.insert(min(places[0], point), "".join(digits))
-    return "-" * (number < 0) + "".join(pieces)
+    sign = "-" if number < 0 else ""
+    return sign + "".join(pieces)
 
 
 def _masks(book: zipfile.ZipFile) -> dict[bytes, tuple[str, ...]]:
-    """By the number of each style that has one."""
+    """Return the mask of each cell style that has one, keyed by the style's number."""
     if "xl/styles.xml" not in book.namelist():
         return {}
     styles = ElementTree.fromstring(book.read("xl/styles.xml"))
@@ -96,7 +97,7 @@ def _masks(book: zipfile.ZipFile) -> dict[bytes, tuple[str, ...]]:
 
 
 def _spelled_out(xml: bytes, masks: dict[bytes, tuple[str, ...]], edits: _Edits) -> bytes:
-    """With text for numbers that have a mask or too many digits, and formulas with no result."""
+    """Turn into text any numbers with a mask or too many digits, and formulas with no result."""
 
     def as_text(cell: re.Match[bytes]) -> bytes:
         attributes = dict(re.findall(rb"""(\w+)=["']([^"']*)""", cell["attributes"]))
@@ -124,8 +125,8 @@ def _letters(column: int) -> bytes:
     return _letters(column // 26 - 1) + b"%c" % (ord("A") + column % 26) if column >= 0 else b""
 
 
-def _closed_up(xml: bytes, edits: _Edits) -> bytes:
-    """Without its empty rows and columns, if most of its rectangle is empty."""
+def _compacted(xml: bytes, edits: _Edits) -> bytes:
+    """Remove a sheet's empty rows and columns, if most of its rectangle is empty."""
     columns = sorted(map(_column, set(re.findall(rb""" r=["']([A-Z]{1,3})\d""", xml))))
     last = _POSITION.match(xml, max(xml.rfind(b"<", 0, xml.rfind(b' r="')), 0))
     if not columns or (last and int(last[3]) * (columns[-1] + 1) * _MIN_XML_PER_CELL < len(xml)):
@@ -142,7 +143,7 @@ def _closed_up(xml: bytes, edits: _Edits) -> bytes:
 
 
 def _edited(data: bytes, edits: dict[str, _Edits]) -> bytes:
-    """The workbook with the sheets of these titles edited, or `data` itself if none need be."""
+    """Return the workbook with the sheets in `edits` edited, or `data` itself if unchanged."""
     book = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
     if book is None or "xl/workbook.xml" not in book.namelist():
         return data
@@ -155,7 +156,7 @@ def _edited(data: bytes, edits: dict[str, _Edits]) -> bytes:
             link = {key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]
             part = parts["xl/" + targets[link].lstrip("/").removeprefix("xl/")]
             xml = book.read(part)
-            if (new := _closed_up(_spelled_out(xml, masks, own), own)) != xml:
+            if (new := _compacted(_spelled_out(xml, masks, own), own)) != xml:
                 changed[part] = new
     if not changed:
         return data
@@ -175,12 +176,13 @@ def _cell(value: Any) -> bytes:
         return b"TRUE" if value else b"FALSE"
     if kind is timedelta:
         hours, rest = divmod(abs(value), timedelta(hours=1))
-        return f"{'-' * (value.days < 0)}{hours}{str(rest)[1:]}".encode()
+        sign = "-" if value.days < 0 else ""
+        return f"{sign}{hours}{str(rest)[1:]}".encode()
     return str(getattr(value, "value", value)).encode()  # an error's value is its text
 
 
 def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
-    """Without its empty rows."""
+    """Read a sheet, dropping empty rows and copying each merged cell down its rows."""
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -203,7 +205,7 @@ def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
 
 
 def _titles(name: str, book: Any, wanted: str | None, may_lack_wanted: bool) -> list[str]:
-    """Of the sheets that may be meant."""
+    """Return the title of the wanted sheet, or else the titles of all visible sheets."""
     titles = book.sheet_names
     visible = [
         sheet.name for sheet in book.sheets_metadata if sheet.visible == type(sheet.visible).Visible

@@ -1,1 +1,1 @@
-"""Formats with columns: their parsers, the choice of columns, and the records that come of it."""
+"""Formats with columns: their parsers, the choice of columns, and the resulting records."""

@@ -31,12 +31,13 @@ _NAMES_SHOWN = 12  # in a message
 class Choice(NamedTuple):
     columns: Columns
     group: int | None = None
-    may_hold_labels: bool = False  # they are queries, with other columns than training had
+    may_hold_labels: bool = False  # true for queries whose columns differ from training's
 
 
 def _listed(titles: Iterable[str]) -> str:
     titles = list(titles)
-    return ", ".join(titles[:_NAMES_SHOWN] + ["..."] * (len(titles) > _NAMES_SHOWN))
+    more = ["..."] if len(titles) > _NAMES_SHOWN else []
+    return ", ".join(titles[:_NAMES_SHOWN] + more)
 
 
 def is_bound(layout: Layout) -> bool:
@@ -47,9 +48,9 @@ def is_bound(layout: Layout) -> bool:
 
 
 class Chooser:
-    """For the file whose first table is `sample.own`.
+    """Chooses the columns of the file whose first table is `sample.own`.
 
-    With `may_lack_any` the table is some objects of a stream, and a field that they lack is empty.
+    With `may_lack_any`, the table is some objects of a stream, and a missing field counts as empty.
     """
 
     def __init__(self, name: str, sample: Sample, layout: Layout, *, may_lack_any: bool) -> None:
@@ -72,7 +73,7 @@ class Chooser:
         return [at for name in dict.fromkeys(names) for at in self._table.places.get(name, ())]
 
     def _theirs(self, *columns: int | None) -> list[int]:
-        """The columns that have the names of these of theirs."""
+        """Return this table's columns that have the same names as these reference columns."""
         header = self._like.header
         return self._named(*(plain_name(header[at]) for at in columns if header and at is not None))
 
@@ -86,14 +87,14 @@ class Chooser:
         return nested or ([] if numbered is None else [numbered])
 
     def _given(self, option: str, wanted: str | None, *, may_lack: bool) -> list[int]:
-        """The same, which must exist unless the option is meant for another input."""
+        """Like `_find`, but raise if it is absent, unless the option is for another input."""
         found = self._find(wanted) if wanted else []
         if wanted and not (found or may_lack or self._may_lack_any):
             raise self._error(f"no column {wanted!r} for {option}; there are {self._titles()}")
         return found
 
     def _ids(self) -> list[int]:
-        """The id's column, and then any saved row index. Training need not have the queries' id."""
+        """Return the id column, then any saved row index. Training may lack the queries' id."""
         layout = self._layout
         may_lack = (
             self._is_training or layout.is_shared or layout.id not in layout.own_column_options
@@ -124,7 +125,10 @@ class Chooser:
         return candidates[0]
 
     def _is_named_label(self, at: int) -> bool:
-        """A job that needs no label knows one by few names, unless the references have labels."""
+        """Whether a column is named like a label.
+
+        If labels are optional, only `PLAIN_LABELS` count, unless the references have labels.
+        """
         name, layout = self._names[at], self._layout
         if layout.labels is not Labels.OPTIONAL:
             return is_label_name(name)
@@ -133,7 +137,7 @@ class Chooser:
         return name in PLAIN_LABELS
 
     def _named_labels(self, free: list[int], is_needed: bool) -> list[int]:
-        """By the option, as theirs is, or as `label`. Of those within one, its `name` is meant."""
+        """Find labels by --label, the references' label, or name. Prefer a nested `name`."""
         layout, like = self._layout, self._like
         may_lack = not is_needed and (layout.is_shared or like.width > 0)
         may_lack |= like.label is not None and like.find(layout.label or "") == like.label
@@ -147,7 +151,7 @@ class Chooser:
         return named
 
     def _is_candidate(self, at: int) -> bool:
-        """For the label: it has several values, and they repeat or its name is a label's."""
+        """Whether a column may be the label: it varies, and repeats or is named like one."""
         values = self._sample.values(at)
         is_named = self._names[at].split(".")[-1] in LABEL_NAMES
         return len(set(values) - {b""}) > 1 and (is_named or repeats(values))
@@ -173,33 +177,33 @@ class Chooser:
         return self._only(list(filter(self._is_candidate, others)))
 
     def _beside_label(self, free: list[int], label: int | None) -> list[int]:
-        """Less what gives a label away, as `kind.url` does beside the label `kind.name`."""
+        """Drop the label and columns that leak it, as `kind.url` does for `kind.name`."""
         name = "" if label is None else self._names[label]
         parent = name.removesuffix("name") if name.endswith(".name") else None
         is_training_on_other = self._is_training and label is not None and not is_label_name(name)
         hides_labels = self._layout.labels is not Labels.OPTIONAL and not is_training_on_other
 
-        def gives_away(own: str) -> bool:
+        def leaks_label(own: str) -> bool:
             return bool(parent and own.startswith(parent)) or (hides_labels and is_label_name(own))
 
-        return [at for at in free if at != label and not gives_away(self._names[at])]
+        return [at for at in free if at != label and not leaks_label(self._names[at])]
 
     def _text_by_names(self, free: list[int]) -> list[int]:
-        """The columns that are named as text, or else all. Those that they have too come first."""
+        """Return the columns with text-like names, or else all. The references' come first."""
         text, names = free, (*TEXT_NAMES, *self._layout.like.text_names)
         if not self._layout.attributes and any(self._names[at] in names for at in free):
             text = []
             for at in free:
-                is_spill = not self._names[at] and at - 1 in text  # of a text with a stray comma
+                is_spill = not self._names[at] and at - 1 in text  # a stray comma split the text
                 if self._names[at] in names + HEADINGS or is_spill:
                     text.append(at)
         ranks = {at: rank for rank, at in enumerate(self._theirs(*self._like.text))}
-        if self._layout.labels is Labels.HIDDEN:  # a label that training lacks is a label too
+        if self._layout.labels is Labels.HIDDEN:  # hide label columns that training lacks too
             text = [x for x in text if x in ranks or self._names[x] not in LABEL_NAMES] or text
         return sorted(text, key=lambda at: ranks.get(at, len(ranks)))
 
     def _text_by_rule(self, free: list[int]) -> list[int] | None:
-        """Their columns if those bind, or else others where that is plain. None is a doubt."""
+        """Choose text columns, the references' if those are binding. None means ambiguous."""
         like = self._like
         if not self._is_bound:
             return self._text_by_names(free)
@@ -217,7 +221,7 @@ class Chooser:
         return text if text and is_plain and not like.are_attributes else None
 
     def _by_position(self) -> Columns | None:
-        """Where either has no header, the columns may be theirs, in the same order."""
+        """Match columns to the references' by position, if either table has no header."""
         table, like = self._table, self._like
         if table.header and not like.are_attributes:
             may_match = like.is_chosen and not (like.header or self._named(*TEXT_NAMES))
@@ -243,7 +247,7 @@ class Chooser:
         )
 
     def _text(self, given: list[int], free: list[int], label: int | None) -> tuple[list[int], bool]:
-        """And whether --text has made it another than the rule would have."""
+        """Return the text columns, and whether --text overrode the default choice."""
         text = self._text_by_rule(self._beside_label(sorted({*free, *given}), label))
 
         def is_code(at: int) -> bool:
@@ -302,7 +306,7 @@ class Chooser:
         return Choice(columns, group, are_others and layout.labels is Labels.HIDDEN)
 
     def _option(self, own: Sequence[int | None], theirs: int | None = None) -> list[str] | None:
-        """What names just these columns. If there is none, a name of theirs that is not here."""
+        """Name just these columns for an option. If there are none, use the references' name."""
         columns = [at for at in own if at is not None]
         titles = list(map(self._own.title, columns))
         if theirs is not None and not columns:
@@ -311,7 +315,7 @@ class Chooser:
         return titles if titles and found == columns else None
 
     def record(self, columns: Columns) -> None:
-        """Say which options would choose these columns. A table of attributes takes no --text."""
+        """Record the options that would choose these columns. Attributes take no --text."""
         text = None if columns.are_attributes else self._option(columns.text)
         label = self._option([columns.label], self._like.label)
         id = self._option([columns.id], self._like.id)

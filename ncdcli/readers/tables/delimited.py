@@ -25,7 +25,7 @@ from ncdcli.readers.tables.splitting import (
     split,
 )
 
-_AWAITED_LINES = 10  # of a stream: room for titles, a header and a few rows
+_AWAITED_LINES = 10  # lines of a stream to wait for: room for titles, a header and a few rows
 
 
 class Top(NamedTuple):
@@ -42,7 +42,7 @@ def _top_of(rows: list[Row], layout: Layout) -> Top:
 
 
 def _width(rows: list[Row], top: Top, least: int) -> int:
-    """The header's, or else the commonest. Spreadsheets save empty columns at the right."""
+    """Return the header's width, or else the commonest, less empty columns at the right."""
     rows = [rows[top.at], *(row for row in rows[top.at + 1 :] if not is_blank(row))]
     width = len(rows[0]) if top.is_header else Counter(map(len, rows)).most_common(1)[0][0]
     while width > least and all(is_blank(row[width - 1 : width]) for row in rows):
@@ -57,10 +57,10 @@ def _without_blanks(rows: Rows) -> Rows:
 
 
 def _without_headers(name: str, rows: Rows, header: list[str]) -> Rows:
-    """Files that were joined with cat have a header each."""
+    """Drop repeats of the header, which files joined with cat have."""
     names = list(filter(None, map(plain_name, header)))
     if len(names) < 2:
-        return rows  # one word may as well be a text
+        return rows  # a single word could be a text
     cells = rows.column(list(map(plain_name, header)).index(names[0]))
     longest = 4 * max(map(len, header))  # in bytes, of which a character has up to four
     starts = {x for x in set(cells) if len(x) <= longest and plain_name(x.decode()) in names}
@@ -86,7 +86,7 @@ def _tables(
     delimiter: str,
     form: str,
 ) -> Iterator[Rows]:
-    """The rows below the titles and the header. `start` has the first rows again."""
+    """Yield the rows below any titles and header. `start` is a copy of the first rows."""
     is_held, like = isinstance(file, Binary) or file.is_held, layout.like.columns
     # In the few rows that a stream has shown, empty columns may be only gaps.
     width = _width(start, top, least=like.width if like and not is_held else 1)
@@ -96,7 +96,7 @@ def _tables(
     has_titles = is_wide and all(len(row) == 1 for row in start[: top.at])
     skipped = top.at + 1 if header else top.at if has_titles else 0
     if header and delimiter[0] == "|" and start[skipped:]:
-        skipped += not any(cell.strip(b" :-") for cell in start[skipped])  # Markdown's rule
+        skipped += not any(cell.strip(b" :-") for cell in start[skipped])  # Markdown's |---| row
     layout.record(input_header=None if top.at and not header else bool(header))
     seen, heading = 0, "no header"
     for rows in batches:
@@ -108,7 +108,8 @@ def _tables(
                     "say which with --input-header or --no-input-header"
                 )
             heading = f"header on line {line}" if header else heading
-        above, seen = set(range(skipped - seen)), seen + len(rows.lines)
+        above = set(range(skipped - seen))
+        seen += len(rows.lines)
         rows = rows.without(above)
         if layout.labels is not Labels.HIDDEN:  # a blank query still gets its row of output
             rows = _without_blanks(rows)
@@ -120,7 +121,7 @@ def _tables(
 
 
 def _lines_to_judge(row: Row, layout: Layout) -> int:
-    """Of a stream that begins with this row."""
+    """Return how many lines to wait for in a stream that begins with this row."""
     if layout.header is False:
         return 1
     if sum(bool(cell.strip()) for cell in row) < 2 or row[0].startswith(b"#"):
@@ -131,7 +132,7 @@ def _lines_to_judge(row: Row, layout: Layout) -> int:
 
 
 def _judged(text: Text, layout: Layout, *, is_tsv: bool = False) -> tuple[str, Top]:
-    """The delimiter and the top of a text that has a first line."""
+    """Detect the delimiter and the header of a text that has at least one line."""
     usual = "," if layout.format == "csv" else "\t"
     count = JUDGED_LINES
     if not text.is_held:
@@ -162,16 +163,16 @@ def format_of(text: Text, layout: Layout) -> str | None:
     Commas alone are no sign of a table, since prose, names and logs have them too.
     """
     first, like = text.start(1), layout.like.columns
-    is_told = layout.labels is Labels.OPTIONAL and (
+    has_options = layout.labels is Labels.OPTIONAL and (
         layout.header or any(map(str.isdecimal, layout.own_column_options))
     )
     if first.find(b"\t") > 0:
         return "tsv"
-    if layout.needs_columns or is_told:
+    if layout.needs_columns or has_options:
         start = text.start(JUDGED_LINES if text.is_held else 1)
         return "tsv" if delimiter_of(start, "\t") == "\t" and b"\t" in start else "csv"
     if like and like.header and list(map(str.encode, like.text_titles())) == [first.strip()]:
-        return "tsv"  # of the one column that the references have
+        return "tsv"  # the header of the references' only text column
     if like and layout.known.is_row(cells_of(first[:-1], like.delimiter), like):
         return "csv"
     if _has_labelled_pairs(text, delimiter := delimiter_of(first, "\t"), layout):
@@ -194,9 +195,13 @@ def parse(text: Text, layout: Layout) -> Iterator[Rows]:
     # A TSV may be one column of text, whose commas are not delimiters.
     is_tsv = layout.format == "tsv" and not layout.needs_columns
     delimiter, top = _judged(text, layout, is_tsv=is_tsv)
-    # How long a stream was awaited depends on options, so only its first row of data counts now.
+    # How many lines of a stream were awaited depends on options, so use only its first data row.
     count = top.at + 1 + bool(top.is_header)
-    start = text.start(JUDGED_LINES if text.is_held else _AWAITED_LINES if top.at else count)
+    if text.is_held:
+        count = JUDGED_LINES
+    elif top.at:
+        count = _AWAITED_LINES
+    start = text.start(count)
     delimiter = spelt(start, delimiter[0])
     form = "tsv" if delimiter == "\t" else f"csv with {delimiter!r}"
     rows = first_rows(start, delimiter)
@@ -205,7 +210,7 @@ def parse(text: Text, layout: Layout) -> Iterator[Rows]:
 
 
 def parse_sheet(file: Binary, layout: Layout) -> Iterator[Rows]:
-    from ncdcli.readers import workbooks  # which loads an XML parser
+    from ncdcli.readers import workbooks  # imported late, as it loads an XML parser
 
     sheet = workbooks.sheet_of(file.name, file.data, layout.sheet, layout.is_shared)
     if file.stored:

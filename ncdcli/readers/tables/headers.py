@@ -1,7 +1,7 @@
-"""Which row of a table is its header, if any is.
+"""Detects which row of a table is its header, if any.
 
-A header has distinct names, which are unlike the cells below them. Most rows show what they are by
-their own cells, so that a stream seldom has to wait for what follows.
+A header has distinct names, which are unlike the cells below them. Most rows can be judged by their
+own cells, so a stream seldom has to wait for the rows that follow.
 """
 
 import re
@@ -17,7 +17,7 @@ from ncdcli.readers.tables.splitting import Row, is_blank
 _VALUE = re.compile(r"(?:[^\s\d@]*+[\d@]\S*+\s*+)+")  # a number, a date, a code or an address
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _PROSE_WORDS = 4  # a name seldom has more, and a text seldom has fewer
-_JUDGED_BYTES = 200  # of a cell, which is enough to tell a name
+_JUDGED_BYTES = 200  # examined in each cell; enough to recognise a name
 _MAX_TITLES = 5  # rows above a header
 
 
@@ -26,7 +26,7 @@ def texts_of(row: Sequence[bytes]) -> list[str]:
 
 
 def _words(text: str) -> int:
-    """Long text in a script without spaces counts as several words."""
+    """Count words. Long text in a script without spaces counts as several."""
     return len(text.split()) + (0 if text.isascii() else len(text) // 20)
 
 
@@ -37,7 +37,7 @@ def _is_usual(name: str) -> bool:
 
 
 def could_be_names(row: Row, layout: Layout) -> bool:
-    """They are distinct, none is a number or a label, and most are short."""
+    """Whether cells are distinct, mostly short, and neither numbers nor known labels."""
     names = list(filter(None, texts_of(row)))
     if any(map(_NUMBER.fullmatch, names)) or any(cell in layout.known for cell in row):
         return False
@@ -47,7 +47,7 @@ def could_be_names(row: Row, layout: Layout) -> bool:
 
 
 def _has_expected_names(row: Row, layout: Layout) -> bool:
-    """Whether it has a name that an option gives, or by which the references were read."""
+    """Whether the row has a column name that an option gives or that the references used."""
     like = layout.like.columns
     theirs = [*like.text, like.label, like.id] if like else []
     expected = layout.column_options + [like.title(at) for at in theirs if like and at is not None]
@@ -56,7 +56,7 @@ def _has_expected_names(row: Row, layout: Layout) -> bool:
 
 
 def _has_usual_names(row: Row, layout: Layout) -> bool:
-    """Such as `id`, `text,label` or `ticket,text`, or the `v1,v2` that a program makes up."""
+    """Whether a row has common names (`id`, `text,label`) or generated ones (`v1,v2`)."""
     names = list(filter(None, texts_of(row)))
     stem = re.sub(r"[01]$", "", "".join(names[:1]))
     numbered = ([f"{stem}{at + start}" for at in range(len(names))] for start in (0, 1))
@@ -96,13 +96,13 @@ def _is_unlike(names: list[str], columns: list[list[str]]) -> bool | None:
     ]
     if all(differs) and words == 1:
         return True
-    # A new value among those that repeat is a surprise too, but a smaller one.
+    # A unique value above a column of repeating ones is weaker evidence of a header.
     surprises = (x or repeats(cells) for x, (_, cells) in zip(differs, pairs, strict=True))
     return None if all(surprises) else False
 
 
 def is_header(row: Row, below: list[Row], layout: Layout) -> bool | None:
-    """None means that it could be either."""
+    """Whether `row` is a header, or None if it could be either a header or data."""
     is_usual = _has_usual_names(row, layout)
     if layout.header is False or _has_expected_names(row, layout):
         return layout.header is not False
@@ -119,14 +119,14 @@ def is_header(row: Row, below: list[Row], layout: Layout) -> bool | None:
     recurring = sum(name in cells for name, cells in zip(names, columns, strict=True))
     if is_usual and recurring < max(sum(map(_is_usual, names)), 1):
         return True  # although a column `email` may well hold that word
-    if layout.header:  # which may be meant for the other input
+    if layout.header:  # the option may be meant for the other input
         has_label = layout.labels is Labels.HIDDEN and any(cell in layout.known for cell in row)
         return not (has_label or (layout.is_shared and recurring))
     return not recurring and _is_unlike(names, columns)
 
 
 def first_table_row(rows: list[Row], layout: Layout) -> int:
-    """A table begins with the first row, or follows only comments, or titles of one cell."""
+    """Return the index of the table's first row, skipping comments and one-cell titles."""
     filled = [at for at, row in enumerate(rows) if not is_blank(row)][: 4 * _MAX_TITLES] or [0]
     wide = [at for at in filled if sum(bool(cell.strip()) for cell in rows[at]) > 1]
     if len(rows[filled[0]]) == 2 and not rows[filled[0]][0].strip():

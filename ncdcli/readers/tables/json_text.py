@@ -14,7 +14,7 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 def _plain_objects(data: bytes) -> list[Any] | None:
-    """If each line is one object, as is usual. As one array they parse twice as fast."""
+    """Parse one object per line as a single array, which is twice as fast, or return None."""
     array = data[:-1].replace(b"\n", b",\n")
     count = len(array) - len(data) + 2
     if data.count(b"}\n{") != count - 1:
@@ -75,7 +75,7 @@ def _top_level_values(name: str, text: str) -> Iterator[Any]:
 
 
 def _unwrapped(name: str, document: Any) -> Any:
-    """The array in a document such as {"version": 1, "data": [{...}, {...}]}."""
+    """Extract the array from a document such as {"version": 1, "data": [{...}, {...}]}."""
     if not isinstance(document, dict):
         return document
     arrays = [k for k, v in document.items() if v and type(v) is list and type(v[0]) is dict]

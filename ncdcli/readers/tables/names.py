@@ -1,8 +1,8 @@
 """The names by which columns are known without an option, as `plain_name` spells them."""
 
 TEXT_NAMES = ("text", "body", "message", "content")
-HEADINGS = ("title", "subject", "headline", "summary")  # which count beside one of those
-ROW_INDEXES = ("unnamed: 0", "index level ")  # how the names begin that pandas gives its index
+HEADINGS = ("title", "subject", "headline", "summary")  # text only beside one of TEXT_NAMES
+ROW_INDEXES = ("unnamed: 0", "index level ")  # prefixes of the names that pandas gives its index
 PLAIN_LABELS = ("label", "labels", "label.name", "labels.name")
 
 # A column with one of these names is a candidate for the label, even if its values never repeat.

@@ -1,6 +1,6 @@
-"""Objects with named fields as a table, as JSON and data frames hold them.
+"""Presents objects with named fields, from JSON or a data frame, as a table.
 
-A nested field has a dotted name, such as `fields.summary`. A name passes through a list.
+A nested field has a dotted name, such as `fields.summary`. Lists add nothing to the name.
 """
 
 from collections import Counter
@@ -19,19 +19,19 @@ from ncdcli.readers.tables.table import Table
 TOO_DEEP = f"nested deeper than the limit of {limits.JSON_DEPTH} levels; flatten it"
 _NESTED = frozenset([dict, list, tuple])
 
-Order = Callable[[list[str]], list[str]]  # of an object's fields in its text, given their own
+Order = Callable[[list[str]], list[str]]  # sorts an object's keys into their order in its text
 
 
 def is_missing(value: Any) -> bool:
-    """None, or the gap of a data frame."""
+    """Whether a value is None, NaN, or pandas' NA or NaT."""
     return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
 
 
 def text_of(value: Any) -> str:
-    """Any value as a cell of a table would hold it."""
+    """Convert any value to the text of a table cell."""
     if isinstance(value, str):
         return value
-    if type(value) is int:  # the commonest of the rest
+    if type(value) is int:  # a fast path for the next commonest type
         return str(value)
     if isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) > 0:
         return BETWEEN_LABELS.join(filter(None, map(text_of, value)))
@@ -89,25 +89,25 @@ class Objects(Table):
     is_sparse = True
 
     def __init__(self, name: str, lines: Sequence[int], values: list[Any]) -> None:
-        """A value is a dict, or a string that is only a text."""
+        """Each value is a dict, or a string that stands for {"text": value}."""
         self._name, self.lines, self._values = name, lines, values
         fields = chain.from_iterable(map(dict.values, values))
         is_flat = set(map(type, values)) == {dict} and _NESTED.isdisjoint(map(type, fields))
-        self.has_lists = not is_flat  # or may have
+        self.has_lists = not is_flat  # nested objects count too, so it may have none
         self._flat = values if is_flat else list(map(_flattened, repeat(name), lines, values))
         self._counts = Counter(chain.from_iterable(self._flat))
-        # The fullest object has the most to say about the order of the fields.
+        # The object with the most fields sets the order of the columns.
         fullest = max(self._flat, key=len) if values else {}
         self.header = list(dict.fromkeys([*fullest, *self._counts]))
         self.width = len(self.header)
-        self.in_order: Order | None = None  # if not that of the columns
+        self.in_order: Order | None = None  # None for the order of the columns
 
     @property
     def is_even(self) -> bool:
         return self._counts.total() == self.width * len(self._flat)
 
     def _fields(self, at: int) -> list[Any]:
-        """One field may be spelt in several ways."""
+        """Return a column's values, merging fields whose names differ only in spelling."""
         fields = list(map(dict.get, self._flat, repeat(self.header[at])))
         for other in self.places[self.names[at]]:
             if other != at:
@@ -124,7 +124,7 @@ class Objects(Table):
         return list(map(composed.__getitem__, texts))
 
     def rows(self, columns: Sequence[int]) -> Iterable[Sequence[bytes]]:
-        """Objects that differ are taken one by one, since each may have fields of its own."""
+        """Yield rows. If objects have different fields, each gives only those that it has."""
         if self.is_even and not self.in_order:
             return super().rows(columns)
         ranks = {self.header[at]: rank for rank, at in enumerate(columns)}
@@ -143,9 +143,9 @@ class Objects(Table):
         return self._values
 
     def runs(self, named: set[str], given: set[str], binding: set[str]) -> Iterator["Objects"]:
-        """Runs of objects that agree, for each set of plain names, on whether they have any.
+        """Split into runs of objects that agree on which of the three sets they have names from.
 
-        If some names are binding, objects that have none at all must agree on all their fields.
+        If `binding` is not empty, objects with no name from any set must have identical fields.
         """
         telling = named, given, binding
         sets = [{key for key in self.header if plain_name(key) in names} for names in telling]
@@ -161,14 +161,15 @@ class Objects(Table):
 
         start = 0
         for _, run in groupby(self._flat, kind):
-            rows = slice(start, start := start + len(list(run)))
+            rows = slice(start, start + len(list(run)))
+            start = rows.stop
             part = Objects(self._name, self.lines[rows], self._values[rows])
             part.description = self.description
             yield part
 
 
 def share_header(tables: Sequence[Table]) -> None:
-    """Give the parts of one file the fields of them all."""
+    """Give all the tables of one file the union of their fields."""
     fullest = max((table.header for table in tables), key=len, default=())
     header = list(dict.fromkeys(chain(fullest, *(table.header for table in tables))))
     for table in tables:

@@ -17,7 +17,7 @@ from ncdcli.readers.tables.objects import Objects, encoded, text_of
 from ncdcli.readers.tables.table import Table
 
 _BATCH_ROWS = 4096  # about a megabyte of text, as other parsers give
-_ZEROS = re.compile(rb"( 00:00:00)?(\.0+)?$")  # that a time in a CSV file would not have
+_ZEROS = re.compile(rb"( 00:00:00)?(\.0+)?$")  # trailing zeros that a CSV file's times would lack
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -39,7 +39,7 @@ def _leaves(name: str, kind: Any) -> list[str]:
 
 
 def _plain_type(kind: Any) -> Any:
-    """With text in place of what Python would change: nanoseconds, and short floats."""
+    """Replace with strings the types that Python would alter: nanosecond times and float32."""
     import pyarrow
 
     if pyarrow.types.is_struct(kind):
@@ -54,9 +54,9 @@ def _plain_type(kind: Any) -> Any:
 
 
 def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, dict[int, str]]:
-    """Hugging Face stores classes as numbers, with their names here. -1 is no class."""
+    """Read the names of Hugging Face's numbered classes from the metadata. -1 is no class."""
     names = {}
-    with suppress(ValueError, LookupError, TypeError, AttributeError):  # it is not theirs
+    with suppress(ValueError, LookupError, TypeError, AttributeError):  # not Hugging Face metadata
         features = json.loads((metadata or {})[b"huggingface"])["info"]["features"]
         for column, feature in features.items():
             inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)

@@ -17,12 +17,12 @@ from ncdcli.readers.tables.sample import Sample
 from ncdcli.readers.tables.splitting import Row, Rows, is_blank
 from ncdcli.readers.tables.table import Table
 
-_BETWEEN_PARTS = BETWEEN_LABELS.encode()  # of a list in a cell
-_REMEMBERED_ORDERS = 10_000  # of fields, so that a stream's memory stays flat
+_BETWEEN_PARTS = BETWEEN_LABELS.encode()  # separates the elements of a list in a cell
+_REMEMBERED_ORDERS = 10_000  # field orders cached; the cap keeps a stream's memory flat
 
 
-def _even_row(name: str, line: int, row: Row, columns: Columns, layout: Layout) -> Row:
-    """A row of the table's width. Further cells can only be the rest of a text in the last."""
+def _fitted_row(name: str, line: int, row: Row, columns: Columns, layout: Layout) -> Row:
+    """Fit a row to the table's width. Extra cells are allowed only as part of a final text."""
     width, delimiter = columns.width, columns.delimiter.encode()
     is_long = not is_blank(row[width:])
     is_short = columns.are_attributes and len(row) <= max(columns.text) and not is_blank(row)
@@ -42,7 +42,7 @@ def _even_row(name: str, line: int, row: Row, columns: Columns, layout: Layout) 
 
 
 def _attributes(table: Table, columns: Columns) -> list[bytes]:
-    """With tabs between them. A blank row is a blank item."""
+    """Join each row's attributes with tabs. A blank row gives an empty item."""
     rows = list(zip(*map(table.column, columns.text), strict=True))
     items = list(map(b"\t".join, rows))
     has_other_tabs = b"".join(items).count(b"\t") > len(items) * (len(columns.text) - 1)
@@ -69,7 +69,7 @@ def _texts(table: Table, choice: Choice, layout: Layout) -> list[bytes]:
 
 
 def _filled(table: Table, columns: Columns) -> list[str]:
-    """Of each row, which columns its text came from. A debit and a credit may differ in no more."""
+    """Name each row's non-empty text columns. A debit and a credit may differ only in those."""
     names = list(map(plain_name, columns.text_titles()))
     flags = list(zip(*(map(bool, table.column(at)) for at in columns.text), strict=True))
     joined = {some: joined_labels(compress(names, some)) for some in set(flags)}
@@ -83,22 +83,23 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
     even = table
     if isinstance(table, Rows):
         if choice.may_hold_labels and not table.header and len(columns.text) == table.width > 1:
-            # With nothing to go by, a query is its whole row less any label.
+            # With no header to go by, a query is its whole row without any label.
             rows = map(layout.known.removed_from, table.cells)
             batch.items += map(table.delimiter.encode().join, rows)
             return batch
         if table.even_width != columns.width:
             pairs = zip(table.lines, table.cells, strict=True)
-            even = Rows(table.lines, [_even_row(name, *pair, columns, layout) for pair in pairs])
+            even = Rows(table.lines, [_fitted_row(name, *pair, columns, layout) for pair in pairs])
     batch.items += _attributes(even, columns) if layout.attributes else _texts(even, choice, layout)
     if layout.labels is Labels.OPTIONAL and len(columns.text) > 1 and not layout.attributes:
         batch.filled = _filled(even, columns)
     if columns.id is not None:
         batch.ids = even.strings(columns.id)
     if layout.labels is not Labels.HIDDEN:
-        batch.labels = table.labels or (
-            [] if columns.label is None else even.strings(columns.label)
-        )
+        if table.labels:
+            batch.labels = table.labels
+        elif columns.label is not None:
+            batch.labels = even.strings(columns.label)
     if choice.group is not None:
         batch.groups = even.strings(choice.group)
     return batch
@@ -121,7 +122,7 @@ def _note(name: str, table: Table, choice: Choice) -> None:
 
 
 class _ObjectReader:
-    """Reads each object by its own fields, whatever has arrived with it."""
+    """Chooses columns for each object from its own fields, regardless of its batch."""
 
     def __init__(self, name: str, layout: Layout, *, is_noted: bool) -> None:
         self._name, self._layout, self._is_noted = name, layout, is_noted
@@ -131,7 +132,7 @@ class _ObjectReader:
         self._orders = {frozenset(theirs): theirs}
 
     def _in_order(self, keys: list[str]) -> list[str]:
-        """Equal objects give equal texts, in whatever order their fields are written."""
+        """Order keys as first seen, so that equal objects give equal texts."""
         names = list(map(plain_name, keys))
         if self._layout.labels is Labels.HIDDEN or len(self._orders) > _REMEMBERED_ORDERS:
             order = self._orders.get(frozenset(names), names)
@@ -160,9 +161,9 @@ class _ObjectReader:
 def batches(
     name: str, tables: Iterator[Table], layout: Layout, held: list[Table]
 ) -> Iterator[Records]:
-    """The records of one file's tables. `held` has every table of the input, or none of a stream.
+    """Yield the records of one file. `held` has every table of the input; a stream has none.
 
-    Training has one choice for all its objects, so that a missing text is never made up for.
+    Training chooses columns once for all objects, so no other field stands in for a missing text.
     """
     if (first := next(tables, None)) is None:
         return

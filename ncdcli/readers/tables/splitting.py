@@ -22,7 +22,7 @@ _CELL = rb'(?:"(?:[^"\n]++|"")*+"|"(?:[^"\t]++|"")*+"|[^"\t\n]*+)'
 _QUOTED_ROWS = re.compile(rb"(?:(?:%s\t)*+%s\n)*+" % (_CELL, _CELL))
 _UNFINISHED_ROW = re.compile(rb'(?:%s\t)*+"(?:[^"\t]++|"")*+' % _CELL)
 
-_JUDGED_LINES, _JUDGED_LINE_BYTES = 100, 4096  # that decide the delimiter
+_JUDGED_LINES, _JUDGED_LINE_BYTES = 100, 4096  # how much is used to detect the delimiter
 _NOT_SEPARATORS = bytes(byte for byte in range(256) if byte not in b"\t\n")
 
 
@@ -31,7 +31,7 @@ def is_blank(row: Sequence[bytes]) -> bool:
 
 
 class Rows(Table):
-    """Rows of cells. If all are as wide, they may be one flat list, which is quicker to make."""
+    """Rows of cells. Rows of equal width may be held as one flat list, which is quicker to make."""
 
     def __init__(self, lines: Sequence[int], cells: list[Row], flat: Row | None = None) -> None:
         self.lines, self._cells, self._flat = lines, cells, flat
@@ -50,7 +50,7 @@ class Rows(Table):
 
     @classmethod
     def of_texts(cls, lines: Sequence[int], widths: list[int], texts: list[str]) -> "Rows":
-        """From the cells of all the rows, end to end."""
+        """Build from all the rows' cells in one flat list, and each row's width."""
         flat = list(map(str.encode, texts))
         if len(set(widths)) == 1 and flat:
             return cls(lines, [], flat)
@@ -103,7 +103,7 @@ def _first_lines(start: bytes) -> list[str]:
 
 
 def spelt(start: bytes, mark: str) -> str:
-    """A delimiter with its space, if every row is as `a, b, "c, d"`. The header need not be."""
+    """Return `mark`, plus a space if every data row looks like `a, b, "c, d"`."""
     lines = _first_lines(start)
     with _long_fields():
         rows = [row for row in _reader(lines, mark) if len(row) > 1 and mark != "\t"]
@@ -113,19 +113,19 @@ def spelt(start: bytes, mark: str) -> str:
         try:
             list(_reader(lines, f"{mark} ", strict=True))
         except csv.Error as error:
-            if "end of data" not in str(error):  # which means that the sample ends inside a cell
+            if "end of data" not in str(error):  # that error only means the sample ends in a cell
                 return mark
     return f"{mark} "
 
 
 def delimiter_of(start: bytes, usual: str) -> str:
-    """The one that cuts the most rows, and over half of them, into the same number of cells."""
+    """Return the delimiter that gives most rows, and over half, the same number of cells."""
     lines = _first_lines(start)
     # Tabs seldom occur by chance, and texts hold further tabs and stray quotes.
     shares = {"\t": sum("\t" in line for line in lines) / max(len(lines), 1)}
     if usual == "\t" and shares["\t"] > 0.5:
         return usual
-    # Of equals the usual one wins, unless a space follows it, as in prose.
+    # On a tie the usual delimiter wins, unless a space follows it, as in prose.
     order = sorted((spelt(start, mark) for mark in dict.fromkeys(usual + "\t;,|")), key=len)
     for delimiter in set(order) - {"\t"}:
         with _long_fields():
@@ -139,7 +139,7 @@ def delimiter_of(start: bytes, usual: str) -> str:
 def _quoted_rows(
     name: str, blocks: Iterable[Block], delimiter: str, strict: bool
 ) -> Iterator[Rows]:
-    """Line numbers count from that of the first block."""
+    """Parse rows with the csv module. Line numbers start from that of the first block."""
     first = arrived = 0
 
     def lines_of(block: Block) -> list[str]:
@@ -169,13 +169,12 @@ def _quoted_rows(
             return
         is_unbroken = starts[-1] - starts[0] == len(widths)
         lines = range(first + starts[0], first + starts[-1])
-        yield Rows.of_texts(
-            lines if is_unbroken else [first + x for x in starts[:-1]], widths, texts
-        )
+        numbers = lines if is_unbroken else [first + x for x in starts[:-1]]
+        yield Rows.of_texts(numbers, widths, texts)
 
 
 def _tsv_rows(name: str, blocks: Iterator[Block]) -> Iterator[Rows]:
-    """Quotes are a spreadsheet's up to the first that cannot be. From there on they are text."""
+    """Parse TSV with spreadsheet quoting until a quote breaks it. Later quotes are plain text."""
     rest = Block(1, b"")
     for block in blocks:
         if not rest.data and b'"' not in block.data:
@@ -193,7 +192,7 @@ def _tsv_rows(name: str, blocks: Iterator[Block]) -> Iterator[Rows]:
 
 
 def split(name: str, blocks: Iterator[Block], delimiter: str) -> Iterator[Rows]:
-    """Rows, as soon as they have arrived."""
+    """Yield batches of rows as soon as they arrive."""
     if delimiter == "\t":
         return _tsv_rows(name, blocks)
     return _quoted_rows(name, blocks, delimiter, strict=True)
@@ -202,7 +201,8 @@ def split(name: str, blocks: Iterator[Block], delimiter: str) -> Iterator[Rows]:
 def first_rows(start: bytes, delimiter: str) -> list[Row]:
     """The rows of a file's first lines, of which the last may be cut short."""
     blocks = iter([Block(1, start)] if start else [])
-    parts = (
-        _tsv_rows("", blocks) if delimiter == "\t" else _quoted_rows("", blocks, delimiter, False)
-    )
+    if delimiter == "\t":
+        parts = _tsv_rows("", blocks)
+    else:
+        parts = _quoted_rows("", blocks, delimiter, strict=False)
     return [row for part in parts for row in part.cells]

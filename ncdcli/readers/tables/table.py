@@ -15,10 +15,10 @@ class Table(ABC):
     width: int
     header: Sequence[str] = ()
     delimiter = ","
-    description = ""  # of the file, for `-v`
+    description = ""  # the file's format, for `-v`
     has_lists = False
     is_sparse = False  # a row may lack a column, which is then empty
-    labels: list[str] | None = None  # of its rows, if they are given beside it
+    labels: list[str] | None = None  # the rows' labels, if they come from outside the table
 
     @cached_property
     def names(self) -> list[str]:
@@ -40,15 +40,15 @@ class Table(ABC):
         """Each whole row, as a list of cells or a dict."""
 
     def strings(self, at: int) -> list[str]:
-        """A column of labels or ids."""
+        """Return a column as stripped strings, for labels or ids."""
         cells = self.column(at)
         texts = {cell: cell.decode().strip() for cell in set(cells)}
         return list(map(texts.__getitem__, cells))
 
     def rows(self, columns: Sequence[int]) -> Iterable[Sequence[bytes]]:
-        """Of each row, the cells in these columns. A sparse table leaves out the absent."""
+        """Yield each row's cells in these columns. A sparse table leaves out absent ones."""
         return zip(*map(self.column, columns), strict=True) if columns else [()] * len(self.lines)
 
     def holders(self, at: int) -> int:
-        """How many rows have a column at all."""
+        """Count the rows that have this column, even if it is empty."""
         return len(self.lines)
