@@ -4,10 +4,10 @@ The commands call these functions, and the Python API is these functions. Every 
 check of an option is here or below. This module loads none of them.
 """
 
-FOLDS = 5  # as is usual
-TRIALS = 10  # random draws of the shots, which give an interval of about a point
+FOLDS = 5  # the usual number for cross-validation
+TRIALS = 10  # random draws of the shots; gives a confidence interval of about one point
 
-# Those of the compressed kNN paper.
+# The folds and values of k that the compressed kNN paper uses.
 PROTOCOL_FOLDS = 10
 PROTOCOL_KS = (5, 10, 15, 20)
 

@@ -60,7 +60,7 @@ def ablate(
     per_item: bool = False,
     **options: Unpack[AblateOptions],
 ) -> AblationTable:
-    """Score variants on the same rows: `sample` of them, all for 0, or about a minute's worth."""
+    """Score variants on the same `sample` rows: 0 for all, by default about a minute's worth."""
     check_numbers(trials=trials, sample=sample)
     base, workers = given_settings(options), workers_of(options)
     planned = variants.variants_of(vary, base)
@@ -95,7 +95,7 @@ def ablate(
 def axioms(
     items: Input, *, largest: int = normality.LARGEST, **options: Unpack[AxiomOptions]
 ) -> AxiomTable:
-    """How far one compressor, or each, is from normal on pieces of some files."""
+    """Measure how far one compressor, or each, is from the normality axioms on pieces of files."""
     check_numbers(largest=largest)
     names = [options.get("compressor", "auto")]
     if names == ["auto"]:
@@ -107,7 +107,7 @@ def axioms(
     records = collection(items, whole=True)
     rows = []
     for name, settings in zip(names, each_settings, strict=True):
-        kind = records.kind if has_index(name) else Kind.BINARY  # no level is adapted
+        kind = records.kind if has_index(name) else Kind.BINARY  # BINARY keeps the level as is
         measure = Measure.of(settings, kind, whole_files=True)
         rows += normality.survey(name, measure, records.items, largest, workers)
     return AxiomTable(normality.COLUMNS, rows)

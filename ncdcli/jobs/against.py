@@ -1,4 +1,4 @@
-"""What `against` names: a collection, or a saved index of one."""
+"""Reads the references that `against` names: a collection, or a saved index of one."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,19 +12,19 @@ from ncdcli.jobs.options import refuse
 from ncdcli.jobs.plan import Options, with_measure_of
 from ncdcli.readers import INDEX_MAGIC, formats, sources, streams
 
-if TYPE_CHECKING:  # it loads numba, which a matrix of a few files has no use for
+if TYPE_CHECKING:  # this loads numba, which a matrix of a few files does not need
     from ncdcli.search.collection import Collection
 
 
 class Against(NamedTuple):
     records: Records
-    saved: "Collection | None"  # if they are those of a saved one
-    items: Input  # that are to be compared with them
+    saved: "Collection | None"  # the saved index that the records came from, if any
+    items: Input  # the queries
     are_items_whole: bool
     on_table: bool = False
 
     def _checked(self, queries: Records) -> Records:
-        """Rows never meet whole files, unless --text has asked for the rows."""
+        """Refuse to compare rows with whole files, unless --text asked for the rows."""
         rows, whole = (self.records, queries) if queries.whole_files else (queries, self.records)
         columns = rows.schema.columns
         is_unasked = isinstance(self.items, Source) and not (
@@ -38,7 +38,7 @@ class Against(NamedTuple):
         return queries
 
     def queries(self, *, verbatim: bool = False) -> Iterator[Records]:
-        """The items as they arrive, read as the references were."""
+        """Yield batches of queries as they arrive, read the same way as the references."""
         like, table = Like.of(self.records), self.on_table
         batches = arrivals(
             self.items, whole=self.are_items_whole, table=table, like=like, verbatim=verbatim
@@ -55,7 +55,7 @@ class Against(NamedTuple):
         return self.saved if self.saved and self.saved.sketches else Collection(self.records)
 
     def options(self, given: Options) -> Options:
-        """With the compressor of a saved index as their default."""
+        """Return the options, with a saved index's compressor as the default."""
         return with_measure_of(self.saved, given) if self.saved else given
 
     def discounted(self, options: GivenOptions, settings: Settings) -> tuple["Against", Discount]:
@@ -66,14 +66,14 @@ class Against(NamedTuple):
 
 
 def is_whole_beside(own: Input, other_is_whole: bool) -> bool:
-    """Beside whole files, a single file is whole too, unless its suffix names a format."""
+    """Whether to read whole files. A lone file of no named format follows the other input."""
     paths = own.paths if isinstance(own, Source) else []
     is_plain = bool(paths) and sources.is_single(paths) and not formats.named_format(paths[0])
     return is_whole(own) or (other_is_whole and is_plain)
 
 
 def _is_whole_beside_index(own: Input, saved: Records) -> bool:
-    """An index reads files as it read its own: whole, or for their rows."""
+    """Whether to read queries as whole files, which follows how the index read its own."""
     if not isinstance(own, Source) or saved.schema.columns or saved.schema.unit == "lines":
         return False
     is_unasked_rows = sources.are_rows(own.paths) and not own.layout.text

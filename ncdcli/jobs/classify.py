@@ -25,14 +25,14 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import spellings
 from ncdcli.readers.leaks import KnownLabels
 
-_LABELS_NAMED = 200  # in a message; `languages` has fewer
+_LABELS_NAMED = 200  # the most labels listed in a message; `languages` has fewer
 
 
 class PredictOptions(TypedDict, total=False):
     top: int  # how many of the likeliest labels to give
     neighbours: bool
     phrases: bool
-    explain: bool  # both of those
+    explain: bool  # implies `neighbours` and `phrases`
     unknown_below: float
     only: Iterable[str | int]  # the labels to choose among
 
@@ -58,7 +58,7 @@ class Classifier:
 
     @property
     def texts(self) -> dict[str, Item]:
-        """Of the neighbours, by id. None are kept from a file, unless with `keep_originals`."""
+        """The neighbours' texts by id. Training from a file needs `keep_originals` for this."""
         return dict(zip(self.predictor.reference_ids, self.predictor.texts, strict=False))
 
     def require_neighbours(self) -> None:
@@ -81,7 +81,7 @@ class Classifier:
         return tuple(number for number, label in enumerate(self.labels) if label in wanted)
 
     def request(self, options: PredictOptions) -> Request:
-        """What these options come to for this model."""
+        """Check the options and turn them into a `Request` for this model."""
         check_numbers(top=options.get("top"), unknown_below=options.get("unknown_below"))
         if options.get("neighbours"):
             self.require_neighbours()
@@ -97,7 +97,7 @@ class Classifier:
 
     @cached_property
     def like(self) -> Like:
-        """How its training data was read."""
+        """How the training data was read, so that queries can be read the same way."""
         known = KnownLabels(self.labels, several=self.predictor.has_several_labels)
         return Like(self.predictor.schema, known)
 
@@ -125,7 +125,7 @@ class Classifier:
         return [answer for _, answers in self.stream(items, **options) for answer in answers]
 
     def judge(self, test: Records) -> list[Prediction]:
-        """The same for labelled records, each with the probability of its own label."""
+        """Predict labelled records, and also give the probability of each one's true label."""
         [(_, answers)] = self.predictor.stream(
             self._batches(test), Request(given=True), self._workers
         )
@@ -157,7 +157,7 @@ def train(
     unlabelled: Input | Path | None = None,
     **options: Unpack[TrainOptions],
 ) -> Classifier:
-    """A classifier of labelled items, which may learn from `unlabelled` ones too."""
+    """Train a classifier on labelled items, and optionally on `unlabelled` ones too."""
     settings, workers = settings_for_text(Job.CLASSIFY, options), workers_of(options)
     record_classifier(settings)
     records = labelled_records(items, labels, table=settings.on_table)

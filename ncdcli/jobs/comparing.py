@@ -1,4 +1,4 @@
-"""What the jobs that compare items do alike, between reading them and measuring."""
+"""The steps between reading items and measuring them that the comparing jobs share."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -10,19 +10,19 @@ from ncdcli.jobs.inputs import Input, Source, as_input, collection
 from ncdcli.jobs.options import Path, given
 from ncdcli.jobs.plan import Options
 
-if TYPE_CHECKING:  # it loads numba, which one distance has no use for
+if TYPE_CHECKING:  # this loads numba, which a single distance does not need
     from ncdcli.distances.given import Given
 
 
-_READ_FASTA = (None, "phrase", "kmers", "copies")  # from its file, which then stays on disk
+_READ_FASTA = (None, "phrase", "kmers", "copies")  # these read FASTA straight from disk
 
 
 class GivenOptions(TypedDict, total=False):
-    given: Input | Path | None  # what it holds counts for nothing
+    given: Input | Path | None  # content shared with this input does not count
 
 
 def as_measured(items: Any, options: Options) -> Any:
-    """A source, as the compressor wants it read. Any other input stays as it is."""
+    """Adjust a `Source` to be read as the compressor needs. Other inputs are unchanged."""
     compressor = given(options, "compressor")
     if not isinstance(items, Source):
         return items
@@ -33,7 +33,7 @@ def as_measured(items: Any, options: Options) -> Any:
 
 
 def kind_under(compressor: str, kind: Kind) -> Kind:
-    """`code` takes anything for code. Any other but `copies` takes code for text."""
+    """`code` treats any kind as code. Other compressors, except `copies`, treat code as text."""
     if compressor == "code":
         return Kind.CODE
     return Kind.TEXT if kind is Kind.CODE and compressor != "copies" else kind
@@ -49,7 +49,7 @@ def read_given(options: GivenOptions, kind: Kind) -> "Given | None":
 
 
 class Discount:
-    """Takes what is given, if anything is, out of references and then out of queries."""
+    """Cuts the `given` content, if any, out of the references and then out of queries."""
 
     def __init__(self, options: GivenOptions, references: Records, settings: Settings) -> None:
         self._given = None

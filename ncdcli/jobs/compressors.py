@@ -9,12 +9,12 @@ class CompressorInfo(NamedTuple):
     name: str
     window: int | None  # the longest pair, in bytes, that it sees whole
     levels: range
-    default: int | None  # of the levels
+    default: int | None  # the default level
     use: str
 
 
 def list_compressors() -> list[CompressorInfo]:
-    """What the option `compressor` accepts, beside `auto` and further pipelines."""
+    """List the values of the `compressor` option, other than `auto` and custom pipelines."""
     return [
         CompressorInfo(name, entry.window, entry.levels, entry.level, entry.use)
         for name, entry in COMPRESSORS.items()

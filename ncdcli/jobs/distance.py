@@ -33,7 +33,7 @@ from ncdcli.readers import lines, streams
 from ncdcli.readers.values import Value
 
 _TILE_BYTES = 1 << 17  # less than usual, since each pair is compressed three times
-_BULK_PAIRS = 15_000  # zlib does so many in about the time that numba takes to load
+_BULK_PAIRS = 15_000  # zlib handles this many pairs in about the time that numba takes to load
 
 
 class DistanceOptions(MeasureOptions, GivenOptions, total=False):
@@ -50,7 +50,7 @@ def first_and_rest(source: Source) -> Records:
         raise UsageError(
             f"{paths[0]}: A must be one file; put the folder after it, or add -i folders"
         )
-    # Without A, or the only B, there is nothing to go on with.
+    # Read A apart from the rest, so that an unreadable A, or an unreadable only B, is fatal.
     parts = [collection(source.part(paths[:1]), whole=True)]
     if paths[1:]:
         parts.append(collection(source.part(paths[1:]), whole=True))
@@ -106,7 +106,7 @@ def _settings_of_pair(options: Options, kind: Kind, x_bytes: int, y_bytes: int) 
 def _compared(
     batches: Iterable[list[list[bytes]]], comparer: PairComparer, workers: Workers
 ) -> Iterator[list[Comparison | None]]:
-    """Kernels take over once the pairs are enough to repay loading them."""
+    """Compare batches of pairs, switching to kernels once there are enough to repay loading."""
     count = 0
     with (
         workers.pool(comparer.one_by_one, releases_gil=False) as processes,
@@ -128,7 +128,7 @@ def stream_pairs(
     raw: bool = False,
     **options: Unpack[MeasureOptions],
 ) -> Iterator[list[Comparison | None]]:
-    """What `compare_pairs` gives, a few at a time and as a `Source` delivers them."""
+    """Like `compare_pairs`, but yield the results in batches as the input arrives."""
     usual, workers = settings_for_text(Job.SHORT_PAIRS, options), workers_of(options)
     chose(metric=usual.metric)  # each line has a compressor of its own
     comparer = PairComparer(usual, partial(_settings_of_pair, options), raw)
@@ -145,5 +145,5 @@ def compare_pairs(
     raw: bool = False,
     **options: Unpack[MeasureOptions],
 ) -> list[Comparison | None]:
-    """Independent pairs of texts. A `Source` has one a line, and a blank line gives `None`."""
+    """Compare independent pairs of texts. A `Source` has one per line; a blank gives `None`."""
     return [result for results in stream_pairs(pairs, raw=raw, **options) for result in results]

@@ -30,7 +30,7 @@ from ncdcli.readers.labels import with_known_labels
 
 class ValidationOptions(MethodOptions, total=False):
     folds: int | None
-    trials: int | None  # of the shots
+    trials: int | None  # random draws of the shots
     oracle_ties: bool
     unlabelled: Input | Path | None
     group: ColumnNames | None  # a column of a `Source` or a data frame, or a value for each row
@@ -114,7 +114,7 @@ def sweep(
     protocol: bool = False,
     **options: Unpack[ValidationOptions],
 ) -> list[Evaluation]:
-    """`cross_validate` for each number of shots and each k, which its `setting` then names."""
+    """Run `cross_validate` for each number of shots and each k, noted in a result's `setting`."""
     if protocol:
         chosen = {
             "test": test,

@@ -1,4 +1,4 @@
-"""What jobs take: files to read as the commands do, records, or a program's own values."""
+"""The inputs that jobs accept: a `Source` of files, `Records`, or plain Python values."""
 
 import codecs
 import copy
@@ -31,7 +31,7 @@ from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import KnownLabels
 from ncdcli.readers.values import Value
 
-_MANY_RECORDS = 100  # in one query; with fewer it may well be one text or one genome
+_MANY_RECORDS = 100  # warn from this many records in one query; fewer may be one text or genome
 _RECORDED_OPTIONS = ("input_format", "input_header", "text", "label", "id")
 
 
@@ -51,7 +51,7 @@ class LayoutOptions(TypedDict, total=False):
 
 def _encoding_called(name: str) -> str:
     try:
-        "".encode(name)  # which refuses the codecs that are not for text
+        "".encode(name)  # this rejects codecs that are not text encodings
         return codecs.lookup(name).name
     except LookupError:
         raise UsageError(f"no text encoding is called {name!r}; try such as cp1251") from None
@@ -75,9 +75,9 @@ def _layout_of(options: LayoutOptions) -> Layout:
 
 
 class Source:
-    """Files or folders, or standard input for `-` or for none, which a job reads as it needs.
+    """Files or folders that a job reads on demand. `-`, or no path, means standard input.
 
-    `on_unreadable` hears of each file among several that cannot be read, and may raise the error.
+    `on_unreadable` is called with the error for each unreadable file among several, and may raise.
     """
 
     @job
@@ -109,7 +109,7 @@ class Source:
         return other
 
     def part(self, paths: list[str]) -> "Source":
-        """Some of its paths. If that is one, it must be readable."""
+        """Return a source of just these paths. A single path is never skipped as unreadable."""
         part = copy.copy(self)
         part.paths, part.on_unreadable = paths, self.on_unreadable if paths[1:] else files.refuse
         return part
@@ -122,7 +122,7 @@ class Source:
         return self._with(keep=True)
 
     def for_unlabelled(self) -> "Source":
-        """Options that describe the other inputs count only where these have the same columns."""
+        """Adapt to unlabelled data. Column options apply only where it has such columns."""
         source = self._with(format=None, id=None, null=False, keep=False, is_shared=True)
         if all(map(formats.named_format, self.paths)):
             return source._with(unaffected_by=("input_format", "id"))
@@ -133,34 +133,34 @@ class Source:
         return self._with(raw_fasta=True)
 
     def as_stored(self) -> "Source":
-        """Whole files as their text has it, even FASTA, and each folder as one item."""
+        """Read files whole, without parsing FASTA, and each folder as one item."""
         return self._with(format="folders", raw_fasta=True)
 
     def as_log(self) -> "Source":
-        """Each line is an item, even of several files or of JSON, unless it is told otherwise."""
+        """Read each line as an item, even in JSON, unless options or suffixes say otherwise."""
         if len(self.paths) == 1 and streams.begins_with(self.paths[0], INDEX_MAGIC):
-            return self.keeping_originals()  # which are the whole lines, in an index of JSON
+            return self.keeping_originals()  # in an index of JSON, these are the whole lines
         layout = self.layout
         named = {formats.named_format(path) for path in self.paths}
-        is_told = layout.format or layout.text or layout.id or layout.null or layout.as_bytes
-        if is_told or named - {None, "jsonl", "json"}:
+        has_options = layout.format or layout.text or layout.id or layout.null or layout.as_bytes
+        if has_options or named - {None, "jsonl", "json"}:
             return self
         layout.record(text=None, id=None)  # either would keep these from being read as lines
         return self._with(format="lines")
 
     @property
     def has_columns(self) -> bool:
-        """As far as its options and its names show."""
+        """Whether the options or the file names indicate a format with columns."""
         formats_named = [self.layout.format, *map(formats.named_format, self.paths)]
         return not set(formats_named).isdisjoint(FORMATS_WITH_COLUMNS)
 
     def beside(self, queries: "Input") -> "Source":
-        """These references, when one set of options describes them and their queries."""
+        """Adapt these references to share one set of reading options with their queries."""
         is_shared = isinstance(queries, Source) and queries.has_columns
         return self._with(is_shared=is_shared, meets_files=is_whole(queries))
 
     def for_training(self, *paths: Path) -> "Source":
-        """The training data for these queries. Of -i it takes only `files`, for its folders."""
+        """Make these queries' training source. Only `-i files` carries over, for folders."""
         are_folders = all(map(os.path.isdir, paths))
         training = Source(*paths, on_unreadable=self.on_unreadable)
         training.layout = replace(
@@ -178,7 +178,7 @@ Input = Source | Records | Iterable[Value]
 
 
 def as_input(value: Input | Path) -> Input:
-    """What `given` names, which may be just a path. No option describes how it is read."""
+    """Turn the value of `given`, maybe a bare path, into an input that no option affects."""
     items = Source(value) if isinstance(value, str | os.PathLike) else value
     return items._with(unaffected_by=_RECORDED_OPTIONS) if isinstance(items, Source) else items
 
@@ -188,7 +188,7 @@ def takes_stdin(items: Input | None) -> bool:
 
 
 class Like(NamedTuple):
-    """The references that an input will meet: how they were read, and their labels."""
+    """Describes the references for an input: how they were read, and their labels."""
 
     schema: Schema = Schema()
     known: KnownLabels = KnownLabels()
@@ -211,7 +211,7 @@ def _has_other_columns(records: Records, like: Schema) -> bool:
 
 
 def _prepared(items: Input, like: Like, labels: Labels, table: bool) -> tuple[Input, Layout]:
-    """An input and its layout. What `read` gave by other columns than theirs is read again."""
+    """Return an input and its layout. Records whose columns differ from `like` are read again."""
     layout = items.layout if isinstance(items, Source) else Layout()
     if isinstance(items, Records) and items.origin and _has_other_columns(items, like.schema):
         items, layout = items.origin
@@ -223,9 +223,8 @@ def _prepared(items: Input, like: Like, labels: Labels, table: bool) -> tuple[In
         layout = replace(
             layout, format=layout.format or unit, as_bytes=layout.as_bytes or takes_bytes
         )
-    layout = replace(
-        layout, meets_files=layout.meets_files or (like.whole_files and labels is Labels.OPTIONAL)
-    )
+    meets_files = layout.meets_files or (like.whole_files and labels is Labels.OPTIONAL)
+    layout = replace(layout, meets_files=meets_files)
     return items, replace(
         layout, attributes=table, labels=labels, like=like.schema, known=like.known
     )
@@ -239,7 +238,7 @@ def labelled_records(
     like: Like = _ALONE,
     group: str | None = None,
 ) -> Records:
-    """Beside a data frame, `labels` may be the name of one of its columns."""
+    """Read labelled data. With a data frame, `labels` may be the name of one of its columns."""
     if labels is not None and isinstance(items, Records):
         items = replace(items, origin=None)
     items, layout = _prepared(items, like, Labels.NEEDED, table)
@@ -269,13 +268,13 @@ def _batches(items: Input, layout: Layout, whole: bool, held: bool) -> Iterator[
     """`whole` asks for whole files, unless an option says otherwise."""
     if not isinstance(items, Source):
         return values.batches_of(items, layout)
-    is_told = bool(layout.format or layout.null or layout.attributes)
-    whole = sources.are_whole(items.paths, layout) if is_told else whole or layout.as_bytes
+    has_options = bool(layout.format or layout.null or layout.attributes)
+    whole = sources.are_whole(items.paths, layout) if has_options else whole or layout.as_bytes
     return sources.batches(items.paths, layout, items.on_unreadable, whole=whole, held=held)
 
 
 def is_whole(items: Input) -> bool:
-    """Whether each of its files is one item, where no other input has a say."""
+    """Whether each file is one item, judging by this input alone."""
     return isinstance(items, Source) and sources.are_whole(items.paths, items.layout)
 
 
@@ -288,7 +287,7 @@ def arrivals(
     verbatim: bool = False,
     held: bool = False,
 ) -> Iterator[Records]:
-    """The batches of a collection. Unless it is to be `held`, each is read as it arrives."""
+    """Yield an input's batches, each as it arrives unless all are to be `held` in memory."""
     items, layout = _prepared(items, like, Labels.OPTIONAL, table)
     whole = is_whole(items) if whole is None else whole
     return _batches(items, replace(layout, verbatim=verbatim), whole, held)
@@ -302,7 +301,7 @@ def collection(
     like: Like = _ALONE,
     may_be_empty: bool = False,
 ) -> Records:
-    """All of those at once."""
+    """Read a whole input into one `Records`."""
     items, layout = _prepared(items, like, Labels.OPTIONAL, table)
     if not isinstance(items, Source):
         records = values.records_of(items, layout)
@@ -319,7 +318,7 @@ def collection(
 
 
 def _warn_of_many_records(batches: Iterator[Records]) -> Iterator[Records]:
-    """One file may be a long query, or many. It is taken whole, as any other file would be."""
+    """Warn if a file that is read as one query looks like a list of many."""
     for batch in batches:
         for name, item in zip(batch.ids, batch.items, strict=True):
             head = content(item, LIST_HEAD_BYTES)
@@ -338,10 +337,10 @@ def queries(
     whole_files: bool = False,
     passages: bool = False,
 ) -> Iterator[Records]:
-    """Items to classify, as they arrive, without any label that they hold.
+    """Yield batches of items to classify as they arrive, with any labels in them removed.
 
-    They are `whole_files` if the references were. Where those were cut into `passages`, a file of
-    rows gives its rows.
+    Files are read whole if the references were `whole_files`. But if the references were cut into
+    `passages`, a file in a tabular format is read as rows.
     """
     items, layout = _prepared(items, like, Labels.HIDDEN, table)
     paths = items.paths if isinstance(items, Source) else []
@@ -355,7 +354,7 @@ def queries(
 
 
 def unlabelled_records(items: Input | Path | None, training: Records) -> Records | None:
-    """They are read as queries are, so no label in them is ever seen."""
+    """Read unlabelled data the same way as queries, so that no label in it is ever seen."""
     if items is None:
         return None
     if training.schema.attributes:
@@ -371,9 +370,9 @@ def unlabelled_records(items: Input | Path | None, training: Records) -> Records
 def read(
     path: Any, *, labelled: bool = True, table: bool = False, **layout: Unpack[LayoutOptions]
 ) -> Records:
-    """The records of a file, a folder or a data frame, as the commands read it.
+    """Read the records of a file, a folder or a data frame, as the commands do.
 
-    `table` is for attributes.
+    Pass `table=True` to read the columns as attributes and not as text.
     """
     if values.is_table(path):
         items, plain = path, _layout_of(layout)
@@ -383,8 +382,7 @@ def read(
     else:
         items = Source(path, **layout)
         plain = items.layout
-        records = (
-            labelled_records(items, table=table) if labelled else collection(items, table=table)
-        )
+        reader = labelled_records if labelled else collection
+        records = reader(items, table=table)
     records.origin = None if takes_stdin(items) else (items, plain)
     return records

@@ -36,7 +36,7 @@ def _bare(annotation: Any) -> Any:
 
 
 def _is_simple(annotation: Any) -> bool:
-    """Inputs are not: they have checks of their own."""
+    """Whether `job` checks values of this type. Inputs are excluded: they have their own checks."""
     return all(
         option is NoneType
         or (_bare(option) in _WORDS and all(map(_is_simple, typing.get_args(option))))
@@ -45,7 +45,7 @@ def _is_simple(annotation: Any) -> bool:
 
 
 def _converted(value: Any, annotation: Any) -> Any:
-    """The value as a plain one of a type, such as `int` for numpy's. Raises TypeError."""
+    """Convert a value to the annotated plain type, as numpy's int to `int`, or raise TypeError."""
     is_flag = type(value).__name__ == "bool"  # Python's or numpy's
     is_number = isinstance(value, Real) and not is_flag
     for option in _alternatives(annotation):
@@ -81,8 +81,8 @@ def _checked_value(name: str, value: Any, annotation: Any) -> Any:
         raise UsageError(f"{name} must be {_described(annotation)}, not {value!r:.40}") from None
 
 
-def _spelt_out(signature: inspect.Signature) -> inspect.Signature:
-    """With a parameter for each key of `**options: Unpack[...]`, for `help` and for notebooks."""
+def _expanded(signature: inspect.Signature) -> inspect.Signature:
+    """Expand `**options: Unpack[...]` into one parameter per key, for `help` and notebooks."""
     parameters = []
     for parameter in signature.parameters.values():
         if parameter.kind is not parameter.VAR_KEYWORD:
@@ -107,8 +107,8 @@ def _refuse_unknown(job: str, given: Iterable[str], known: Mapping[str, object])
 
 
 def job(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Make a wrong keyword, or a value of a wrong type, a `UsageError`. `None` is the default."""
-    signature = _spelt_out(inspect.signature(function))
+    """Raise `UsageError` for an unknown keyword or a wrong type. `None` selects the default."""
+    signature = _expanded(inspect.signature(function))
     parameters = signature.parameters
     simple = {name for name, parameter in parameters.items() if _is_simple(parameter.annotation)}
     positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]

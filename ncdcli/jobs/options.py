@@ -103,7 +103,7 @@ def given(options: Mapping[str, Any], name: str) -> Any:
 
 
 def refuse(where: str, **options: object) -> None:
-    """Make it a usage error to have given any of these options."""
+    """Raise a usage error if any of these options was given."""
     for name, value in options.items():
         if value is not None:
             raise UsageError(f"{flag(name)} does not apply {where}")
@@ -127,7 +127,7 @@ def column_names(columns: ColumnNames) -> tuple[str, ...]:
 
 
 def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are fields of `Settings`. Each is checked, but not how they go together."""
+    """Return the options that are `Settings` fields, each checked alone but not in combination."""
     values = {name: x for name in _DEFAULTS if (x := given(options, name)) is not None}
     if "categorical" in values:
         values["categorical"] = column_names(values["categorical"])
@@ -144,7 +144,7 @@ def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def checked_settings(options: Mapping[str, Any]) -> Settings:
-    """What the options say, before a plan has filled in the compressor and the metric."""
+    """Build and check `Settings`, before a plan fills in the compressor and the metric."""
     values = given_settings(options)
     settings = Settings(**values)
     changed = [name for name, x in values.items() if name == "compressor" or x != _DEFAULTS[name]]
@@ -160,7 +160,7 @@ def checked_settings(options: Mapping[str, Any]) -> Settings:
 
 
 def check_compressor_takes(compressor: str, options: Mapping[str, Any]) -> None:
-    """Only a compressor that meets each pair has a use for a combiner or a shortlist."""
+    """Refuse a combiner or a shortlist unless the compressor compresses each pair."""
     if not compressors.has_index(compressor):
         return
     where = f"to {compressor}, which sees items whole; add -c gzip"

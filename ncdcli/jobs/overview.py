@@ -18,7 +18,7 @@ class Submatrix(NamedTuple):
 
 
 class Overview:
-    """A symmetric matrix of more than `max_items` is folded into its clusters."""
+    """Summarises a matrix. A symmetric one with over `max_items` rows is also clustered."""
 
     def __init__(self, matrix: Matrix, max_items: int) -> None:
         self._values, self._is_symmetric = matrix.values, matrix.is_symmetric
@@ -27,7 +27,7 @@ class Overview:
         self.floor = floor_of(matrix.metric)  # the distance of identical items
 
     def sample(self, most: int) -> Submatrix:
-        """Evenly chosen rows and columns. If it is symmetric, alike items lie together."""
+        """Take evenly spaced rows and columns. If symmetric, put similar items together."""
         rows, columns = (np.arange(0, count, count // most + 1) for count in self._values.shape)
         if self._is_symmetric:
             rows = rows[linkage(self._values[np.ix_(rows, rows)], "average").order()]
@@ -37,7 +37,7 @@ class Overview:
         return Submatrix(rows, columns, self._values[np.ix_(rows, columns)])
 
     def mean_distances(self, largest: int) -> Array:
-        """Between the items of each two of the largest clusters. No item is paired with itself."""
+        """Return mean distances between the largest clusters, excluding the matrix diagonal."""
         assert self.clusters
         numbers = np.array(self.clusters.clusters)
         members = (numbers[:, None] == np.arange(1, min(numbers.max(), largest) + 1)).astype(float)

@@ -1,4 +1,4 @@
-"""From what `ablate` is told to vary, to the variants that it compares."""
+"""Builds the variants that `ablate` compares from the options that it is told to vary."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -18,14 +18,14 @@ from ncdcli.jobs.plan import Job, settings_for_text
 Choices = dict[str, Any]
 Axes = dict[str, Sequence[Any]]
 
-# The twin of gzip, and those that are made for other jobs.
+# Left out by default: deflate duplicates gzip, and the others are made for other jobs.
 _ONLY_IF_NAMED = ("deflate", "topics", "copies", "kmers", "code", "template")
 _USUAL_VALUES: Axes = {
     "compressor": [name for name in compressors.COMPRESSORS if name not in _ONLY_IF_NAMED],
-    "level": (),  # which depend on the compressor
+    "level": (),  # filled in later, since levels depend on the compressor
     "method": list(METHODS),
     "metric": SIZE_METRICS,
-    # A block must be shorter than a text, or these two are plain concatenation.
+    # interleave and shuffle need blocks shorter than a text, or they are plain concatenation.
     "combiner": [name if name in ("space", "concat") else f"{name}:64" for name in COMBINERS],
     "k": (1, 3, 5, 10, 20, 40),
     "shots": (5, 10, 50, 100),
@@ -34,7 +34,7 @@ _NUMERIC = ("level", "k", "shots")
 
 
 def _usual_levels(compressor: str) -> list[int]:
-    """The lowest, the highest, and two between."""
+    """Return a compressor's lowest level, its highest, and two between."""
     levels = compressors.parse(compressor).entry.levels
     return sorted({levels[step * (len(levels) - 1) // 3] for step in range(4)}) if levels else []
 
@@ -65,7 +65,7 @@ def _varied_axes(vary: Sequence[str], base: Choices) -> Axes:
 
 
 def _usual_axes(base: Choices) -> Axes:
-    """Just what the options name, or else each compressor."""
+    """Default axes: the one value that the options name, or else every usual compressor."""
     if base.get("metric") in TABLE_METRICS:
         return {"metric": [base["metric"]]}
     for name in ("compressor", "method"):
@@ -85,11 +85,11 @@ def _variant(base: Choices, chosen: Choices) -> Variant:
     series = ",".join(part for axis, part in parts.items() if axis != "shots")
     try:
         return Variant(name, settings_for_text(Job.CLASSIFY, options), shots, series)
-    except UsageError as error:  # the other crossings may still run
+    except UsageError as error:  # the other combinations may still run
         return Variant(name, Settings(), problem=str(error))
 
 
-def _crossed(axes: Axes, base: Choices) -> list[Variant]:
+def _combinations(axes: Axes, base: Choices) -> list[Variant]:
     if {"level", "combiner"} & axes.keys() and "compressor" not in axes and "method" not in base:
         base = {"compressor": "gzip"} | base  # phrase has neither
     listed = {name: values for name, values in axes.items() if values}
@@ -97,22 +97,22 @@ def _crossed(axes: Axes, base: Choices) -> list[Variant]:
     variants = []
     for values in product(*listed.values()):
         chosen = dict(zip(listed, values, strict=True))
-        compressor = (base | chosen).get("compressor", "zstd")  # which is that of `dict`
+        compressor = (base | chosen).get("compressor", "zstd")  # `-m dict` uses zstd
         levels = _usual_levels(compressor) if varies_usual_levels else []
-        for crossing in [chosen | {"level": level} for level in levels] or [chosen]:
-            variants.append(_variant(base, crossing))
+        for combination in [chosen | {"level": level} for level in levels] or [chosen]:
+            variants.append(_variant(base, combination))
     return variants
 
 
 def variants_of(vary: Sequence[str], base: Choices) -> list[Variant]:
-    """Every crossing of the varied values, over the options in `base`.
+    """Return every combination of the varied values, on top of the options in `base`.
 
-    With nothing varied: each compressor, or just what `base` names, and then the baselines.
+    If nothing is varied, return each compressor, or just what `base` names, and then the baselines.
     """
     if vary:
-        return _crossed(_varied_axes(vary, base), base)
+        return _combinations(_varied_axes(vary, base), base)
     common = {name: base[name] for name in FOR_EVERY_METHOD if name in base}
-    variants = _crossed(_usual_axes(base), base)
+    variants = _combinations(_usual_axes(base), base)
     variants += [
         Variant(name, settings_for_text(Job.CLASSIFY, common), is_baseline=True)
         for name in BASELINES
