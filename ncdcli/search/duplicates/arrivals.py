@@ -1,6 +1,6 @@
-"""Which records to drop, in order and as they arrive: each that repeats a reference or a kept one.
+"""Drops each record that repeats a reference or an earlier kept record, as the records arrive.
 
-A verdict depends only on the references and on earlier records, so a file and a pipe get the same.
+A verdict depends only on the references and on earlier records, so a file and a pipe agree.
 The references have a memory of their own, so unrelated ones change no verdict.
 """
 
@@ -22,26 +22,26 @@ from ncdcli.search.duplicates.signatures import TEXT, Signed
 from ncdcli.search.duplicates.tags import columns_of, tags_of
 from ncdcli.search.duplicates.wording import SHORT_WORDS
 
-if TYPE_CHECKING:  # it loads the kernels of every search
+if TYPE_CHECKING:  # importing it loads the kernels of every search
     from ncdcli.search.collection import Collection
 
-# Beside references, the input may have no end. At least so much of it is remembered.
+# With references, the input may be an endless stream. At least this much of it is remembered.
 WINDOW_RECORDS = 100_000
 WINDOW_BYTES = 32 << 20
 
 _RECORD_BYTES = 64  # what a record costs beyond its bytes, so that short ones fill a tile too
-_SAVED_TILE = 256  # sketches of an index at a time
-_AGREEMENT_SLACK = 0.6  # 32 bins give a rough estimate, of other phrases than the distance has
-_WORDED_LIMIT = 0.4  # where no word is replaced, a text may have lost a third, as a cut story has
-_SAMPLED_TEXT_LIMIT = 0.1  # a sample cannot tell typos from a text's own part
+_SAVED_TILE = 256  # sketches that are read from a saved index at a time
+_AGREEMENT_SLACK = 0.6  # 32 bins estimate roughly, and from other phrases than the distance uses
+_WORDED_LIMIT = 0.4  # with no word replaced, a text may lose a third, as a cut story does
+_SAMPLED_TEXT_LIMIT = 0.1  # a sample cannot tell typos from real differences
 
 
 class Original(NamedTuple):
-    """What a record is dropped for."""
+    """The kept record or reference that a dropped record repeats."""
 
     id: str
     distance: float
-    position: int = -1  # in the input, unless it is a reference
+    position: int = -1  # in the input; -1 for a reference
 
 
 class Criteria(NamedTuple):
@@ -69,13 +69,13 @@ class _Generation:
     dropped: dict[int, Original] = field(default_factory=dict)  # by entry
 
     def match_of(self, entry: int, distance: float) -> Original:
-        """The exact repeat of a dropped record is dropped for the same one."""
+        """The original for a match with this entry. A dropped entry passes on its own original."""
         position = -1 if self.first_position is None else self.first_position + entry
         return self.dropped.get(entry) or Original(self.ids[entry], distance, position)
 
 
 class _Started(NamedTuple):
-    """A batch whose tiles the workers are signing."""
+    """A batch whose signatures the workers are computing."""
 
     batch: Records
     cuts: list[tuple[int, int, bool]]
@@ -84,7 +84,7 @@ class _Started(NamedTuple):
 
 
 def _spare_short_texts(records: Signed, matches: Originals, floor: float) -> None:
-    """Any difference from a sample of phrases may be another number, so it keeps a short text."""
+    """Undo inexact matches of short texts with a sample: the difference may be a changed number."""
     are_short = (records.levels == TEXT) & (records.words.row_lengths() <= SHORT_WORDS)
     are_spared = are_short & (matches.distances > floor)
     matches.entries[are_spared], matches.are_dropped[are_spared] = NO_MATCH, False
@@ -100,7 +100,7 @@ class Sieve:
         self._index = references if references and references.sketches else None
         self._their_columns = columns_of(references.records) if references else set()
         self._has_window = references is not None
-        self._filled = 0, 0  # the records and bytes that have been cut for the last generation
+        self._filled = 0, 0  # records and bytes assigned to the newest generation
         self._references = self._remembered(references) if references else None
 
     def _tags(self, records: Records, columns: set[str] | None = None) -> Array:
@@ -134,18 +134,18 @@ class Sieve:
         return _Generation(memory, records.ids)
 
     def _cuts(self, lengths: list[int]) -> Iterator[tuple[int, int, bool]]:
-        """Tiles, and whether each starts a generation. Those start alike for any batches."""
+        """Yield (start, stop, starts a generation). Generations do not depend on batch sizes."""
         totals = offsets_of(lengths)
         start, (count, nbytes) = 0, self._filled
         while start < len(lengths):
             is_full = self._has_window and (count >= WINDOW_RECORDS or nbytes >= WINDOW_BYTES)
             count, nbytes = (0, 0) if is_full else (count, nbytes)
             room = min(TILE_BYTES, WINDOW_BYTES - nbytes) if self._has_window else TILE_BYTES
-            most = TILE_BYTES // _RECORD_BYTES
-            most = min(most, WINDOW_RECORDS - count) if self._has_window else most
-            stop = min(
-                int(np.searchsorted(totals, totals[start] + room)), start + most, len(lengths)
-            )
+            max_count = TILE_BYTES // _RECORD_BYTES
+            if self._has_window:
+                max_count = min(max_count, WINDOW_RECORDS - count)
+            stop_by_bytes = int(np.searchsorted(totals, totals[start] + room))
+            stop = min(stop_by_bytes, start + max_count, len(lengths))
             yield start, stop, is_full
             count, nbytes = count + stop - start, nbytes + int(totals[stop] - totals[start])
             start, self._filled = stop, (count, nbytes)
@@ -153,7 +153,7 @@ class Sieve:
     def _sifted(
         self, tile: Tile, own: Signed, ids: list[str], tags: Array, their_tags: Array
     ) -> dict[int, Original]:
-        """`their_tags` are those with which the records meet the references."""
+        """The originals of a tile's dropped rows. `their_tags` are used against the references."""
         current, first_entry = self._current, len(self._current.ids)
         current.ids += ids
         found: dict[int, Original] = {}
@@ -175,9 +175,8 @@ class Sieve:
             rows = np.flatnonzero(matches.entries >= 0)
             columns = rows, matches.entries[rows], matches.distances[rows].clip(floor)
             for row, entry, distance in zip(*(column.tolist() for column in columns), strict=True):
-                found[row] = current.dropped[first_entry + row] = generation.match_of(
-                    entry, distance
-                )
+                original = generation.match_of(entry, distance)
+                found[row] = current.dropped[first_entry + row] = original
         return found
 
     def _started(self, batch: Records, pool: Pool[Signed], is_ahead: bool) -> _Started:
@@ -191,7 +190,8 @@ class Sieve:
         found: dict[int, Original] = {}
         tags = self._tags(batch)
         their_tags = self._tags(batch, self._their_columns) if self._references else tags
-        for (start, stop, starts_generation), tile, own in zip(*started[1:], strict=True):
+        for cut, tile, own in zip(started.cuts, started.tiles, started.signed, strict=True):
+            start, stop, starts_generation = cut
             if starts_generation:
                 self._previous = old = self._current
                 position = (old.first_position or 0) + len(old.ids)
@@ -204,9 +204,9 @@ class Sieve:
     def verdicts(
         self, batches: Iterable[Records], *, reads_ahead: bool
     ) -> Iterator[tuple[Records, dict[int, Original]]]:
-        """Each batch, with the matches of those of its records that are dropped, by position.
+        """Yield each batch with the originals of its dropped records, keyed by position.
 
-        If it `reads_ahead`, the next batch is signed meanwhile. A pipe would delay the answer.
+        `reads_ahead` prepares the next batch meanwhile. On a pipe, that would delay the answer.
         """
         with Workers(self._workers.jobs).pool(Tile.signed, releases_gil=True) as pool:
             started: Iterable[_Started | None] = (

@@ -1,7 +1,7 @@
 """How many records have held each word, in a table of fixed size.
 
-A word that finds its slot taken wears the other word's count down by one, and moves in at zero. So
-common words stay, and a rare one may be forgotten, which only makes it look as rare as it is.
+A word whose slot is taken lowers the other word's count by one, and takes the slot at zero. So
+common words stay. A rare word may be forgotten, which does no harm: it still looks rare.
 """
 
 import math
@@ -14,11 +14,11 @@ from ncdcli.core.jit import helper, i64, kernel, prefetch, u32, u64
 
 _SLOT_BITS = 19  # 8 MB, with room for the vocabulary of a large collection
 _CHECK, _COUNT, _LAST_HOLDER, _LAST_KEPT = range(4)
-_AHEAD = 24  # words, whose slots are fetched before they are needed
+_AHEAD = 24  # how many words ahead a slot is prefetched
 
 
 class WordCounts(NamedTuple):
-    slots: Array  # uint32 (slots, 4), as above. Records are numbered from 1, wrapping round
+    slots: Array  # uint32 (slots, 4): the columns above. Record numbers start at 1 and wrap round
     records: Array  # int64 (1): how many have been counted
 
     @classmethod
@@ -28,7 +28,7 @@ class WordCounts(NamedTuple):
 
 @helper
 def _slot(word: int) -> int:
-    """The low bits of a sampled hash, and its highest, may be zeros."""
+    """Use the middle bits, since the lowest and highest bits of a sampled hash may be zeros."""
     return u64(word) >> u64(29) & u64((1 << _SLOT_BITS) - 1)
 
 
@@ -45,19 +45,19 @@ def count_of(counts: WordCounts, word: int) -> int:
 
 @helper
 def last_kept_with(counts: WordCounts, word: int) -> int:
-    """For a word that has a count: the number, modulo 2**32, of the last kept record with it."""
+    """The number, modulo 2**32, of the last kept record with this word. It must have a count."""
     return i64(counts.slots[_slot(word), _LAST_KEPT])
 
 
 @helper
 def rarity(counts: WordCounts, word: int) -> float:
-    """In bits, as if one more record held it."""
+    """The word's inverse document frequency in bits, as if one more record held it."""
     return math.log2(1 + (counts.records[0] + 1) / (count_of(counts, word) + 1))
 
 
 @kernel
 def add_record(counts: WordCounts, words: Array, count: int, number: int, is_kept: bool) -> None:
-    """words: uint64 hashes, which may repeat: `count` of its own, then those of later records"""
+    """Count the first `count` of `words` (uint64 hashes, may repeat). The rest are prefetched."""
     slots, holder = counts.slots, u32(number)
     for at in range(count):
         prefetch(slots, 4 * i64(_slot(words[u64(min(at + _AHEAD, len(words) - 1))])))

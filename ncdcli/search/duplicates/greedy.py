@@ -1,4 +1,4 @@
-"""Which records to drop under a measure that must meet every pair: each that is near a kept one.
+"""Drops each record that is near a kept one, under a measure that has to compare every pair.
 
 A record is never dropped for one that was itself dropped, so nothing is lost through a chain.
 """
@@ -18,8 +18,8 @@ from ncdcli.search.phrases.folded import EqualItems
 
 
 class Verdicts(NamedTuple):
-    keepers: Array  # for each record, the one that it is dropped for, or else itself
-    distances: Array  # from that
+    keepers: Array  # for each record, the kept record that it repeats, or itself if it is kept
+    distances: Array  # from each record to its keeper
 
 
 def find_duplicates(

@@ -1,4 +1,4 @@
-"""Which lines of a log to drop: each entry of a kind that an earlier one has."""
+"""Drops each log entry that is of the same kind as an earlier entry."""
 
 import json
 from collections import defaultdict
@@ -20,14 +20,14 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.search.duplicates.arrivals import Original
 from ncdcli.search.duplicates.greedy import Verdicts
 
-_MAX_READINGS = 100_000  # that are remembered, which only spares the miner
+_MAX_READINGS = 100_000  # in the cache, which only saves the miner work
 _MAX_HELD_LINES = 10_000  # of one entry; ten times the frames of a stack overflow
 
 Answered = tuple[Records, list[Original | None]]
 
 
 def first_of_each_kind(records: Records, workers: Workers) -> Verdicts:
-    """A line of a trace is dropped for the line at its place in the kept entry, or the last."""
+    """Map each line to the same line of the first entry of its kind, or to that entry's last."""
     found = LineKinds(records.items, workers)
     firsts = np.zeros(len(found.kinds), np.int64)
     firsts[list(found.firsts)] = list(found.firsts.values())
@@ -43,7 +43,7 @@ class _Seen:
     def __init__(self, lines: list[Item], ids: list[str], workers: Workers) -> None:
         found = LineKinds(lines, workers)
         self.header, self._miner = found.header, found.miner
-        for key in WORDS[VALUED_KEY].split():  # another user is no news, however few it has met
+        for key in WORDS[VALUED_KEY].split():  # a new user name does not make a new kind of line
             self._miner.make_valued(f"{key}=".encode())
         self.known: dict[bytes, tuple[LineKind, Original]] = {}  # by a line's reading
         self._ids: defaultdict[int, dict[tuple[bytes, Exceptions], str]] = defaultdict(dict)
@@ -51,10 +51,10 @@ class _Seen:
             template, signals, exceptions = found.kinds[number]
             for count in range(len(exceptions) + 1):  # as a trace shows them, one at a time
                 self._ids[template].setdefault((signals, exceptions[:count]), ids[row])
-        self.room = MAX_TEMPLATES  # for more templates and kinds
+        self.room = MAX_TEMPLATES  # how many more templates and kinds may be remembered
 
     def earlier(self, kind: LineKind, own_id: str) -> Original | None:
-        """An earlier line of a kind, even of a template that has since merged into the kind's."""
+        """Find an earlier line of this kind, even under a merged template, or record this one."""
         root, key = self._miner.root(kind.template), (kind.signals, kind.exceptions)
         for template in chain([root], self._miner.members(root)):
             if key in self._ids.get(template, ()):
@@ -64,12 +64,12 @@ class _Seen:
         return None
 
     def learn(self, text: bytes, own_id: str) -> tuple[LineKind, Original | None]:
-        """The kind of a line with a new reading, and an earlier line of that kind."""
+        """For a reading that is not cached, return its kind and any earlier line of that kind."""
         masked_line, signals = readings.parts(text)
         templates = len(self._miner.templates)
         kind = LineKind(self._miner.add(shape_of(masked_line)), signals)
         match = self.earlier(kind, own_id)
-        if match:  # and so it has not been counted as a kind
+        if match:  # `earlier` took no room, so charge for any new templates
             self.room -= len(self._miner.templates) - templates
         if len(self.known) > _MAX_READINGS:
             self.known.clear()
@@ -77,9 +77,9 @@ class _Seen:
         return kind, match
 
 
-class _Alarm:
-    """A new entry is answered at once. A known one is held until the next one begins, since an
-    exception beneath it may yet make it new. Nothing that is to be printed ever waits.
+class _EntryMatcher:
+    """Answers a new entry at once, so nothing to be printed ever waits. A known entry is held
+    until the next one begins, since an exception in its trace may still make it new.
     """
 
     def __init__(self, lines: list[Item], ids: list[str], workers: Workers) -> None:
@@ -88,7 +88,7 @@ class _Alarm:
         self._traces = Traces()
         self._held: list[Records] = []  # the last entry's lines in earlier batches
         self._released: list[Answered] = []
-        # The last entry: its kind so far, the id of its head, its answer, and its unanswered lines.
+        # The latest entry: its kind so far, its first line's id, its match and unanswered lines.
         self._kind, self._head = LineKind(0, b""), ""
         self._match: Original | None = None
         self._waiting = 0
@@ -98,7 +98,7 @@ class _Alarm:
         self._held, self._waiting = [], 0
 
     def _continue_entry(self, name: bytes, matches: list[Original | None]) -> None:
-        """With a line of its trace, and the exception that this names, if any."""
+        """Add a line of a trace to the latest entry. `name` is the exception it names, or empty."""
         exceptions = extended(self._kind.exceptions, name)
         if exceptions != self._kind.exceptions:
             self._kind = self._kind._replace(exceptions=exceptions)
@@ -147,7 +147,7 @@ class _Alarm:
 
 
 def _whole_lines(history: Records, first_line: Item) -> list[Item]:
-    """An index of JSON has some fields of each line as its text, and the whole object beside it."""
+    """Rebuild whole JSON lines from an index, whose texts hold only some fields of each."""
     objects = history.originals
     has_keys = set(map(type, objects)) == {dict}
     may_be_csv = has_keys and set(map(type, objects[0].values())) == {str}
@@ -163,15 +163,15 @@ def _whole_lines(history: Records, first_line: Item) -> list[Item]:
 def match_kinds(
     batches: Iterable[Records], history: Records, workers: Workers
 ) -> Iterator[Answered]:
-    """Batches may come back in parts. A stream that never stops bringing new kinds is forgotten
-    now and then.
+    """Yield batches, possibly in parts, with each line's earlier match or None. If a stream brings
+    too many new kinds, all but those of the history are forgotten.
     """
     # The first batch shows whether to take a table's texts or its whole rows.
     is_table = bool(history.schema.columns) or dict in map(type, history.originals[:1])
-    alarm = None if is_table else _Alarm(history.items, history.ids, workers)
+    matcher = None if is_table else _EntryMatcher(history.items, history.ids, workers)
     for batch in batches:
-        if alarm is None and batch.ids:
+        if matcher is None and batch.ids:
             lines = history.items if batch.schema.columns else _whole_lines(history, batch.items[0])
-            alarm = _Alarm(lines, history.ids, workers)
-        yield from alarm.answers(batch) if alarm else [(batch, [])]
-    yield from alarm.last_answers() if alarm else ()
+            matcher = _EntryMatcher(lines, history.ids, workers)
+        yield from matcher.answers(batch) if matcher else [(batch, [])]
+    yield from matcher.last_answers() if matcher else ()

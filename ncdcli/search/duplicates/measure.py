@@ -1,7 +1,7 @@
 """The distance of two records, as `uniq` measures it.
 
-Of texts, the phrases are the n-grams of their bytes, and each costs the rarity of the rarer of the
-words in which it starts and ends. Anything else is a sample of phrases, which all cost the same.
+A text's phrases are its byte n-grams. Each costs the rarity of the word it starts in or the word it
+ends in, whichever is rarer. Any other record is a sample of phrases, which all cost the same.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,7 @@ ngram_for = helper(copy_ngram)
 
 
 class Phrases(NamedTuple):
-    """Room for those of one record."""
+    """Buffers for the phrases of one record."""
 
     hashes: Array  # uint64
     costs: Array  # float32
@@ -35,7 +35,7 @@ class Phrases(NamedTuple):
 def phrases_of_text(
     text: Array, size: int, words: Words, count: int, counts: WordCounts, n: int, out: Phrases
 ) -> int:
-    """text: uint8, of `size` bytes and then PADDING, in which `words` are `count` words"""
+    """Fill `out`; return its length. text: `size` uint8, then PADDING; it has `count` `words`."""
     start, cost = 0, 1.0
     for word in range(count):
         cost = rarity(counts, words.hashes[word])
@@ -48,14 +48,14 @@ def phrases_of_text(
     for at in range(phrases):
         out.hashes[at] = hash_of_span(text, at, n, i64(0))
         out.costs[at] = max(out.costs[at], out.costs[at + n - 1])
-    # The last stands for the whole text, so that only equal texts are at distance 0.
+    # One more phrase stands for the whole text, so that only equal texts are at distance 0.
     out.hashes[phrases], out.costs[phrases] = hash_of_span(text, i64(0), size, i64(1)), cost
     return phrases + 1
 
 
 @kernel
 def phrases_of_sample(sample: Array, size: int, level: int, out: Phrases) -> int:
-    """Those of a sample, stored as bytes, that a higher level of sampling would keep."""
+    """Fill `out` with the hashes in `sample` (bytes) that `level` keeps. Returns their number."""
     count = 0
     for at in range(0, size, 8):
         out.hashes[count], out.costs[count] = load8(sample, at), 1
@@ -65,7 +65,7 @@ def phrases_of_sample(sample: Array, size: int, level: int, out: Phrases) -> int
 
 @helper
 def slots_for(count: int) -> int:
-    """Of a hash table for so many keys."""
+    """The number of slots that a hash table needs for `count` keys."""
     slots = 64
     while slots < 2 * count:
         slots *= 2
@@ -74,7 +74,7 @@ def slots_for(count: int) -> int:
 
 @kernel
 def _held_by(holder: Array, own: Phrases, count: int, room: Array) -> tuple[float, float]:
-    """The cost of some phrases, and of those among them that a holder has too."""
+    """The total cost of the `own` phrases, and the cost of those that are also in `holder`."""
     seen = room[: slots_for(len(holder))]
     mask = u64(len(seen) - 1)
     for slot in range(len(seen)):
@@ -93,7 +93,7 @@ def _held_by(holder: Array, own: Phrases, count: int, room: Array) -> tuple[floa
 
 @kernel
 def distance(metric: int, a: Phrases, a_count: int, b: Phrases, b_count: int, room: Array) -> float:
-    """room: uint64, for over four times as many as either has"""
+    """room: uint64 scratch, with over four entries for each phrase of the larger record"""
     a_size, a_shared = _held_by(b.hashes[:b_count], a, a_count, room)
     b_size, b_shared = _held_by(a.hashes[:a_count], b, b_count, room)
     smaller, larger = max(min(a_size, b_size), 1.0), max(a_size, b_size, 1.0)

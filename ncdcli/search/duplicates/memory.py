@@ -1,9 +1,9 @@
 """The records that a new one is compared with, and the search among them.
 
-**The algorithm.** A record is first looked up by the hash of all of it, so no exact repeat is ever
+**The algorithm.** A record is first looked up by a hash of its contents, so no exact repeat is
 missed. Its keys (`signatures.py`) then give candidates. So do its rare words, which find a copy
-among thousands of fillings of one form, where all keys are alike. The few likeliest candidates are
-compared with it in full (`wording.py`, `measure.py`), and the first that passes is its match.
+among thousands of texts made from one form, whose keys are all alike. The likeliest few candidates
+are compared with it in full (`wording.py`, `measure.py`), and the first that passes is its match.
 """
 
 from typing import NamedTuple
@@ -33,8 +33,8 @@ from ncdcli.search.duplicates.words import Words, split
 
 NO_MATCH = -1
 
-_COMPARED = 4  # candidates, for each record
-_RARE_WORD = 8  # records that hold it; the last of those is a candidate
+_COMPARED = 4  # the most candidates that are compared in full with one record
+_RARE_WORD = 8  # a word in at most this many records makes the last of them a candidate
 _MAX_RARE_WORDS = 32
 _MAX_CANDIDATES = KEYS * table.HOLDERS + _MAX_RARE_WORDS
 
@@ -44,10 +44,10 @@ class Rule(NamedTuple):
 
     metric: int
     limit: float  # of the distance
-    by_wording: bool  # whether texts must say the same. Short ones then need no distance,
-    worded_limit: float  # and long ones have this limit
-    counts_forms: bool  # whether what two fillings of a form share makes them near
-    min_agreement: float  # of the bins of a candidate that is worth comparing
+    by_wording: bool  # whether texts must say the same; if so, short ones have no distance limit
+    worded_limit: float  # the limit for long texts under `by_wording`
+    counts_forms: bool  # whether the fixed text of a form counts towards two texts' nearness
+    min_agreement: float  # the share of bins that must agree for a candidate to be compared
 
 
 class Entries(NamedTuple):
@@ -59,7 +59,7 @@ class Entries(NamedTuple):
     wholes: Array  # uint64
     tags: Array  # uint64
     bins: Array  # uint8 (entries, 2 * BINS)
-    are_extended: Array  # bool: a record that added to it has been dropped for it
+    are_extended: Array  # bool: a record that extends this one has already been dropped
 
 
 class Originals(NamedTuple):
@@ -79,7 +79,7 @@ class _Scratch(NamedTuple):
     old_phrases: Phrases
     hashes: Array  # uint64
     candidates: Array  # int64
-    scores: Array  # float64, as long
+    scores: Array  # float64, one for each candidate
 
     @classmethod
     def room_for(cls, nbytes: int) -> "_Scratch":
@@ -105,7 +105,7 @@ class _State(NamedTuple):
 
 @helper
 def _exact_key(whole: np.uint64, tag: np.uint64) -> int:
-    """Even, so that no other key takes its place."""
+    """The key for exact repeats. It is even and MinHash keys are odd, so they never collide."""
     return u32(mix(whole ^ mix(tag)) >> u64(33) << u64(1))
 
 
@@ -126,7 +126,7 @@ def _exact_match(state: _State, whole: np.uint64, tag: np.uint64) -> int:
 
 @helper
 def _agreement(a: Array, b: Array) -> float:
-    """The share of bins that agree, for the kind of phrase that has the greater."""
+    """The share of bins that agree, for letter runs or for word pairs, whichever is greater."""
     best = 0.0
     for start in (0, BINS):
         equal = filled = 0
@@ -139,7 +139,7 @@ def _agreement(a: Array, b: Array) -> float:
 
 @helper
 def _list_rare_holders(state: _State, words: Array, count: int) -> int:
-    """Add the last kept holder of each of some rare words, scored by how rare the word is."""
+    """List the last kept record with each rare word, scored by rarity. Returns the new count."""
     found, scores = state.scratch.candidates, state.scratch.scores
     most = count + _MAX_RARE_WORDS
     for word in words:
@@ -155,7 +155,7 @@ def _list_rare_holders(state: _State, words: Array, count: int) -> int:
 def _keep_likely(
     state: _State, bins: Array, level: int, tag: np.uint64, rule: Rule, start: int, stop: int
 ) -> int:
-    """Merge some listed candidates into the distinct ones before them, with their scores."""
+    """Filter and score candidates start:stop, merging any repeats. Returns the new count."""
     found, scores, entries = state.scratch.candidates, state.scratch.scores, state.entries
     count = start
     for listed in range(start, stop):
@@ -185,7 +185,7 @@ def _list_candidates(state: _State, records: Signed, row: int, tag: np.uint64, r
         state.scratch.scores[at] = 0
     bins, level = records.bins[row], records.levels[row]
     count = _keep_likely(state, bins, level, tag, rule, i64(0), count)
-    if count >= table.HOLDERS or not rule.min_agreement:  # the keys may have lost some
+    if count >= table.HOLDERS or not rule.min_agreement:  # the table may have evicted some
         words = records.words.values[records.words.offsets[row] : records.words.offsets[row + 1]]
         stop = _list_rare_holders(state, words, count)
         count = _keep_likely(state, bins, level, tag, rule, count, stop)
@@ -194,7 +194,7 @@ def _list_candidates(state: _State, records: Signed, row: int, tag: np.uint64, r
 
 @helper
 def _take_likeliest(scratch: _Scratch, count: int) -> int:
-    """The earliest of equals. It is then scored below all others."""
+    """Return the best-scored candidate, the earliest on a tie, and mark it as taken."""
     found, scores, best = scratch.candidates, scratch.scores, 0
     for at in range(count):
         if scores[at] > scores[best] or (scores[at] == scores[best] and found[at] < found[best]):
@@ -212,7 +212,7 @@ def _pair(scratch: _Scratch, new: Array, old: Array) -> Pair:
 
 @helper
 def _own_part(text: Array, words: Words, start: int, stop: int) -> tuple[Array, int]:
-    """A text from one of its words on, and the number of bytes before another."""
+    """The text from word `start` on, and the number of bytes from there to word `stop`."""
     return text[words.places[start] :], i64(words.places[stop] - words.places[start])
 
 
@@ -220,7 +220,7 @@ def _own_part(text: Array, words: Words, start: int, stop: int) -> tuple[Array, 
 def _distance_if_duplicate(
     state: _State, records: Signed, row: int, tag: np.uint64, entry: int, rule: Rule
 ) -> float:
-    """Or else -1."""
+    """The distance from a record to an entry if it is a duplicate of that entry, or else -1."""
     entries, scratch, offsets = state.entries, state.scratch, records.contents.offsets
     new, new_size = records.contents.values[offsets[row] :], offsets[row + 1] - offsets[row]
     old = entries.contents[entries.offsets[entry] :]
@@ -240,7 +240,7 @@ def _distance_if_duplicate(
                 new, new_size = _own_part(new, pair.new, head, pair.new_count - tail)
                 old, old_size = _own_part(old, pair.old, head, pair.old_count - tail)
                 pair = _pair(scratch, new[:new_size], old[:old_size])
-        # A text to which several records each add their own is a blank form, or a preamble.
+        # A text that several records extend is a blank form or a preamble, not their original.
         if verdict == DIFFERENT or (verdict == EXTENDED and entries.are_extended[entry]):
             return -1.0
         n, counts = measure.ngram_for(min(new_size, old_size)), state.counts
@@ -320,9 +320,9 @@ def _sift(
                 state.first_number + state.sizes[0],
             )
             _add(state, records, row, tag, is_kept, is_new)
-            if match != NO_MATCH:  # an unlabelled record stands for one label only
+            if match != NO_MATCH:  # an unlabelled entry takes the label of its first duplicate
                 state.entries.tags[match] = with_label_of(state.entries.tags[match], tag)
-            # By distance alone, a form's words must grow common though its first fillings go.
+            # Without `by_wording`, count dropped records too, so that a form's words grow common.
             if is_kept or (is_new and not rule.by_wording):
                 start, stop = records.words.offsets[row], records.words.offsets[row + 1]
                 add_record(
@@ -332,7 +332,7 @@ def _sift(
 
 class Memory:
     def __init__(self, rule: Rule, counts: WordCounts | None = None, first_number: int = 1) -> None:
-        """It may go on from the `counts` of an earlier one, and from its numbers."""
+        """`counts` and `first_number` let it continue from an earlier memory."""
         self._rule, self._first_number = rule, first_number
         self.counts = counts or WordCounts.empty()
         self._entries = Entries(
@@ -370,7 +370,7 @@ class Memory:
     def sift(
         self, records: Signed, tags: Array, out: Originals, *, searches: bool, adds: bool
     ) -> None:
-        """If it `searches`, fill in the matches of the records that are not dropped already."""
+        """`searches` fills `out` for records not yet dropped. `adds` stores the records."""
         if adds:
             self._make_room(records)
         longest = int(records.contents.row_lengths().max(initial=0))

@@ -15,7 +15,7 @@ from ncdcli.core.items import Item, Residues, Strand, fingerprint
 from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.search.duplicates.signatures import TEXT, Signed, signed
 
-MAX_TEXT_BYTES = 4 << 20  # bytes; comparing two texts takes up to a hundred times their size
+MAX_TEXT_BYTES = 4 << 20  # comparing two texts takes up to a hundred times their size in memory
 _CAP = 1 << 12  # phrases in a sample, which then estimates a distance to about 1%
 
 # Each length is the least at which phrases of unrelated items seldom match by chance.
@@ -36,7 +36,7 @@ def of_sketches(sketches: Sketches) -> Signed:
 
 
 def _sampled_kind(item: Item, is_file: bool) -> Kind | None:
-    """None for a text that is compared word by word."""
+    """The kind of sample to take of an item, or None for a text that is compared word by word."""
     if isinstance(item, Residues):
         return Kind.DNA if isinstance(item, Strand) else Kind.PROTEIN
     kind = kind_of([item]) if is_file else Kind.TEXT
@@ -69,7 +69,7 @@ class Tile(NamedTuple):
                 all_levels += [TEXT] * len(items)
             else:
                 sketches = _SCHEMES[kind].sketch(items)
-                # K-mers lack a phrase for the whole, without which all tiny reads would be equal.
+                # K-mers have no phrase for the whole item. Add one, or all tiny reads are equal.
                 wholes = [fingerprint(item)[:8] if kind.has_residues else b"" for item in items]
                 contents += map(bytes.__add__, _samples(sketches), wholes)
                 all_levels += sketches.levels.tolist()

@@ -1,11 +1,11 @@
 """What a record is looked up by: MinHash, with one permutation and bands of two.
 
-Each phrase falls into one of 32 bins, which keep their least hashes. Two records agree in a bin
+Each phrase falls into one of 32 bins, and each bin keeps its least hash. Two records agree in a bin
 about as often as a phrase of one is in the other. Each pair of bins makes a *key*, and records that
 share any key are candidates.
 
 The phrases of a short text are runs of four letters, and those of a longer one are pairs of words.
-Texts in between have both, so that no two copies miss each other for lying across a boundary.
+Texts in between have both, so that two copies on either side of the boundary still share keys.
 """
 
 from typing import NamedTuple
@@ -18,17 +18,17 @@ from ncdcli.core.jit import helper, i64, kernel, load8, u32, u64
 from ncdcli.search.duplicates.words import Words, split
 
 BINS = 32  # their 16 keys find 98% of the pairs that share two thirds of their phrases
-KEYS = BINS + 1  # for both kinds of phrase, and one for all of the letters
-TEXT = 255  # as a level of sampling: the record is a text, and no sample
+KEYS = BINS + 1  # 16 for each kind of phrase, and one for a hash of the text's letters
+TEXT = 255  # in place of a sampling level: the record is a whole text, not a sample
 
 _MAX_SHORT_LETTERS, _MIN_LONG_LETTERS = 90, 45
-_LETTER_BITS = 16  # in a run, which thus holds four
-_LONG_WORD = 24  # letters. Of such a word, as of a line of DNA, runs of twelve count too
+_LETTER_BITS = 16  # for each letter of a 64-bit run, which thus holds four
+_LONG_WORD = 24  # letters; a longer word, such as a line of DNA, also adds its runs of twelve
 _LONG_RUN_BITS = 5
 
 
 class Signed(NamedTuple):
-    """Some records, ready to be looked up and stored."""
+    """Records with their signatures, ready to be looked up and stored."""
 
     contents: Ragged  # uint8: folded text, or the bytes of a sample's sorted hashes; and PADDING
     levels: Array  # uint8: TEXT, or how far each is sampled
@@ -40,14 +40,14 @@ class Signed(NamedTuple):
 
 @helper
 def _offer(least: Array, code: np.uint64) -> None:
-    """A saved sample's hashes have zeros in their lowest 24 bits."""
+    """Keep the least hash in its bin. The lowest 24 bits are unused, as saved samples lack them."""
     at = code >> u64(24) & u64(BINS - 1)
     least[at] = min(least[at], code)
 
 
 @helper
 def _offer_runs(least: Array, letters: Array, bits: int) -> None:
-    """Each run of as many letters as fill 64 bits, with the shorter ones at the start."""
+    """Offer each run of as many letters as fill 64 bits. The first few runs are shorter."""
     run = u64(0)
     for letter in letters:
         run = run << u64(bits) ^ u64(letter)
@@ -75,7 +75,7 @@ def _key(code: np.uint64) -> int:
 
 @helper
 def _key_of_letters(words: Words, count: int) -> int:
-    """Equal for short texts that differ only in spacing and punctuation."""
+    """A key that is equal for short texts that differ only in spacing and punctuation."""
     state = u64(words.starts[count])
     for letter in words.letters[: min(words.starts[count], 4 * _MAX_SHORT_LETTERS)]:
         state = state * u64(0x100000001B3) + u64(letter)  # FNV's prime

@@ -10,7 +10,7 @@ import numpy as np
 from ncdcli.core.arrays import Array
 from ncdcli.core.jit import helper, i64, kernel, prefetch, u64
 
-HOLDERS = 3  # of one key. A key that more records have says little, and the work stays bounded
+HOLDERS = 3  # records kept for each key. A commoner key says little, and this bounds the work
 _RECORD_MASK = 0xFFFFFFFF
 
 
@@ -26,7 +26,7 @@ def fetch(slots: Array, key: int) -> None:
 
 @helper
 def list_holders(slots: Array, key: int, out: Array, count: int) -> int:
-    """Add the key's records to the first `count` of `out`. Returns how many there are then."""
+    """Append the key's records to `out`, which holds `count` already. Returns the new count."""
     slot, mask = _home(slots, key), u64(len(slots) - 1)
     while slots[slot] != 0:
         out[u64(count)] = i64(slots[slot] & u64(_RECORD_MASK)) - 1
@@ -37,7 +37,7 @@ def list_holders(slots: Array, key: int, out: Array, count: int) -> int:
 
 @helper
 def insert(slots: Array, key: int, record: int) -> bool:
-    """In place of the key's oldest record, if it has enough. Says whether a free slot was taken."""
+    """Add a record, evicting the oldest if the key is full. Returns whether a slot was used up."""
     slot, mask = _home(slots, key), u64(len(slots) - 1)
     oldest, holders = slot, 0
     while slots[slot] != 0:
@@ -61,7 +61,7 @@ def _move(old: Array, slots: Array) -> None:
 
 
 def with_room(slots: Array, keys: int) -> Array:
-    """The same table, or a larger copy. Probing slows sharply once it is over two thirds full."""
+    """The table, or a larger copy if `keys` would fill over two thirds, where probing slows."""
     if 3 * keys <= 2 * len(slots):
         return slots
     larger = np.zeros(1 << (3 * keys // 2).bit_length(), np.uint64)

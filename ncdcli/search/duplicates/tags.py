@@ -1,7 +1,7 @@
-"""What two rows must have in common beside their words.
+"""Tags: what two rows must have in common, besides their words, to be duplicates.
 
-If both have a label, it must be the same. If both fill as many columns, those must be the same,
-or else a value has moved. Rows that fill more or fewer are only cut up differently.
+If both have a label, it must be the same. If both fill the same number of columns, those must be
+the same columns, or else a value has moved. Different numbers only mean a different split.
 
 A *tag* is 64 bits: from the lowest, 32 for a hash of the label or 0 for none, 8 for the number of
 columns, and 24 for a hash of their names.
@@ -19,7 +19,7 @@ from ncdcli.core.schema import plain_name
 from ncdcli.readers.labels import label_key
 
 NO_TAG = 0
-ANY_TAG = 1  # which no record has, since a hash is even
+ANY_TAG = 1  # no record has this tag, since every hash is even
 
 
 def _hash(names: Iterable[str]) -> int:
@@ -32,13 +32,13 @@ def _each(values: list[str], bits_of: Callable[[list[str]], int]) -> Array:
 
 
 def columns_of(records: Records) -> set[str]:
-    """The names of those that their texts can come from."""
+    """The names of the columns that the records' texts can come from."""
     titles = records.schema.columns.text_titles() if records.schema.columns else []
     return set(map(plain_name, titles)).union(*map(labels_in, set(records.filled)))
 
 
 def tags_of(records: Records, columns: Set[str] | None = None) -> Array:
-    """`columns` are those of some references. A row that fills others is from another table."""
+    """Each record's tag. A row with cells outside the references' `columns` gets no column bits."""
 
     def bits_of_columns(names: list[str]) -> int:
         if columns is not None and not columns >= set(names):
@@ -60,7 +60,7 @@ def cells_of(tag: np.uint64) -> int:
 
 @helper
 def with_label_of(tag: np.uint64, other: np.uint64) -> np.uint64:
-    """Of two that agree."""
+    """Add the label of `other` to `tag`. The two tags must agree."""
     return tag | u64(u32(other))
 
 

@@ -1,12 +1,12 @@
-"""Whether two texts say the same: the rule by which `uniq` drops a record unless told a distance.
+"""Whether two texts say the same: the rule by which `uniq` drops a record unless given a distance.
 
 A short record must have the words of the other in the same order, apart from spacing, a misspelling
 of a longer word, and words added at its ends.
 
 A longer one is parsed as a compressor would parse it, into copies from the other text and words of
 its own. Words may be missing, added or moved. But where words are *replaced*, each text says
-something that the other does not, as two fillings of a form do, or two documents behind one
-preamble. Only a text that is full of typos, as a scan is, may have a few replacements too.
+something that the other does not, like two completed copies of a form, or two documents with one
+preamble. Only a text that is full of typos, such as a scan, may have a few replacements too.
 """
 
 from typing import NamedTuple
@@ -27,26 +27,26 @@ from ncdcli.search.duplicates.words import (
     is_digit,
 )
 
-# Of a new text, beside an old one. It is EXTENDED if it is the old one with words of its own.
+# Verdicts on a new text against an old one. EXTENDED means the old text with words added.
 DIFFERENT, SAME, EXTENDED = range(3)
 
 SHORT_WORDS = 20
-_FREELY_ADDED = 3  # words at its ends that leave it the SAME, as "RT @name:" does
-_MIN_MISSPELT_WORDS = 4  # words; in a name, such as a drug's, one letter tells it from another
-_MIN_EXTENDED_WORDS = 8  # words; a shorter text, such as a title, means another thing with any more
+_FREELY_ADDED = 3  # this many added words, such as "RT @name:", still leave a text the SAME
+_MIN_MISSPELT_WORDS = 4  # in a shorter text, such as a drug's name, one letter matters
+_MIN_EXTENDED_WORDS = 8  # adding words to a shorter text, such as a title, changes its meaning
 _UNSPACED_PER_WORD = 3  # characters: between Chinese's two and Thai's five
-_MIN_MISSPELT_LETTERS = 5  # letters; one edit of a shorter word too often makes another word
+_MIN_MISSPELT_LETTERS = 5  # one edit of a shorter word too often makes another word
 _MAX_MISSPELT_LETTERS = 30  # a longer run of letters is a key or a sequence
-_KNOWN_WORD = 2  # records that hold it. If both spellings are known, they are two words
+_KNOWN_WORD = 2  # if both spellings occur in this many records, they are different words
 
-_NEAR = 6  # words within which two texts are looked for in step again,
-_NEAR_MATCH = 2  # by so many equal words
-_FAR_MATCH = 5  # or anywhere else, by so many
-_TYPOS_PER_CHANGE = 3  # that excuse a replaced word or a changed number
-_MIN_FILLED_WORDS = 2  # words of its own, for a text to be a filling of a form by distance
-_BRIEF = 2  # words of an insertion, in which a negation or a numeral is the point
+_NEAR = 6  # after a difference, how many words of each text may be skipped to realign nearby
+_NEAR_MATCH = 2  # equal words that realign the texts nearby
+_FAR_MATCH = 5  # equal words that realign them anywhere else
+_TYPOS_PER_CHANGE = 3  # this many typos excuse one replaced word or changed number
+_MIN_FILLED_WORDS = 2  # words that each text must have of its own to count as a completed form
+_BRIEF = 2  # an insertion of at most this many words matters if it has a negation or a numeral
 
-# In the commonest languages, with the t of don't. Like numbers, they cannot be added or left out.
+# Negations in common languages, with the t of don't. Like numbers, they cannot be added or dropped.
 _NEGATIONS = """not no never non none nor without cannot t nicht kein keine nie ohne ne pas sans
     jamais nao nunca sin sem senza niet geen inte ikke ei nem nu degil yok tidak bukan jangan khong
     δεν μην не нет ни без нельзя لا ليس لم لن نه לא नहीं मत না
@@ -56,7 +56,7 @@ _NUMERALS = """two three four five six seven eight nine ten hundred thousand mil
 _NEGATION_HASHES = np.array(list(map(hash_of, _NEGATIONS.split())), np.uint64)
 _NUMERAL_HASHES = np.array(list(map(hash_of, _NUMERALS.split())), np.uint64)
 
-_FILTER_SHIFT = u64(52)  # the highest 12 bits of its hash rule out nearly every other word
+_FILTER_SHIFT = u64(52)  # the highest 12 bits of a hash rule out nearly every unlisted word
 _MAY_BE_LISTED = np.zeros(1 << 12, bool)
 _MAY_BE_LISTED[np.concatenate([_NEGATION_HASHES, _NUMERAL_HASHES]) >> _FILTER_SHIFT] = True
 
@@ -73,7 +73,7 @@ class Pair(NamedTuple):
 
 @helper
 def _size(words: Words, start: int, stop: int) -> float:
-    """Of some words, as a reader would count them."""
+    """The number of words in start:stop, counting a character of an unspaced script as a third."""
     size = 0.0
     for at in range(start, stop):
         size += 1 / _UNSPACED_PER_WORD if words.kinds[u64(at)] == UNSPACED else 1.0
@@ -88,7 +88,7 @@ def is_short(pair: Pair) -> bool:
 
 @kernel
 def form_of(pair: Pair) -> tuple[int, int]:
-    """How many first and last words are a long text that both fill in; or else 0 and 0."""
+    """The numbers of first and last words that both texts share as a long form, or (0, 0)."""
     most = min(pair.new_count, pair.old_count)
     new, old = pair.new.hashes[: pair.new_count], pair.old.hashes[: pair.old_count]
     head = tail = i64(0)
@@ -103,7 +103,7 @@ def form_of(pair: Pair) -> tuple[int, int]:
 
 @kernel
 def _signs(words: Words, start: int, stop: int) -> int:
-    """Whether some words hold a _NUMBER, a _NUMERAL or a _NEGATION."""
+    """The flags _NUMBER, _NUMERAL and _NEGATION, for whichever occur among words start:stop."""
     found = 0
     for at in range(start, stop):
         found |= _NUMBER * (words.kinds[u64(at)] == NUMBER)
@@ -118,7 +118,7 @@ def _signs(words: Words, start: int, stop: int) -> int:
 
 @kernel
 def _in_step(pair: Pair, i: int, j: int) -> tuple[int, int]:
-    """Go on from word i of the new text and j of the old, while they differ only in spacing."""
+    """Advance past words from i (new) and j (old) for as long as they differ only in spacing."""
     new, old = pair.new, pair.old
     while i < pair.new_count and j < pair.old_count:
         if new.hashes[u64(i)] == old.hashes[u64(j)]:
@@ -144,13 +144,13 @@ def _in_step(pair: Pair, i: int, j: int) -> tuple[int, int]:
 
 @helper
 def _length(words: Words, start: int, stop: int) -> int:
-    """Of some words, in letters."""
+    """The number of letters in words start:stop."""
     return i64(words.starts[u64(stop)] - words.starts[u64(start)])
 
 
 @kernel
 def _one_edit(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> tuple[int, int]:
-    """The kind of edit that turns some words into others, if one does; and where they differ."""
+    """The single edit between two spans of words, or _NO_EDIT, and their common prefix's length."""
     a = pair.new.letters[pair.new.starts[i] : pair.new.starts[next_i]]
     b = pair.old.letters[pair.old.starts[j] : pair.old.starts[next_j]]
     shorter, longer = min(len(a), len(b)), max(len(a), len(b))
@@ -168,7 +168,9 @@ def _one_edit(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> tuple[int
 
 @kernel
 def _is_misspelling(pair: Pair, counts: WordCounts, i: int, j: int) -> bool:
-    """Another first or last letter makes another word: Zambia and Gambia, sixty and sixth."""
+    """Whether two words differ by one typo. Another first or last letter makes another word,
+    as with Zambia and Gambia, or sixty and sixth.
+    """
     if pair.new.kinds[i] != LETTERS or pair.old.kinds[j] != LETTERS:
         return False
     length = max(_length(pair.new, i, i + 1), _length(pair.old, j, j + 1))
@@ -183,7 +185,7 @@ def _is_misspelling(pair: Pair, counts: WordCounts, i: int, j: int) -> bool:
 
 @kernel
 def _is_shortened(pair: Pair, i: int, j: int) -> bool:
-    """Whether one word is the other's initial, or is where its text was cut."""
+    """Whether one word is the other's initial, or is a prefix of it at the end of a cut text."""
     if i == pair.new_count or j == pair.old_count:
         return False
     own, other = _length(pair.new, i, i + 1), _length(pair.old, j, j + 1)
@@ -195,7 +197,7 @@ def _is_shortened(pair: Pair, i: int, j: int) -> bool:
 
 @kernel
 def _may_be_added(words: Words, start: int, stop: int, beside: int) -> bool:
-    """Not to an address, nor in a script whose words cannot be told apart, and so not read."""
+    """False if the words extend an address, have a number or negation, or are written unspaced."""
     for at in range(start, stop):
         is_in_address = abs(at - beside) == 1 and words.kinds[at] == words.kinds[beside] == CODE
         if is_in_address or words.kinds[at] == UNSPACED:
@@ -205,7 +207,7 @@ def _may_be_added(words: Words, start: int, stop: int, beside: int) -> bool:
 
 @kernel
 def _judge_from(pair: Pair, counts: WordCounts, cells: int, first_i: int, first_j: int) -> int:
-    """Short texts must agree from these words on, until one of them ends."""
+    """Judge short texts, which must agree from words `first_i` and `first_j` until one ends."""
     i, j = _in_step(pair, first_i, first_j)
     may_be_misspelt = _size(pair.new, first_i, pair.new_count) >= _MIN_MISSPELT_WORDS * cells
     fewest = _MIN_EXTENDED_WORDS * cells
@@ -234,12 +236,12 @@ def _judge_from(pair: Pair, counts: WordCounts, cells: int, first_i: int, first_
 
 @kernel
 def judge_short(pair: Pair, counts: WordCounts, cells: int) -> int:
-    """A row of several `cells` is allowed only what a cell of their mean length would be."""
+    """Judge short texts. The minimum word counts are multiplied by the row's number of `cells`."""
     if not (pair.new_count and pair.old_count):
-        return DIFFERENT  # what is all punctuation, such as a smiley, has only its exact repeats
+        return DIFFERENT  # a text of only punctuation, such as a smiley, matches only exactly
     is_longer = pair.new_count > pair.old_count
     most = min(abs(pair.new_count - pair.old_count), _UNSPACED_PER_WORD * SHORT_WORDS)
-    for skipped in range(most + 1):  # of the longer one's first words
+    for skipped in range(most + 1):  # words at the start of the longer text
         verdict = _judge_from(pair, counts, cells, skipped * is_longer, skipped * (not is_longer))
         if verdict != DIFFERENT:
             return verdict
@@ -248,7 +250,7 @@ def judge_short(pair: Pair, counts: WordCounts, cells: int) -> int:
 
 @helper
 def _slot_of_run(pair: Pair, words: Words, start: int, runs: Array) -> int:
-    """In a hash table of the old text's runs: that of the run which starts here, or a free one."""
+    """The slot of `runs` that holds the run of words at `start`, or a free slot if none does."""
     state = u64(0)
     for at in range(start, start + _FAR_MATCH):
         state = mix(state ^ words.hashes[u64(at)])
@@ -265,7 +267,7 @@ def _slot_of_run(pair: Pair, words: Words, start: int, runs: Array) -> int:
 
 @helper
 def _match_at(pair: Pair, i: int, j: int, length: int) -> bool:
-    """Whether so many words are equal from here, or all that are left of both."""
+    """Whether the next `length` words are equal, or are equal until both texts end together."""
     for at in range(length):
         if i + at >= pair.new_count or j + at >= pair.old_count:
             return i + at == pair.new_count and j + at == pair.old_count
@@ -276,7 +278,7 @@ def _match_at(pair: Pair, i: int, j: int, length: int) -> bool:
 
 @helper
 def _list_runs(pair: Pair, runs: Array) -> None:
-    """Fill that table with where each run first starts, plus 1."""
+    """Fill the hash table `runs` with 1 + the first position of each run of the old words."""
     for slot in range(len(runs)):
         runs[slot] = 0
     for j in range(pair.old_count - _FAR_MATCH + 1):
@@ -286,7 +288,7 @@ def _list_runs(pair: Pair, runs: Array) -> None:
 
 @helper
 def _far_match(pair: Pair, i: int, runs: Array) -> int:
-    """Where the old text has the run of words that starts here in the new, or -1."""
+    """Where the old text has the run that starts at word i of the new text, or -1."""
     if i + _FAR_MATCH > pair.new_count:
         return -1
     return i64(runs[_slot_of_run(pair, pair.new, i, runs)]) - 1
@@ -294,7 +296,7 @@ def _far_match(pair: Pair, i: int, runs: Array) -> int:
 
 @kernel
 def _next_match(pair: Pair, i: int, j: int, runs: Array) -> tuple[int, int]:
-    """Where the texts are in step again: nearby, or else by `runs`, or else at their ends."""
+    """Where the texts realign: nearby, or else at a match in `runs`, or else at their ends."""
     for skipped in range(1, 2 * _NEAR + 1):
         for own in range(max(skipped - _NEAR, 0), min(skipped, _NEAR) + 1):
             if _match_at(pair, i + own, j + skipped - own, i64(_NEAR_MATCH)):
@@ -313,7 +315,7 @@ def _next_match(pair: Pair, i: int, j: int, runs: Array) -> tuple[int, int]:
 
 @kernel
 def _typo(pair: Pair, i: int, j: int) -> tuple[int, int, int]:
-    """The kind of edit between the next word or two of each, and where they go on."""
+    """The single edit between the next word or two of each text, and the positions after them."""
     if _match_at(pair, i + 1, j, i64(_NEAR_MATCH)) or _match_at(pair, i, j + 1, i64(_NEAR_MATCH)):
         return i64(_NO_EDIT), i, j  # a word is missing, and the next only happens to be like it
     for own, other in ((1, 1), (1, 2), (2, 1)):
@@ -327,7 +329,7 @@ def _typo(pair: Pair, i: int, j: int) -> tuple[int, int, int]:
 
 @helper
 def _words_in_common(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> int:
-    """Of two stretches: how many of the shorter's first words the longer has, in order."""
+    """How many leading words of the shorter span occur, in order, in the longer span."""
     common, is_new_shorter = 0, next_i - i < next_j - j
     while i < next_i and j < next_j:
         is_equal = pair.new.hashes[u64(i)] == pair.old.hashes[u64(j)]
@@ -338,7 +340,7 @@ def _words_in_common(pair: Pair, i: int, next_i: int, j: int, next_j: int) -> in
 
 @kernel
 def judge_long(pair: Pair, counts: WordCounts, runs: Array) -> int:
-    """runs: uint64 scratch, a power of two of them, and more than the old text has words"""
+    """Judge long texts. runs: uint64 scratch, a power of two longer than the old text's words"""
     new, old = pair.new, pair.old
     _list_runs(pair, runs)
     typos = doubts = changes = omissions = negations = added = lacking = 0
@@ -371,7 +373,7 @@ def judge_long(pair: Pair, counts: WordCounts, runs: Array) -> int:
                 is_inside = i > 0 and next_i < pair.new_count
                 fills_blank |= own > 0 and (is_inside or signs != 0)
         i, j = _in_step(pair, next_i, next_j)
-    changes += min(added, lacking)  # as where a tick has moved to another box
+    changes += min(added, lacking)  # added here and missing there: a tick in another box, say
     if doubts + _TYPOS_PER_CHANGE * changes > typos:
         return DIFFERENT
     if _TYPOS_PER_CHANGE * negations > typos + omissions:

@@ -18,7 +18,7 @@ from ncdcli.core.jit import helper, i64, kernel, u64
 # short as `v2`, is a NUMBER.
 LETTERS, NUMBER, CODE, SYMBOL, UNSPACED, _SEPARATOR = range(6)
 
-_MAX_NUMBERED = 3  # characters
+_MAX_NUMBERED = 3  # characters, in a word such as `v2` that counts as a NUMBER
 _PLANE = 0x10000
 _CLASS = np.full(_PLANE, LETTERS, np.uint8)
 for _first, _last, _class in [
@@ -46,7 +46,7 @@ _IS_ROMAN = np.isin(np.arange(128), list(b"ivx"))
 
 
 class Words(NamedTuple):
-    """Room for the words of one text."""
+    """Buffers for the words of one text."""
 
     letters: Array  # uint32: the words' characters, end to end
     starts: Array  # int32: where each word starts in those, and where the last one ends
@@ -61,7 +61,7 @@ class Words(NamedTuple):
 
 
 def hash_of(word: str) -> int:
-    """As `split` hashes it."""
+    """The hash that `split` gives this word."""
     state = 0
     for letter in word:
         state = (state + ord(letter)) * int(GOLDEN) % 2**64
@@ -71,7 +71,7 @@ def hash_of(word: str) -> int:
 
 @helper
 def _character(text: Array, at: int) -> tuple[int, int, int]:
-    """Its code, its class, and where the next one starts. Any bytes are safe."""
+    """The code point at `at`, its class, and where the next starts. Invalid UTF-8 is safe."""
     code = i64(text[u64(at)])
     stop = at + 1
     if code >= 0xC0:
@@ -88,7 +88,7 @@ def _character(text: Array, at: int) -> tuple[int, int, int]:
 
 @helper
 def _class_at(text: Array, at: int) -> int:
-    """Of an ASCII character. Any other counts as a letter, and the ends of the text as blanks."""
+    """The class of a byte. Non-ASCII counts as a letter, and beyond either end as a separator."""
     if at < 0 or at >= len(text):
         return i64(_SEPARATOR)
     return i64(_CLASS[text[u64(at)]] if text[u64(at)] < 0x80 else LETTERS)
@@ -101,7 +101,7 @@ def _byte_at(text: Array, at: int) -> int:
 
 @helper
 def _class_of_mark(text: Array, mark: int, at: int, stop: int) -> int:
-    """Of the ASCII punctuation from `at` to `stop`, which sometimes says something."""
+    """Whether the ASCII punctuation at at:stop is part of a NUMBER, a SYMBOL or a separator."""
     before, after = _class_at(text, at - 1), _class_at(text, stop)
     previous, following = _byte_at(text, at - 1), _byte_at(text, stop)
     if after == NUMBER:
@@ -136,7 +136,7 @@ def is_digit(letter: int) -> bool:
 
 @helper
 def _kind(letters: Array, has_digit: bool, is_joined: bool) -> int:
-    """Of a word that starts with a letter. One letter is an initial, or a word."""
+    """The kind of a word that starts with a letter. A lone i, v or x is not a Roman numeral."""
     if has_digit:
         return i64(NUMBER if len(letters) <= _MAX_NUMBERED else CODE)
     if len(letters) == 1:
