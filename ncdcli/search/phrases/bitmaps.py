@@ -15,7 +15,7 @@ import numpy as np
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import helper, kernel, prefetch, u16, u64
 
-_REFERENCES_PER_HOLDER = 48  # a bitmap is quicker than postings from one reference in so many
+_REFERENCES_PER_HOLDER = 48  # a bitmap beats postings for a phrase in one reference in this many
 _MIN_REFERENCES = 2048  # with fewer, a bitmap is too short to vectorise
 _GROUP = 15  # the most that four bits can count
 _BITS = 16
@@ -23,9 +23,9 @@ _MAX_BOUND = 0xFFFF
 
 
 class Bitmaps(NamedTuple):
-    phrases: Array  # int64, sorted: those that have one
+    phrases: Array  # int64, sorted: the phrases that have a bitmap
     words: Array  # uint16 (phrases + 1, W); the last is empty
-    min_holders: int  # of a phrase that has one
+    min_holders: int  # a phrase in at least this many references has a bitmap
 
     @classmethod
     def none(cls) -> "Bitmaps":
@@ -44,12 +44,12 @@ class Bitmaps(NamedTuple):
 
 
 def width_for(references: int) -> int:
-    """W, which is a whole number of the widest vectors."""
+    """W, the words in a bitmap, rounded up to a whole number of the widest SIMD vectors."""
     return -(-references // (_BITS * 128)) * 128
 
 
 class Tallies(NamedTuple):
-    """Scratch."""
+    """Scratch arrays for `add_bounds`."""
 
     fields: Array  # uint16 (4, W): field f of row j counts for bit 4f + j
     bounds: Array  # uint16 (16, W), in the order of the references
@@ -79,7 +79,7 @@ def _set_bits(postings: Ragged, bitmaps: Bitmaps) -> None:
 
 @helper
 def count_below(ordered: Array, value: int) -> int:
-    """By a binary search without branches."""
+    """How many of the sorted values are below `value`, by a binary search without branches."""
     low = 0
     length = len(ordered)
     while length > 1:
@@ -91,7 +91,7 @@ def count_below(ordered: Array, value: int) -> int:
 
 @helper
 def _count_three(a: Array, b: Array, c: Array, fields: Array) -> None:
-    """Three bitmaps are first added in fields of two bits, which halves the work."""
+    """Add three bitmaps to `fields`. Summing them in two-bit fields first halves the work."""
     first, second, third, fourth = fields[0], fields[1], fields[2], fields[3]
     for at in range(len(a)):
         x, y, z = a[u64(at)], b[u64(at)], c[u64(at)]
@@ -105,7 +105,7 @@ def _count_three(a: Array, b: Array, c: Array, fields: Array) -> None:
 
 @helper
 def _add_counts(fields: Array, weight: int, bounds: Array) -> None:
-    """Move the counts into the bounds, times a weight."""
+    """Add the counts times `weight` to the bounds, and reset the counts to zero."""
     for row in range(4):
         counts = fields[row]
         first, second, third, fourth = (
@@ -127,17 +127,17 @@ def _add_counts(fields: Array, weight: int, bounds: Array) -> None:
 def add_bounds(
     phrases: Array, costs: Array, bitmaps: Bitmaps, tallies: Tallies, sums: Array
 ) -> None:
-    """Add to each sum at least the cost of those of the phrases that its reference holds.
+    """Add to each reference's sum an upper bound on the cost of the `phrases` that it holds.
 
     phrases: int32 ids that all have bitmaps, nearly in order of cost
     sums: int32 (references)
     """
     words = bitmaps.words
     fields, bounds, group = tallies
-    dearest = 1
+    max_cost = 1
     for phrase in phrases:
-        dearest = max(dearest, costs[u64(phrase)])
-    unit = dearest // max(_MAX_BOUND // max(len(phrases), 1) - 1, 1) + 1  # so that bounds fit
+        max_cost = max(max_cost, costs[u64(phrase)])
+    unit = max_cost // max(_MAX_BOUND // max(len(phrases), 1) - 1, 1) + 1  # so bounds fit uint16
     for start in range(0, len(phrases), _GROUP):
         some = phrases[start : start + _GROUP]
         cost = 0

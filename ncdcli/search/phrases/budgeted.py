@@ -1,7 +1,7 @@
 """The search with a budget, whose work does not grow with the collection.
 
-It stops reading after so many postings, and verifies only the leaders. It may therefore miss a
-neighbour, but each distance that it gives is exact.
+It stops after a set number of postings, and verifies only the *leaders*: the references that their
+sums put nearest. It may therefore miss a neighbour, but each distance that it gives is exact.
 """
 
 from typing import NamedTuple
@@ -16,19 +16,19 @@ from ncdcli.search.phrases.steps import Query, SearchState
 from ncdcli.search.selection import Neighbours
 
 MAX_K = 1000  # the time to rank the leaders grows as the square of their number
-_AHEAD = 2  # leaders, whose phrases are fetched before they are needed
+_AHEAD = 2  # how many leaders ahead their phrases are prefetched
 
 
 class Budget(NamedTuple):
-    postings: int  # that one query reads,
+    postings: int  # how many postings one query may read,
     postings_per_phrase: int  # or this many for each of its phrases, if that comes to more
-    leaders: int  # that are verified, or a few more than k if that is more
-    longest_postings: int  # of one phrase; those of a commoner one are thinned
+    leaders: int  # how many references are verified; at least a few more than k are
+    longest_postings: int  # a phrase with more postings than this keeps only a sample of them
 
 
 @helper
 def _keep_findable(search: SearchState, count: int) -> int:
-    """Keep listed only those that have a size, and clear the others' sums."""
+    """Unlist the references whose size is NaN, and clear their sums. Returns the new count."""
     sums, listed = search.scratch.sums, search.scratch.listed
     kept = 0
     for row in listed[:count]:
@@ -41,7 +41,7 @@ def _keep_findable(search: SearchState, count: int) -> int:
 
 @helper
 def _list_earliest(search: SearchState, count: int, wanted: int) -> int:
-    """If too few references share anything, the earliest of the others are next."""
+    """Pad the list to `wanted` with the earliest references that share nothing with the query."""
     sums, listed = search.scratch.sums, search.scratch.listed
     for row in range(len(sums)):
         if count >= wanted:
@@ -54,7 +54,7 @@ def _list_earliest(search: SearchState, count: int, wanted: int) -> int:
 
 @helper
 def _rank(distances: Array, rows: Array, limit: float, best: Array, best_rows: Array) -> None:
-    """Counting those that beat each is vectorised, and so quicker for a few than any sort."""
+    """Fill `best` in order. Ranking by counting vectorises, so for a few it beats any sort."""
     for at in range(len(rows)):
         distance, row = distances[u64(at)], rows[u64(at)]
         rank = 0
@@ -76,10 +76,10 @@ def search_within_budget(
     distances: Array,
     found: Neighbours,
 ) -> None:
-    """Fill `found`, which starts empty and stays so where too few are near.
+    """Fill `found`, which starts empty. Places stay empty where too few references are near.
 
     asked: int64, the queries that are to be answered
-    excluded: int64, as long: a reference that each must not find, or -1
+    excluded: int64, for each asked query a reference that it must not find, or -1
     distances: float64 (leaders), scratch
     """
     offsets, holders = search.collection.postings

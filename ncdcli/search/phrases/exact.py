@@ -1,8 +1,8 @@
 """The exact search.
 
-It learns how near the k-th best is by verifying the leaders now and then. Where nothing is near,
-little can be left unread. It then adds all of the rare phrases at once, and bounds the common ones
-by their bitmaps.
+It estimates the k-th best distance by verifying the best candidates so far, the *leaders*, now and
+then. If nothing is near, few postings can be skipped. It then adds all of the rare phrases at once,
+and bounds the common ones by their bitmaps.
 """
 
 from typing import NamedTuple
@@ -20,10 +20,10 @@ from ncdcli.search.selection import Neighbours, replace_worst, sort_heap
 _FIRST_CHECK = 250  # postings that are read before the leaders are first verified
 _CHECK_GROWTH = 6
 _TIGHT_LIMIT = 0.6  # a limit below this bounds a search well enough without such checks
-_SCAN_SHARE = 4  # with a posting to read for one reference in so many, a scan beats a list
-_EARLIEST_SCAN = 400  # references for each posting read; before that, the k-th best says little
+_SCAN_SHARE = 4  # scan all sums if over one posting per this many references is still to be read
+_EARLIEST_SCAN = 400  # but only after one posting per this many; the k-th best says little sooner
 _STRIP = 64  # sums that a scan tests at a time, one for each bit of a word
-_LINE_HOLDERS = 16  # in a cache line
+_LINE_HOLDERS = 16  # postings in a cache line
 
 
 class _Heap(NamedTuple):
@@ -35,7 +35,7 @@ class _Heap(NamedTuple):
 
 @helper
 def _worst_distance(search: SearchState, heap: _Heap) -> float:
-    """That a reference may have, and still be found."""
+    """The greatest distance at which a reference can still enter the heap."""
     return min(search.goal.limit, heap.distances[0])
 
 
@@ -48,9 +48,9 @@ def _offer(search: SearchState, heap: _Heap, row: int, distance: float) -> None:
 
 @helper
 def _verify(search: SearchState, query: Query, heap: _Heap, rows: Array, is_summed: bool) -> None:
-    """Offer each of some references that may be near enough, at its exact distance.
+    """Offer to the heap, at its exact distance, each of `rows` that may be near enough.
 
-    is_summed: their sums are all that they share, so they need no looking up
+    is_summed: the sums are already exact, so no phrases need to be looked up
     """
     sums = search.scratch.sums
     for at in range(len(rows)):
@@ -69,7 +69,7 @@ def _verify(search: SearchState, query: Query, heap: _Heap, rows: Array, is_summ
 
 @helper
 def _offer_earliest(search: SearchState, query: Query, heap: _Heap) -> None:
-    """If too few references share anything, the earliest of the others are next."""
+    """Fill any room in the heap with the earliest references that share nothing with the query."""
     for row in range(len(search.scratch.sums)):
         if _worst_distance(search, heap) < 1 or 0 <= heap.rows[0] < row:
             break
@@ -79,7 +79,7 @@ def _offer_earliest(search: SearchState, query: Query, heap: _Heap) -> None:
 
 @helper
 def _postings_to_read(search: SearchState, phrases: Array, unread: float, enough: float) -> int:
-    """Roughly, until the cost that is unread falls to `enough`."""
+    """Roughly how many postings must be read before the unread cost falls below `enough`."""
     offsets = search.collection.postings.offsets
     postings = 0
     for phrase in phrases:
@@ -92,7 +92,7 @@ def _postings_to_read(search: SearchState, phrases: Array, unread: float, enough
 
 @helper
 def _add_all(search: SearchState, phrases: Array, bitmaps: Bitmaps, tallies: Tallies) -> bool:
-    """Add all the unread phrases to the sums, unlisted. Returns whether that is exact."""
+    """Add all unread phrases to the sums, listing no rows. Returns whether the sums are exact."""
     offsets, holders = search.collection.postings
     costs, sums = search.collection.costs, search.scratch.sums
     common = 0
@@ -116,13 +116,13 @@ def _add_all(search: SearchState, phrases: Array, bitmaps: Bitmaps, tallies: Tal
 
 @helper
 def _list_promising(search: SearchState, least: int) -> int:
-    """As `steps.keep_promising`, by a scan of every sum."""
+    """Do what `steps.keep_promising` does, but by scanning every sum in place of the list."""
     sums, listed = search.scratch.sums, search.scratch.listed
     count = 0
     for start in range(0, len(sums), _STRIP):
         strip = sums[start : start + _STRIP]
         promising = u64(0)
-        for at in range(len(strip)):  # which is vectorised; as unsigned, a verified sum is large
+        for at in range(len(strip)):  # vectorised; a VERIFIED sum is large as an unsigned number
             is_promising = u32(strip[u64(at)]) >= u32(least)
             promising |= u64(is_promising) << u64(at)
             strip[u64(at)] *= is_promising
@@ -143,12 +143,12 @@ def search_exactly(
     excluded: Array,
     found: Neighbours,
 ) -> None:
-    """Fill `found`, which starts empty and stays so where too few are near.
+    """Fill `found`, which starts empty. Places stay empty where too few references are near.
 
     Ties go to the earlier reference.
 
     asked: int64, the queries that are to be answered
-    excluded: int64, as long: a reference that each must not find, or -1
+    excluded: int64, for each asked query a reference that it must not find, or -1
     """
     offsets, holders = search.collection.postings
     ordered, listed = search.scratch.ordered, search.scratch.listed

@@ -1,4 +1,4 @@
-"""Compiles the slowest kernel of a first run, by searching one phrase: see `compile_aside`."""
+"""Runs a tiny search to compile the slowest kernel of a first run: see `compile_aside`."""
 
 import gc
 

@@ -1,4 +1,4 @@
-"""Equal references are searched as one, and unfolded again in the answers."""
+"""Searches each set of equal references as one, and expands the sets again in the answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,11 +30,9 @@ class EqualItems(NamedTuple):
         return cls(np.arange(count), np.arange(count))
 
     def distinct(self, items: Sequence[Item]) -> Sequence[Item]:
-        return (
-            items
-            if len(self.firsts) == len(items)
-            else [items[row] for row in self.firsts.tolist()]
-        )
+        if len(self.firsts) == len(items):
+            return items
+        return [items[row] for row in self.firsts.tolist()]
 
 
 @dataclass
@@ -52,7 +50,7 @@ class FoldedSearch:
         return self.search.estimated_ns(nbytes)
 
     def _unfolded(self, sets: Neighbours, k: int) -> Neighbours:
-        """The k nearest references lie in the k nearest sets, since ties go to the earliest."""
+        """Expand sets into references. The k nearest sets suffice, as ties go to the earliest."""
         offsets, members = self._members
         queries, ranks = np.nonzero(sets.rows >= 0)
         numbers = sets.rows[queries, ranks]
@@ -73,7 +71,7 @@ class FoldedSearch:
         return self._unfolded(self.search.find(items, min(k, len(self.copies.firsts)), limit), k)
 
     def find_others(self, rows: Array, k: int, limit: float = np.inf) -> Neighbours:
-        """The same for some of the references themselves, among the others."""
+        """Find the neighbours of the references in `rows`, leaving out each one itself."""
         own_sets = self.copies.set_of_item[rows]
         others = self.search.find_others(own_sets, min(k, len(self.copies.firsts)), limit)
         floor = floor_of(self.search.metric)

@@ -16,13 +16,13 @@ from ncdcli.search.phrases.budgeted import Budget, search_within_budget
 from ncdcli.search.phrases.exact import search_exactly
 from ncdcli.search.selection import Neighbours
 
-_NO_COST = 2**31 - 1  # that any phrase has
-_MAX_SCAN_NS = 50_000  # to plan on: most searches prune it, and tiny tiles are slow
+_NO_COST = 2**31 - 1  # a `private_cost` that no phrase reaches
+_MAX_SCAN_NS = 50_000  # caps the estimate: most searches prune the scan, and tiny tiles are slow
 _SPARE_LEADERS = 3  # beyond k, so that one false leader does not spoil a bound
 
 
 class PhraseSearch:
-    """Gives what a comparison with every reference would, unless it has a budget."""
+    """Gives the same neighbours as comparing with every reference, unless it has a budget."""
 
     releases_gil = True
 
@@ -57,7 +57,7 @@ class PhraseSearch:
 
     @contextmanager
     def scratch(self, phrases: int) -> Iterator[steps.SearchScratch]:
-        """For queries of up to so many phrases. It is kept, since clearing it would cost most."""
+        """Lend scratch for queries of up to `phrases`. It is reused, as zeroing it is slow."""
         try:
             scratch = self._idle_scratch.pop()
         except IndexError:
@@ -92,22 +92,16 @@ class PhraseSearch:
     ) -> Neighbours:
         budget = self._budget
         leaders = max(k + _SPARE_LEADERS, budget.leaders if budget else 0)
-        goal = steps.Goal(
-            NUMBER_OF[self.metric],
-            float(limit),
-            leaders,
-            self.references.private_cost is not None,
-            private_cost,
-        )
+        is_by_rarity = self.references.private_cost is not None
+        goal = steps.Goal(NUMBER_OF[self.metric], float(limit), leaders, is_by_rarity, private_cost)
         offsets = queries.phrases.offsets
         longest = int((offsets[asked + 1] - offsets[asked]).max(initial=0))
         found = Neighbours.empty(len(asked), k)
         with self.scratch(longest) as scratch:
             search = steps.SearchState(goal, self.collection, scratch)
             if budget:
-                search_within_budget(
-                    search, budget, queries, asked, excluded, np.empty(leaders), found
-                )
+                distances = np.empty(leaders)
+                search_within_budget(search, budget, queries, asked, excluded, distances, found)
             else:
                 tallies = Tallies.like(self._bitmaps)
                 search_exactly(search, self._bitmaps, tallies, queries, asked, excluded, found)
@@ -116,7 +110,7 @@ class PhraseSearch:
     def find_encoded(
         self, queries: PhraseQueries, k: int, limit: float = np.inf, excluded: Array | None = None
     ) -> Neighbours:
-        """The k nearest within a limit, but for one reference that each query may exclude."""
+        """The k nearest within `limit`. `excluded` has a row for each query to skip, or -1."""
         count = len(queries.sizes)
         excluded = np.full(count, -1) if excluded is None else excluded
         return self._run(queries, np.arange(count), excluded, k, limit)
@@ -125,7 +119,7 @@ class PhraseSearch:
         return self.find_encoded(self.references.encode(items), k, limit)
 
     def find_others(self, rows: Array, k: int, limit: float = np.inf) -> Neighbours:
-        """The same for some of the references themselves."""
+        """Find the neighbours of the references in `rows`, leaving out each one itself."""
         references = self.references
         everything = references.as_queries(0, len(references.sizes))
         private_cost = references.private_cost or _NO_COST

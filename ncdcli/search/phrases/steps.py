@@ -1,7 +1,7 @@
 """The steps of a search, for one query at a time. The package's docstring has the algorithm.
 
-**Sampled references.** One at level L holds only phrases of depth L or more, and what it shares
-counts 2**L times. So the cost that is still unread is kept for each level.
+**Sampled references.** A reference at level L holds only phrases of depth L or more, and what it
+shares counts 2**L times. So the cost that is still unread is kept for each level.
 """
 
 from typing import NamedTuple
@@ -17,16 +17,16 @@ _formula = helper(metrics.formula)
 _min_shared = helper(metrics.min_shared)
 
 BINS = 256  # of the counting sorts, which order numbers by their logarithms
-VERIFIED = -(1 << 30)  # as a sum; no additions can make it positive again
-ROUNDING = 1e-9  # a bound may be off by this share, and must never lose a tie
+VERIFIED = -(1 << 30)  # the sum that marks a verified reference; no additions can make it positive
+ROUNDING = 1e-9  # relative slack in a bound, so that rounding never loses a tie
 _SPREAD = 16  # equally rare phrases are read from this many parts of an item in turn
 
-# Reading on past the least that is needed spares verifications. These change the speed only.
-_UNREAD_SHARE = 0.7  # of the needed size may be left unread; or, if that is more,
-_MARGIN = 0.04  # all of it but this share of the query's size
+# Reading more postings than strictly needed saves verifications. These change the speed only.
+_UNREAD_SHARE = 0.7  # this share of the needed size may be left unread, or, if it is more,
+_MARGIN = 0.04  # the needed size less this share of the query's size
 _RANK_COST = 32  # an eighth of a bit of rarity
-_AHEAD = 4  # phrases
-_LINE_IDS = 16  # in a cache line
+_AHEAD = 4  # how many phrases ahead postings are prefetched
+_LINE_IDS = 16  # phrase ids in a cache line
 _PREFETCHED_LINES = 8  # of the reference that is verified next
 
 
@@ -43,19 +43,19 @@ class IndexArrays(NamedTuple):
 class Goal(NamedTuple):
     metric: int
     limit: float  # the greatest distance
-    leaders: int  # to verify at a time; at least k
-    is_by_rarity: bool  # the dearer a phrase, the fewer hold it
+    leaders: int  # how many references to verify at a time; at least k
+    is_by_rarity: bool  # whether a higher cost always means that fewer references hold the phrase
     private_cost: int  # a phrase that costs this much is in the query's own row alone
 
 
 class SearchScratch(NamedTuple):
     sums: Array  # int32 (references), which start and end as zeros
-    listed: Array  # int32 (references + 1): those that have a sum
+    listed: Array  # int32 (references + 1): the references whose sum is not zero
     bins: Array  # uint8, as many as there are references or phrases in a query
     counts: Array  # int32 (BINS + 1)
-    known: Array  # int32 (phrases of a query): those that some reference may share
+    known: Array  # int32: the query's phrases that some reference may share
     ordered: Array  # the same, rarest first
-    marks: Array  # uint16 (phrases), which start and end as zeros: the cost of each that is known
+    marks: Array  # uint16 (phrases): the cost of each phrase in `known`; zeros between queries
     unread: Array  # int64 (levels)
 
 
@@ -68,19 +68,19 @@ class SearchState(NamedTuple):
 class Query(NamedTuple):
     size: float
     level: int
-    known: int  # how many of its phrases
+    known: int  # how many of its phrases are in `scratch.known`
 
 
 @helper
 def _log_bin(value: float, octave_bits: int, min_power: int) -> int:
-    """Bins that are equal in ratio, 2**octave_bits to a doubling, from 2**min_power up."""
+    """The logarithmic bin of a value: 2**octave_bits bins per doubling, from 2**min_power up."""
     bits = i64(np.float32(value).view(np.int32)) >> (23 - octave_bits)
     return min(max(bits - ((127 + min_power) << octave_bits), 0), BINS - 1)
 
 
 @helper
 def rarity_rank(cost: int) -> int:
-    """The bin of a phrase that costs its rarity, with the rarest first."""
+    """The sort bin of a phrase whose cost is its rarity. The rarest get the lowest bins."""
     return max(BINS - 1 - cost // _RANK_COST, 0)
 
 
@@ -120,7 +120,7 @@ def may_stay_unread(needed: float, size: float) -> float:
 
 @helper
 def list_known(search: SearchState, queries: PhraseQueries, asked: int) -> int:
-    """Fill `known`, and count all of them as unread. Returns their number."""
+    """Fill `known` with the query's phrases, and count them all as unread. Returns their number."""
     scratch, collection = search.scratch, search.collection
     offsets, ids = queries.phrases
     count = 0
@@ -149,7 +149,7 @@ def order_known(search: SearchState, count: int) -> None:
         counts[at] = 0
     for at in range(count):
         phrase = i64(scratch.known[u64(at)])
-        if search.goal.is_by_rarity:  # which spares a miss of the cache for each phrase
+        if search.goal.is_by_rarity:  # the cost gives the rank, which saves a cache miss
             rank = rarity_rank(costs[u64(phrase)])
         else:
             start = offsets[u64(phrase)]
@@ -183,7 +183,7 @@ def unmark_known(search: SearchState, query: Query) -> None:
 
 @helper
 def prefetch_postings(search: SearchState, query: Query, at: int) -> None:
-    """Of the phrases that follow the one which is being read."""
+    """Prefetch the postings of the phrases that come a little after `ordered[at]`."""
     offsets, holders = search.collection.postings
     ordered = search.scratch.ordered
     prefetch(offsets, ordered[u64(min(at + 2 * _AHEAD, query.known - 1))])
@@ -206,14 +206,14 @@ def read_postings(search: SearchState, phrase: int, holders: Array, level: int, 
 
 @helper
 def min_sum(search: SearchState, query: Query, needed: float) -> int:
-    """No reference with less can share what is needed."""
+    """The least sum with which a reference can still reach the needed shared size."""
     scale = scale_at(max(query.level, search.collection.top_level))
     return max(i64((needed - max_unread(search, query.level)) / scale), 1)
 
 
 @helper
 def keep_promising(search: SearchState, count: int, least: int) -> int:
-    """Keep listed only those whose sums are at least so much, and clear the others'."""
+    """Unlist unverified references with sums below `least`, and clear those. Returns the count."""
     sums, listed = search.scratch.sums, search.scratch.listed
     kept = 0
     for row in listed[:count]:
@@ -227,7 +227,7 @@ def keep_promising(search: SearchState, count: int, least: int) -> int:
 
 @helper
 def distance_from(search: SearchState, query: Query, row: int, cost: int) -> float:
-    """From the cost of the phrases that are in both samples."""
+    """The distance to a reference, given the cost of the phrases that are in both samples."""
     collection = search.collection
     size = collection.sizes[u64(row)]
     shared = float(cost)
@@ -244,7 +244,7 @@ def distance_from(search: SearchState, query: Query, row: int, cost: int) -> flo
 
 @helper
 def move_leaders_first(search: SearchState, query: Query, count: int) -> int:
-    """Of the listed references, those that their sums put nearest. Returns their number."""
+    """Move to the front the listed references that their sums put nearest. Returns how many."""
     sums, listed, bins, counts = search.scratch[:4]
     room = search.goal.leaders
     if count <= room:
@@ -258,7 +258,7 @@ def move_leaders_first(search: SearchState, query: Query, count: int) -> int:
         bins[u64(at)] = rank
     for rank in bins[:count]:
         counts[u64(rank)] += 1
-    lowest = BINS - 1  # that has leaders, though it has room for only some
+    lowest = BINS - 1  # the lowest bin with leaders; only `room` of its references fit
     while counts[lowest] < room:
         room -= counts[lowest]
         lowest -= 1
