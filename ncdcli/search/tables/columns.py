@@ -16,7 +16,7 @@ from ncdcli.readers.tables.names import MISSING
 
 WORD_BITS = 32
 _DIGITS = re.compile(r"[+-]?[$€£]?\d[\d.,']*\s?[%€]?")  # meant as a number, even if not read as one
-_MAX_WORDY_SHARE = 0.25  # of the values of a column that is still meant to hold numbers
+_MAX_WORDY_SHARE = 0.25  # a column with at most this share of non-numbers is meant as numeric
 _USUAL_MISSING = tuple(sorted(MISSING))
 
 
@@ -43,7 +43,7 @@ def _number(text: str | None) -> float:
 
 
 def check_separator(name: str, cells: set[bytes], mark: str) -> None:
-    """Refuse numbers in which a mark could as well group thousands as begin decimals."""
+    """Refuse numbers in which `mark` could be either a thousands separator or a decimal mark."""
     texts = _texts(cells)
     marked = [text for text in texts if mark in text]
     grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
@@ -59,16 +59,16 @@ class Column:
     name: str
     numeric: bool  # if so, 1.0 and 1,0 are one value
     categories: list[Any] | None  # by code, with None for a missing value; None if it is scaled
-    folded: bool = False  # whether the categories are in one letter case, and match any
+    folded: bool = False  # whether the categories are case-folded, and so match in any case
     missing: Sequence[str] = _USUAL_MISSING  # how a missing value is written, in lower case
-    word: int = 0  # that holds the code of its category,
-    shift: int = 0  # from this bit up
+    word: int = 0  # the index of the 32-bit word that holds the category's code
+    shift: int = 0  # the code's lowest bit in that word
 
     @classmethod
     def infer(
         cls, name: str, cells: set[bytes], *, categorical: bool, scaled: bool, folded: bool
     ) -> "Column":
-        """With `scaled`, a column of numbers stays one. Otherwise its numbers are categories."""
+        """With `scaled`, a numeric column keeps its numbers. Otherwise they become categories."""
         texts = _texts(cells)
         others = [] if categorical else [text for text in texts if math.isnan(_number(text))]
         wordy = [text for text in others if not _DIGITS.fullmatch(text)]
@@ -117,7 +117,7 @@ class Column:
         return self._codes.get(text.casefold() if self.folded else text, -1)
 
     def read(self, cells: list[bytes]) -> Array:
-        """Numbers, or codes. A category that matches nothing, not even itself, is -1 - its code."""
+        """Each cell's number or code. A missing or unseen category, never equal, is -1 - code."""
         known = {cell: self._read(cell) for cell in set(cells)}
         return np.fromiter(map(known.__getitem__, cells), float, len(cells))
 
@@ -134,13 +134,11 @@ class Column:
 
     @classmethod
     def restore(cls, stored: Stored, max_words: int) -> "Column":
-        has_categories = stored.has("categories")
+        types = str, float, type(None)
         column = cls(
             name=stored.text("name"),
             numeric=stored.flag("numeric"),
-            categories=stored.list_of("categories", str, float, type(None))
-            if has_categories
-            else None,
+            categories=stored.list_of("categories", *types) if stored.has("categories") else None,
             folded=stored.flag("folded"),
             missing=stored.list_of("missing", str),
             word=stored.integer("word", 0, max_words - 1),

@@ -22,7 +22,7 @@ from ncdcli.search.selection import STRIP, Neighbours, replace_worst
 # Columns of a node: its range of rows, and its range of children.
 START, STOP, FIRST_CHILD, LAST_CHILD = range(4)
 
-_ROUNDING = 1e-9  # a bound may be off by this much, and must never lose a tie
+_ROUNDING = 1e-9  # slack in a bound, so that rounding never loses a tie
 
 
 class Packed(NamedTuple):
@@ -34,7 +34,7 @@ class Packed(NamedTuple):
 
 
 class PackedTable(NamedTuple):
-    """The references."""
+    """The packed references, with the masks and scales that compare them."""
 
     words: Array
     numbers: Array
@@ -50,13 +50,13 @@ class CoverTree(NamedTuple):
 
 class TreeScratch(NamedTuple):
     strip: Array  # float64 (STRIP)
-    stack: Array  # int64 (nodes): those that are still to be entered
-    bounds: Array  # float64 (nodes): the least distance in each of those
+    stack: Array  # int64 (nodes): the nodes that are still to be visited
+    bounds: Array  # float64 (nodes): a lower bound on the distance to each node on the stack
 
 
 @helper
 def _totals(queries: Packed, query: int, table: PackedTable, start: int, out: Array) -> None:
-    """From one query to as many rows, from `start` on, as `out` has room for."""
+    """Fill `out` with the totals from one query to the len(out) rows that begin at `start`."""
     for row in range(len(out)):
         out[u64(row)] = 0
     for at in range(len(queries.words)):
@@ -77,13 +77,13 @@ def _totals(queries: Packed, query: int, table: PackedTable, start: int, out: Ar
 
 @kernel
 def totals(queries: Packed, query: int, table: PackedTable, out: Array) -> None:
-    """From one query to every row. out: float64 (rows)."""
+    """Fill `out`, float64 (rows), with the totals from one query to every row."""
     _totals(queries, query, table, i64(0), out)
 
 
 @helper
 def _offer(strip: Array, strip_rows: Array, best: Array, rows: Array) -> None:
-    """Offer totals to a heap. The first loop is vectorised, and mostly spares the second."""
+    """Offer totals to a heap. The first loop is vectorised, and usually shows that none enters."""
     worst, worst_row = best[0], rows[0]
     candidates = 0
     for at in range(len(strip)):
@@ -106,10 +106,10 @@ def search(
     scratch: TreeScratch,
     found: Neighbours,
 ) -> None:
-    """Offer the rows under `root` to each query's heap, in `found`, of totals and input rows.
+    """Offer the rows under `root` to each query's heap in `found`, as totals and input rows.
 
     slack: float64 (queries), by which to lower every bound
-    squared: whether a distance is the root of a total
+    squared: whether a distance is the square root of a total
     """
     strip, stack, bounds = scratch
     for query in range(len(slack)):

@@ -1,7 +1,7 @@
 """Rows of attributes packed into words.
 
 A row is an item whose cells have tabs between them. Each categorical column takes the fewest bits
-that number its values, in a 32-bit word that it shares with others.
+that can number its values, in a 32-bit word that it shares with other columns.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,11 +19,11 @@ from ncdcli.core.settings import Settings
 from ncdcli.search.tables.columns import WORD_BITS, Column, check_separator
 from ncdcli.search.tables.kernels import Packed
 
-_BLOCK_ROWS = 20_000  # split into cells at a time, which bounds the memory for them
+_BLOCK_ROWS = 20_000  # rows split into cells at a time, which bounds the memory
 
 
 def _blocks(items: Sequence[Item], width: int) -> Iterator[tuple[slice, list[list[bytes]]]]:
-    """Some rows at a time, as columns of cells."""
+    """Yield blocks of rows, each as its slice and its columns of cells."""
     for start in range(0, len(items), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         rows = list(map(content, items[block]))
@@ -71,7 +71,7 @@ def _infer_columns(records: Records, shape: Columns, settings: Settings) -> list
 
 
 def _assign_words(columns: list[Column]) -> None:
-    """First fit, widest first."""
+    """Give each column a word and a shift, by first-fit packing with the widest first."""
     used_bits: list[int] = []
     for column in sorted(columns, key=lambda column: -column.bits):
         fitting = (at for at, bits in enumerate(used_bits) if bits + column.bits <= WORD_BITS)

@@ -26,37 +26,35 @@ from ncdcli.search.tables.kernels import (
 from ncdcli.search.tables.packing import Packing
 
 # These change the speed only.
-_SCAN_ROWS = 1 << 14  # of a linear scan at a time, so that they stay in cache for every query
+_SCAN_ROWS = 1 << 14  # rows scanned at a time, so that they stay in cache for every query
 _LEAF_ROWS = 64  # scanning so few is quicker than bounding them
-_SHRINK = 1.3  # of the radius from a node to its children; the cover tree paper's own choice
+_SHRINK = 1.3  # a node's radius over its children's; the cover tree paper's own choice
 _MAX_CHILDREN = 64  # past this, the rest of a node's rows are too scattered to be worth covering
 
 
 def _is_forest(nodes: Array, roots: int, rows: int) -> bool:
     """Whether every node has rows, and at most one parent, which comes before it."""
-    has_rows = (
-        (nodes[:, START] >= 0) & (nodes[:, START] < nodes[:, STOP]) & (nodes[:, STOP] <= rows)
-    )
+    starts, stops = nodes[:, START], nodes[:, STOP]
+    has_rows = (starts >= 0) & (starts < stops) & (stops <= rows)
     parents = np.flatnonzero(nodes[:, FIRST_CHILD] != nodes[:, LAST_CHILD])
     first, last = nodes[parents, FIRST_CHILD], nodes[parents, LAST_CHILD]
     earliest = np.maximum(parents + 1, np.r_[roots, last][:-1])
-    return bool(
-        has_rows.all() and ((earliest <= first) & (first < last) & (last <= len(nodes))).all()
-    )
+    children_in_order = (earliest <= first) & (first < last) & (last <= len(nodes))
+    return bool(has_rows.all() and children_in_order.all())
 
 
 @dataclass
 class TableSearch:
-    """The rows are in the order of the tree, whose nodes are ranges of them. A linear scan is a
-    row of leaves with no tree above them."""
+    """The rows are stored in tree order, so each node is a range of them. A linear scan is a
+    forest in which every root is a leaf."""
 
     packing: Packing
-    squared: bool  # HEOM is the root of a total; Hamming is the total itself
+    squared: bool  # HEOM is the square root of a total; Hamming is the total itself
     words: Array
     numbers: Array
     ranges: Array  # the least of each numeric column, and the greatest
     tree: CoverTree
-    roots: int  # the first nodes
+    roots: int  # the first this many nodes are roots
 
     releases_gil = True
 
@@ -172,7 +170,7 @@ class TableSearch:
         queries = self.packing.pack(items)
         table = self._table(self.words, self.numbers)
         # The triangle inequality holds only within the ranges, where no gap exceeds that of a
-        # missing value. A query outside them is this far from one inside.
+        # missing value. So bounds are lowered by how far each query lies outside the ranges.
         outside = queries.numbers - queries.numbers.clip(*self.ranges[:, :, None])
         slack = np.sqrt(np.nansum((outside * table.scales[:, None]) ** 2, axis=0))
         node_count = len(self.tree.nodes)
