@@ -19,25 +19,25 @@ from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.phrases.folded import EqualItems
 
-_TILE_ITEMS = 256  # of saved sketches at a time, so that the vocabulary grows only as it must
+_TILE_ITEMS = 256  # saved sketches added at a time, so that the vocabulary grows only as needed
 
 
 @dataclass
 class Collection:
     records: Records
-    # An index of files keeps only these. Its records then have no items.
+    # An index of files keeps only the scheme and sketches. Its records then have no items.
     scheme: Scheme | None = None
     sketches: Sketches | None = None
     # Where each item came from: see `storage/additions.py`.
     places: Array = field(default_factory=lambda: np.empty(0, np.uint64))
-    compressor: str = "phrase"  # that a saved index was made for
+    compressor: str = "phrase"  # the one that a saved index was made for
 
     def __len__(self) -> int:
         return len(self.records.ids)
 
     @property
     def facts(self) -> list[object]:
-        """What tells it from any other, for a checkpoint."""
+        """The values that identify this collection in a checkpoint."""
         sketches = [*self.sketches.phrases, self.sketches.levels] if self.sketches else []
         return [
             self.records.whole_files,
@@ -48,7 +48,7 @@ class Collection:
         ]
 
     def sketches_of(self, items: Sequence[Item], workers: Workers) -> Sketches:
-        """Of more items, made as the saved ones were."""
+        """Sketch more items in the same way as the saved ones."""
         assert self.scheme
         compressor = create_indexed(self.compressor, self.records.kind)
         rewritten, _ = compressor.rewritten(items, workers)
@@ -59,7 +59,7 @@ class Collection:
             yield sketches.between(start, min(start + _TILE_ITEMS, len(self)))
 
     def indexed(self, settings: Settings, workers: Workers) -> tuple[PhraseReferences, EqualItems]:
-        """The distinct items under a compressor that has an index, and which they are."""
+        """Index the distinct items, and say which are equal. The compressor must have an index."""
         compressor = create_indexed(settings.compressor, self.records.kind)
         items, rewrite = compressor.rewritten(self.records.items, workers)
         if self.scheme and self.sketches:
@@ -74,7 +74,7 @@ class Collection:
         return references, copies
 
     def distances_from(self, items: Sequence[Item], settings: Settings, workers: Workers) -> Array:
-        """The matrix of some items against saved sketches."""
+        """The matrix of distances from the items to the saved sketches."""
         check_matrix(len(items), len(self))
         references = for_comparing(self.indexed(settings, workers)[0], settings.metric)
         queries = references.encode(items)

@@ -9,7 +9,7 @@ from ncdcli.core.arrays import Array
 
 
 class Edges(NamedTuple):
-    """Pairs of rows with their distances: by query, and nearest first."""
+    """Pairs of rows with their distances, sorted by query and then by distance."""
 
     queries: Array
     references: Array
@@ -17,7 +17,7 @@ class Edges(NamedTuple):
 
     @property
     def nearest_distances(self) -> Array:
-        """The least of each query that has any."""
+        """The least distance of each query that has an edge."""
         return self.distances[np.diff(self.queries, prepend=-1) != 0]
 
     @classmethod

@@ -26,24 +26,26 @@ from ncdcli.search.phrases.folded import FoldedSearch
 from ncdcli.search.phrases.search import PhraseSearch
 from ncdcli.search.selection import Neighbours
 
-# `within` asks for a few neighbours, and again for more wherever all of those are near enough.
+# A search `within` a distance asks for a few neighbours, then for more if all were near enough.
 _FIRST_K = 16  # most items have fewer near-duplicates
 _K_GROWTH = 8
 _CHEAP_PAIR_NS = 200  # a pair that costs more is not worth computing twice
 
-_NEIGHBOUR_NS = 50  # to keep one in the heap
+_NEIGHBOUR_NS = 50  # the time to keep one neighbour in the heap
 
 
 class _Tile(NamedTuple):
     start: int
     stop: int
-    items: list[Item]  # none if the queries are those references
+    items: list[Item]  # empty if the queries are the references start:stop
 
 
 def _indexed_search(
     references: Collection, settings: Settings, workers: Workers, *, of_itself: bool
 ) -> Search:
-    """Only a plain sum of costs can be pruned, and any query may have letters that are unknown."""
+    """Use the pruned search if distances are plain sums of costs. For sequences they seldom are:
+    any query may have unknown letters.
+    """
     distinct, copies = references.indexed(settings, workers)
     compared = for_comparing(distinct, settings.metric)
     if isinstance(compared, SequenceReferences) and not (of_itself and compared.is_plain):
@@ -71,21 +73,20 @@ def _search_of(
         return ExactSearch(prepared, measure.metric), measure
     index = Index.build(records.items, Scheme.choose(records.items, records.kind), workers)
     length = settings.shortlist + of_itself  # an item takes a place on its own list
-    return ShortlistSearch(
-        prepared, measure.metric, PhraseReferences.by_count(index), length
-    ), measure
+    guide = PhraseReferences.by_count(index)
+    return ShortlistSearch(prepared, measure.metric, guide, length), measure
 
 
 @dataclass
 class NeighbourFinder:
     search: Search
     references: Collection
-    k: int  # the most neighbours of each
+    k: int  # the most neighbours that a query gets
     facts: Sequence[object]  # what else decides the search, for a checkpoint
     within: float | None = None
     first_k: int | None = None  # how many to ask for at first, if fewer
     bounds: tuple[float, float] = (0, 1)  # of the metric; a real compressor can overshoot them
-    measure: Measure | None = None  # if its window may be too small
+    measure: Measure | None = None  # set if items must be checked against the compressor's window
 
     @classmethod
     def create(
@@ -97,7 +98,7 @@ class NeighbourFinder:
         *,
         of_itself: bool,
     ) -> "NeighbourFinder":
-        """For `own_edges` if it is `of_itself`, and otherwise for `edges`."""
+        """Make a finder for `own_edges` if `of_itself` is set, and otherwise for `edges`."""
         search, measure = _search_of(references, settings, workers, of_itself=of_itself)
         count = len(references)
         usual_k = 1 if within is None else settings.shortlist or count
@@ -126,9 +127,8 @@ class NeighbourFinder:
         if isinstance(search, ExactSearch):  # it has encoded these items already
             queries = search.references.as_queries(tile.start, tile.stop)
             return search.find_encoded(queries, k + 1).without(rows)
-        return search.find(self.references.records.items[tile.start : tile.stop], k + 1).without(
-            rows
-        )
+        items = self.references.records.items[tile.start : tile.stop]
+        return search.find(items, k + 1).without(rows)
 
     def _edges(self, tile: _Tile, k: int) -> Edges:
         limit = np.inf if self.within is None else printed_limit(self.within)
@@ -138,7 +138,7 @@ class NeighbourFinder:
         may_have_more = is_near[:, -1]
         if k == self.k or not may_have_more.any():
             return Edges(is_near.nonzero()[0] + tile.start, found.rows[is_near], distances[is_near])
-        # Halving the tile as k grows spares most queries that are done, and bounds memory.
+        # Halve the tile as k grows. That bounds memory, and most finished queries keep a small k.
         middle = (len(is_near) + 1) // 2
         parts = []
         for first, last in ((0, middle), (middle, len(is_near))):
@@ -165,10 +165,9 @@ class NeighbourFinder:
         return ["nearest", self.k, self.within, *self.facts, *self.references.facts]
 
     def own_edges(self, workers: Workers) -> Iterator[Edges]:
-        """Of a few of the references at a time, in order. None is its own neighbour."""
-        tiles = [
-            _Tile(start, stop, []) for start, stop in self._spans(self.references.records.items)
-        ]
+        """Yield the edges among the references, a tile at a time, in order, without self-loops."""
+        items = self.references.records.items
+        tiles = [_Tile(start, stop, []) for start, stop in self._spans(items)]
         releases_gil = self.search.releases_gil
         results = workers.map_with_checkpoint(
             self, tiles, self._all_facts(), releases_gil=releases_gil

@@ -13,10 +13,10 @@ from ncdcli.core.items import Item
 from ncdcli.distances.metrics import NUMBER_OF, formula
 from ncdcli.search.selection import Neighbours, nearest_of
 
-_CELLS_AT_ONCE = 1 << 17  # of shared sizes, so that they stay in the processor's cache
+_CELLS_AT_ONCE = 1 << 17  # shared sizes computed at a time, so that they stay in the CPU's cache
 _BOUNDED_AT_ONCE = 2048  # references, for the same reason
-_WORTH_BOUNDING = 200  # references for each neighbour; with fewer, bounds rule out too few
-_LIKELIEST = 8  # references for each neighbour
+_WORTH_BOUNDING = 200  # references per neighbour; with fewer, bounds rule out too few
+_LIKELIEST = 8  # references per neighbour that are computed first, to set a limit for the rest
 _ROUNDING = 1e-9  # numpy and a kernel may differ in the last bit
 
 
@@ -98,7 +98,7 @@ class ShortlistSearch:
 
     references: References[Any]
     metric: str
-    guide: PhraseReferences  # of the same items
+    guide: PhraseReferences  # an index of the same items, which picks the shortlist
     length: int
 
     @property

@@ -31,7 +31,7 @@ class Neighbours(NamedTuple):
         return cls(np.full((queries, k), -1, np.int64), np.full((queries, k), np.inf))
 
     def without(self, own_rows: Array) -> "Neighbours":
-        """One fewer for each query: its own row is dropped, or else the furthest."""
+        """Drop one neighbour of each query: its own row if that was found, or else the furthest."""
         dropped = self.rows == own_rows[:, None]
         dropped[~dropped.any(axis=1), -1] = True
         shape = len(own_rows), self.rows.shape[1] - 1
@@ -73,7 +73,7 @@ def sort_heap(distances: Array, rows: Array) -> None:
 def select(
     metric: int, query_sizes: Array, sizes: Array, shared: Array, strip: Array, found: Neighbours
 ) -> None:
-    """Fill `found`, which starts empty and stays so where there are too few references.
+    """Fill `found`, which starts empty. Places stay empty if there are too few references.
 
     Ties go to the earlier reference, and one whose size is NaN is never chosen.
 

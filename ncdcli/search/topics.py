@@ -10,17 +10,17 @@ from ncdcli.search.phrases.budgeted import Budget
 from ncdcli.search.phrases.search import PhraseSearch
 
 # Tuned: see `scripts/tune.py`.
-POSTINGS = 12_000  # that each item reads,
-POSTINGS_PER_PHRASE = 50  # or a long one
-LEADERS = 150  # whose exact distances are computed
+POSTINGS = 12_000  # how many postings each item may read,
+POSTINGS_PER_PHRASE = 50  # or this many for each of its phrases, if that is more
+LEADERS = 150  # candidates whose exact distances are computed
 
-_MAX_PHRASE_POSTINGS = 3000  # of one phrase; a commoner one says little of a topic
+_MAX_PHRASE_POSTINGS = 3000  # a commoner phrase says little of a topic, and is sampled
 
 
 def topic_finder(
     records: Records, k: int, workers: Workers, effort: float = 1, metric: str = "cosine"
 ) -> NeighbourFinder:
-    """Few neighbours need less `effort` than the budget above."""
+    """`effort` scales the budget above. A small k needs less of it."""
     topics = create_indexed("topics", records.kind)
     index = Index.build(records.items, topics.scheme(records.items), workers)
     usual = POSTINGS, POSTINGS_PER_PHRASE, LEADERS, _MAX_PHRASE_POSTINGS
