@@ -44,7 +44,7 @@ def blank(text: Array, start: int, stop: int) -> None:
 
 @helper
 def _closing_quote(text: Array, opening: int, end: int, is_escaped: bool) -> int:
-    """Its position, or `end`. The quotes of a line that JSON holds are escaped themselves."""
+    """The closing quote's position, or `end`. `is_escaped` is for a line nested in JSON."""
     at = opening + 1
     while at < end and text[u64(at)] != _QUOTE:
         if text[u64(at)] == _BACKSLASH:
@@ -64,7 +64,7 @@ def _field_end(text: Array, at: int, end: int) -> int:
 
 @helper
 def _value_end(text: Array, at: int, end: int) -> int:
-    """Of a string, a list, an object, or a bare value that is not in one of those."""
+    """Where a value ends: a string, a list, an object, or a bare value outside any of those."""
     depth = i64(0)
     while at < end:
         byte = text[u64(at)]
@@ -75,7 +75,7 @@ def _value_end(text: Array, at: int, end: int) -> int:
         depth += i64((byte == _OPEN) | (byte == _OPEN_BRACE)) - i64(closes)
         if byte == _QUOTE or is_escaped:
             if depth == 0 and CLASS[text[u64(at - 1)]] >= DIGIT:
-                break  # it ends a string that the key lies in
+                break  # this quote closes a string that contains the key
             at = _closing_quote(text, at + is_escaped, end, is_escaped)
         at += 1
     return min(at, end)
@@ -83,7 +83,7 @@ def _value_end(text: Array, at: int, end: int) -> int:
 
 @helper
 def _blank_value(text: Array, start: int, stop: int, end: int, role: int) -> int:
-    """Of the key from `start` to `stop`. Returns where to go on."""
+    """Blank the value of the key at start:stop. Returns the position to continue from."""
     value = key_end(text, stop, end)
     if not value:
         return stop
@@ -95,7 +95,7 @@ def _blank_value(text: Array, start: int, stop: int, end: int, role: int) -> int
     if byte_at(text, value, end) == _OPEN_BRACE and role_of(text, start, stop) & SUBJECT:
         return stop
     if not role & CLIENT_KEY and UPPER <= class_at(text, value, end) <= LOWER:
-        return stop  # the miner judges a bare word; to blank it costs .02 of accuracy on Loghub
+        return stop  # leave a bare word to the miner; blanking costs .02 of accuracy on Loghub
     value_end = _value_end(text, value, end)
     blank(text, value, value_end)
     if role & CLIENT_KEY:
@@ -105,7 +105,7 @@ def _blank_value(text: Array, start: int, stop: int, end: int, role: int) -> int
 
 @helper
 def _blank_sender(text: Array, start: int, at: int) -> None:
-    """The address and the user in `ADDRESS - USER [DATE`, which ends at `at`."""
+    """Blank the address and the user in `ADDRESS - USER [DATE`, which ends at `at`."""
     while at > start and text[u64(at)] != _OPEN:
         at -= 1
     user = stop = at - 1
@@ -127,7 +127,7 @@ def _blank_sender(text: Array, start: int, at: int) -> None:
 
 @helper
 def _method_end(text: Array, start: int, end: int) -> int:
-    """After a method and its space, or `start` if there is none."""
+    """The position after an HTTP method and its space, or `start` if there is no method."""
     stop = start
     while class_at(text, stop, end) == UPPER:
         stop += 1
@@ -137,7 +137,7 @@ def _method_end(text: Array, start: int, end: int) -> int:
 
 @helper
 def _has_three_digits(text: Array, at: int, end: int) -> bool:
-    """After a space at `at`."""
+    """Whether a space at `at` is followed by exactly three digits."""
     stop = at + 1
     while class_at(text, stop, end) == DIGIT:
         stop += 1
@@ -176,7 +176,7 @@ def _blank_request(text: Array, start: int, end: int) -> None:
 
 @helper
 def _blank_trace(text: Array, at: int, end: int) -> int:
-    """From an escaped newline to the end of its string. Returns where to go on."""
+    """Blank a string from an escaped newline on, except exception names. Returns where it ended."""
     closing = _closing_quote(text, at - 1, end, False)
     while at < closing < end:
         start, stop = next_token(text, at, closing)

@@ -1,6 +1,6 @@
 """Finds the header that the lines of a log begin with.
 
-Lines of many kinds agree in the form of their first fields and not in that of later ones. So the
+Lines of different kinds agree in the form of their first fields, but not of later ones. So the
 header ends with the last field that nearly always is a value or a level, or ends with a colon.
 Whatever lies before that, such as a host's name, says nothing of a line's kind.
 """
@@ -17,10 +17,10 @@ _STRUCTURED = re.compile(rb'[="{]')  # from such a field on, the miner tells key
 _DIGIT = re.compile(rb"\d")
 
 _SAMPLED_LINES = 5000
-_SAMPLED_SHAPES = 300  # of those
+_SAMPLED_SHAPES = 300  # distinct shapes taken from those lines
 _MAX_FIELDS = 12
 _NEARLY_ALL = 0.85  # of the shapes; some lines have a field more or less
-_MIN_MESSAGES = 5  # distinct ones; with fewer, what they share may be a part of each
+_MIN_MESSAGES = 5  # distinct ones must remain; with fewer, the shared start may be message text
 
 
 def sample_of(lines: Sequence[Item]) -> Sequence[bytes]:
@@ -45,7 +45,7 @@ def _is_value_or_level(field: bytes) -> bool:
 
 def header_of(lines: Sequence[Item]) -> Header:
     sample = _kinds_of_line(lines)
-    split = [_FIELD.findall(line)[:-1][:_MAX_FIELDS] for line in sample]  # one is the message's
+    split = [_FIELD.findall(line)[:-1][:_MAX_FIELDS] for line in sample]  # the last is message text
     header = Header()
     numeric = 0
     for at, column in enumerate(zip_longest(*split, fillvalue=b"")):

@@ -32,7 +32,7 @@ class LineKind(NamedTuple):
 
 
 def extended(exceptions: Exceptions, name: bytes) -> Exceptions:
-    """After one more line of a trace."""
+    """The exceptions with `name` appended, unless it is empty or already there."""
     return (*exceptions, name) if name and name not in exceptions else exceptions
 
 
@@ -49,10 +49,10 @@ class LineKinds:
         self.header = header_of(readings.blanked(sample_of(lines)))
         self._readings = texts, text_numbers, suspects = readings.read(self.header, lines, workers)
         traces = Traces().find(lines, suspects)
-        self.heads: Array = np.arange(len(lines))  # of each line's entry
+        self.heads: Array = np.arange(len(lines))  # for each line, the row of its entry's head
         self.heads[list(traces)] = 0
         np.maximum.accumulate(self.heads, out=self.heads)
-        self._exceptions: dict[int, Exceptions] = {}  # by the head
+        self._exceptions: dict[int, Exceptions] = {}  # keyed by the head's row
         for row, name in traces.items():
             if name:
                 head = int(self.heads[row])
@@ -71,8 +71,8 @@ class LineKinds:
         numbers, kinds = kind_of_text[text_numbers], list(known)
         for head, exceptions in self._exceptions.items():
             numbers[head] = known[kinds[numbers[head]]._replace(exceptions=exceptions)]
-        self.kinds = list(known)  # some of which occur only with exceptions
-        self.numbers: Array = numbers[self.heads]  # of each line's kind
+        self.kinds = list(known)  # a kind without exceptions may be listed though no line has it
+        self.numbers: Array = numbers[self.heads]  # for each line, its index into `kinds`
 
     @cached_property
     def firsts(self) -> dict[int, int]:
@@ -81,36 +81,36 @@ class LineKinds:
         return {number: row for number, row in enumerate(rows) if row < len(self.numbers)}
 
     def examples(self) -> list[int]:
-        """The lines of one entry for each shape with its signals and exceptions, commonest first.
+        """The rows of one entry for each distinct shape, signals and exceptions, commonest first.
 
-        A trace with no line above it stays beneath the entry that it followed, since it would
-        otherwise belong to whichever came before it.
+        A trace with no log line of its own is kept with the entry that it followed. Otherwise it
+        would be read as part of whichever example came before it.
         """
         rows = np.arange(len(self.heads))
         texts = self._readings.numbers
         leaders = np.where(self.heads == rows, rows, 0)
         leaders[self._readings.suspects] = 0
-        leaders = np.maximum.accumulate(leaders)  # the last line that looks like no trace's
+        leaders = np.maximum.accumulate(leaders)  # the latest line that cannot be part of a trace
         variants = texts[self.heads] * len(self.kinds) + self.numbers
         _, heads = np.unique(variants, return_index=True)
         kept = np.flatnonzero(np.isin(self.heads, [heads, leaders[heads]]))
         sizes = self._sizes[texts[leaders[kept]]]
         if 0 in self._readings.suspects[:1]:
-            sizes[leaders[kept] == 0] = len(rows)  # it has no such line, and so must stay first
+            sizes[leaders[kept] == 0] = len(rows)  # a trace that opens the log must stay first
         return list(map(int, kept[np.argsort(-sizes, kind="stable")]))
 
     def words(self, number: int) -> Shape:
-        """Of a kind's template."""
+        """The words of a kind's template."""
         return self.miner.templates[self.kinds[number].template].words
 
     def telling_words(self, number: int) -> Shape:
-        """Those, after any of its signals and exceptions that they lack."""
+        """The template's words, preceded by any signals and exceptions that are not among them."""
         _, signals, exceptions = self.kinds[number]
         words = self.words(number)
         return (*(x for x in (*signals.split(), *exceptions) if x not in words), *words)
 
     def own_texts(self) -> list[Item]:
-        """For each line, the telling words of its kind."""
+        """For each line, the `telling_words` of its kind, joined by spaces."""
         texts = [b" ".join(self.telling_words(number)) for number in range(len(self.kinds))]
         return list(map(texts.__getitem__, self.numbers.tolist()))
 
@@ -122,7 +122,7 @@ class LineKinds:
         return f"{text} [{names}]" if names else text
 
     def wordings(self) -> list[str]:
-        """For each line, its kind for people to read."""
+        """For each line, a readable description of its kind."""
         heads = np.flatnonzero(self.heads == np.arange(len(self.heads)))
         heads = heads[np.argsort(self.numbers[heads], kind="stable")]
         groups = np.split(heads, np.flatnonzero(np.diff(self.numbers[heads])) + 1)

@@ -7,7 +7,7 @@ events, and many are a value. A place becomes a value in three ways:
 - **Siblings.** Templates that are the same but for this word have enough words there.
 - **Near siblings.** They have many words there, and agree before it and mostly after it. This
   finds the first of several values, and siblings then find the rest.
-- **A key** has enough words for values, in whatever templates.
+- **A key** has been followed by enough different words, in any templates.
 
 A word also fits where an earlier template has a value. So add the commonest shapes first: a rare
 word among many numbers is one more value, but a rare number among words is another event.
@@ -22,26 +22,26 @@ from typing import NamedTuple
 from ncdcli.compressors.template.shapes import END_OF_QUOTE, LEVEL_WORDS, STAR, Shape
 
 # Tuned on Loghub's samples: see `tests/bench/bench_logs.py`.
-_SIBLINGS = 4  # words in one place; a value there counts as two
+_SIBLINGS = 4  # different words that make a place a value; a masked value counts as two
 _NEAR_SIBLINGS = 6
 _KEY_VALUES = 4
-_MIN_CONTEXT = 2  # other words; "<*> failed" would cover too much
+_MIN_CONTEXT = 2  # fixed words that a template must keep; "<*> failed" would cover too much
 _MIN_CONTEXT_TO_GUESS = 3  # for a word to fit where only numbers and the like have been
 
-_NAMERS = frozenset([b"user", b"username", b"host", b"hostname"])  # two names after one are enough
+_NAME_CUES = frozenset([b"user", b"username", b"host", b"hostname"])  # then two siblings suffice
 _EVENT_KEY = re.compile(rb"(?i)msg|mess|event|action|text|log=|body|^op|type|kind|desc")
 _MAX_QUOTED_VALUE = 2  # words; more are a message
 _ANY_WORD = 12  # with so many words in one place, even those that look like verbs are values
-MAX_TEMPLATES = 50_000  # that are compared with their siblings, at about 5 KB each
+MAX_TEMPLATES = 50_000  # later ones are not compared with siblings, which takes 5 KB each
 
-# In a shape: a star that has been a word, and one that has been two. Each is greater than the last.
+# Gaps that have held one word, and two. STAR < _SLOT < _WIDE_SLOT, so `max` picks the wider gap.
 _SLOT, _WIDE_SLOT = b"?", b"@"
-_ROOM = {None: 0, STAR: 1, _SLOT: 1, _WIDE_SLOT: 2}  # for words
+_ROOM = {None: 0, STAR: 1, _SLOT: 1, _WIDE_SLOT: 2}  # how many words fit in each kind of gap
 
 
 class Template(NamedTuple):
     words: Shape
-    gaps: dict[int, bytes]  # a star or a slot, by the number of words before it
+    gaps: dict[int, bytes]  # a star or a slot, keyed by the number of words before it
 
     @classmethod
     def of(cls, shape: Iterable[bytes]) -> "Template":
@@ -56,7 +56,7 @@ class Template(NamedTuple):
         return cls(tuple(words), gaps)
 
     def tokens(self, slots: Iterable[int] = ()) -> Iterator[bytes]:
-        """Its shape, with a slot in place of each of some words."""
+        """Yield the template as a shape, with a slot in place of each word that `slots` lists."""
         replaced = set(slots)
         for at in range(len(self.words) + 1):
             if at in self.gaps:
@@ -67,11 +67,11 @@ class Template(NamedTuple):
 
 @dataclass(slots=True)
 class _Node:
-    """Of the trie of the templates' words."""
+    """A node in the trie of the templates' words."""
 
     children: dict[bytes, "_Node"] = field(default_factory=dict)
-    has_gap: bool = False  # in any template that passes through it
-    template: int | None = None  # that ends here
+    has_gap: bool = False  # whether any template through this node has a gap here
+    template: int | None = None  # the template that ends here
 
 
 def _is_key(word: bytes) -> bool:
@@ -83,13 +83,13 @@ def _is_verb(word: bytes) -> bool:
 
 
 def _may_be_value(words: Shape, at: int) -> bool:
-    """A key is none, nor is the word that names an event."""
+    """Whether a word may be a value. A key may not, nor may a word that names an event."""
     names_event = at > 0 and _is_key(words[at - 1]) and _EVENT_KEY.search(words[at - 1])
     return not (_is_key(words[at]) or names_event)
 
 
 def _context(words: Shape, places: Iterable[int]) -> int:
-    """How many of some words tell a line's kind. Keys, their values and levels recur in all."""
+    """Count the words at `places` that tell a line's kind: not keys, their values or levels."""
 
     def tells(at: int) -> bool:
         is_keyed = at > 0 and _is_key(words[at - 1]) and not _EVENT_KEY.search(words[at - 1])
@@ -99,7 +99,7 @@ def _context(words: Shape, places: Iterable[int]) -> int:
 
 
 class Miner:
-    """Templates are known by their numbers. One that has merged leads to another, its `root`."""
+    """Templates are identified by number. `root` gives the one that a template has merged into."""
 
     def __init__(self) -> None:
         self.templates: list[Template] = []
@@ -124,16 +124,13 @@ class Miner:
             self._members[into].append(number)
 
     def members(self, number: int) -> Iterator[int]:
-        """The templates that have merged into one."""
+        """Yield the templates that have merged into this one, directly or not."""
         for member in self._members.get(number, ()):
             yield member
             yield from self.members(member)
 
-    def _is_valued(self, key: bytes) -> bool:
-        return key in self._valued_keys
-
     def _with_keys_filled(self, shape: Shape) -> Template:
-        """A short quoted value is one word, and the value of a key that has many is a slot."""
+        """Make a template, joining a short quoted value into one word. A valued key gets a slot."""
         tokens = list(shape)
         for at, key in enumerate(tokens[:-1]):
             if _is_key(key) and not _EVENT_KEY.search(key):
@@ -141,14 +138,13 @@ class Miner:
                 value = value[: value.index(END_OF_QUOTE) if END_OF_QUOTE in value else 1]
                 if value and not any(map(_is_key, value)):
                     word = STAR if STAR in value else b" ".join(value)
-                    tokens[at + 1 : at + 1 + len(value)] = [
-                        _SLOT if self._is_valued(key) else word,
-                        *[END_OF_QUOTE] * (len(value) - 1),
-                    ]
+                    word = _SLOT if key in self._valued_keys else word
+                    padding = [END_OF_QUOTE] * (len(value) - 1)  # so later tokens do not move
+                    tokens[at + 1 : at + 1 + len(value)] = [word, *padding]
         return Template.of(tokens)
 
     def _fits(self, words: Shape, number: int, skipped: list[tuple[int, int]]) -> bool:
-        """Whether a template has gaps for these words, each given as (its gap, its position)."""
+        """Whether a template has room for the `skipped` words, each given as (gap, position)."""
         template = self.templates[number]
         gaps = [gap for gap, _ in skipped]
         guesses = [at for gap, at in skipped if template.gaps.get(gap) == STAR]
@@ -160,7 +156,7 @@ class Miner:
         return context >= _MIN_CONTEXT_TO_GUESS and not _is_verb(words[guesses[0]])
 
     def _covering(self, words: Shape, other_than: int | None = None) -> int | None:
-        """A template that has these words, or gaps for some of them. Words are tried first."""
+        """Find a template that matches the words, trying equal words before gaps, or None."""
         pending: list[tuple[_Node, int, list[tuple[int, int]]]] = [(self._trie, 0, [])]
         tried = set()
         while pending:
@@ -180,7 +176,7 @@ class Miner:
         return None
 
     def find(self, shape: Shape) -> Shape:
-        """The words of a shape's template, or else its own. It learns nothing."""
+        """The words of the shape's template, or its own if none covers it. Nothing is learnt."""
         words = self._with_keys_filled(shape).words
         number = self._covering(words)
         return words if number is None else self.templates[self.root(number)].words
@@ -217,14 +213,14 @@ class Miner:
         words, gaps = self.templates[number]
         for at, key in enumerate(words[:-1]):
             has_word = _is_key(key) and at + 1 not in gaps and _may_be_value(words, at + 1)
-            if has_word and not self._is_valued(key):
+            if has_word and key not in self._valued_keys:
                 self._values_of_key[key].add(words[at + 1])
                 self._holders_of_key[key].append(number)
                 if len(self._values_of_key[key]) == _KEY_VALUES:
                     self.make_valued(key)
 
     def make_valued(self, key: bytes) -> None:
-        """From now on any word after a key is a value, and so are those that have been there."""
+        """Treat every word after this key as a value, in earlier templates and in later ones."""
         self._valued_keys.add(key)
         for holder in self._holders_of_key.pop(key, ()):
             self._merge(holder, self.add(tuple(self.templates[holder].tokens())))
@@ -247,7 +243,7 @@ class Miner:
         if len(siblings) < 2:
             return
         values = [word for word in siblings if len(siblings) >= _ANY_WORD or not _is_verb(word)]
-        needed = 2 if before and before[-1].lower() in _NAMERS else _SIBLINGS
+        needed = 2 if before and before[-1].lower() in _NAME_CUES else _SIBLINGS
         if len(values) + (STAR in siblings) >= needed:
             members = [siblings.pop(value) for value in values]
             merged = self.add((*before, _SLOT, *after))
@@ -262,7 +258,7 @@ class Miner:
         if len(near_siblings) < _NEAR_SIBLINGS:
             return
         members = list(near_siblings.values())
-        del near_siblings[next(iter(near_siblings))]  # so that an unrelated one leaves in time
+        del near_siblings[next(iter(near_siblings))]  # the oldest, so that unrelated ones age out
         columns = zip(*(self.templates[member].words for member in members), strict=True)
         kinds = [len(set(column)) for column in columns]
         slots = [place for place, count in enumerate(kinds) if count > _NEAR_SIBLINGS // 2]

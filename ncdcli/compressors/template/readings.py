@@ -1,7 +1,7 @@
-"""Reads many lines at once, for the shape and the signals of each.
+"""Computes the *reading* of many lines at once: each one's masked text and its signals.
 
 Most lines of a log differ from an earlier one only in their digits. One quick pass finds those,
-and they take that line's reading, unless it depends on a digit, as a status does.
+and they reuse that line's reading, unless it depends on a digit, as a status does.
 """
 
 import re
@@ -26,7 +26,7 @@ from ncdcli.core.items import Item, contents
 from ncdcli.core.jit import helper, i64, kernel, load8, u64
 from ncdcli.parallel.workers import Workers
 
-_TILE_BYTES = 1 << 21  # in which most lines have an earlier like them; it stays in the cache
+_TILE_BYTES = 1 << 21  # large enough that most lines repeat a pattern, yet fits in the cache
 _BETWEEN_PARTS = b"\n"
 _DIGIT = re.compile(rb"\d")
 _BYTES = 0x0101010101010101
@@ -34,19 +34,19 @@ _BYTES = 0x0101010101010101
 
 class Readings(NamedTuple):
     texts: list[bytes]  # distinct; see `parts`
-    numbers: Array  # for each line, which of those it has
-    suspects: list[int]  # the lines that begin as one of a stack trace may
+    numbers: Array  # for each line, its index into `texts`
+    suspects: list[int]  # the rows whose start suggests a line of a stack trace
 
 
 def parts(text: bytes) -> tuple[bytes, bytes]:
-    """A reading's masked line, and its signals."""
+    """Split a reading into its masked line and its signals."""
     masked_line, _, signals = text.partition(_BETWEEN_PARTS)
     return masked_line, signals
 
 
 @helper
 def _with_zeros(word: int) -> int:
-    """Eight bytes, with "0" for each digit."""
+    """Replace each ASCII digit among eight packed bytes by the digit 0."""
     rest = word ^ u64(0x30 * _BYTES)  # below 10 for a digit
     others = (rest & u64(0x7F * _BYTES)) + u64(0x76 * _BYTES) | rest
     digits = (~others & u64(0x80 * _BYTES)) >> u64(7)
@@ -55,7 +55,7 @@ def _with_zeros(word: int) -> int:
 
 @kernel
 def _find_alike(lines: Ragged, slots: Array, hashes: Array, firsts: Array) -> None:
-    """For each line, the first with the same hash of all but its digits.
+    """Fill `firsts` with each line's first equal, by a hash that ignores the values of digits.
 
     slots: int32, all -1, a power of two above the number of lines; hashes: uint64; firsts: int64
     """
@@ -89,7 +89,7 @@ def _read_tile(header: Header, tile: tuple[Sequence[Item], Array]) -> Readings:
     data = bytearray().join([*contents(items), bytes(PADDING)])
     lines = Ragged(offsets - offsets[0], np.frombuffer(data, np.uint8))
     numbers, flags = np.zeros(len(items), np.int64), np.zeros(len(items), np.uint8)
-    known: dict[bytes, int] = {}  # the number of each text is that of some line which has it
+    known: dict[bytes, int] = {}  # maps each reading to the row of some line that has it
 
     def read_rows(rows: Array) -> None:
         blank_values(lines, rows)
@@ -101,7 +101,7 @@ def _read_tile(header: Header, tile: tuple[Sequence[Item], Array]) -> Readings:
     is_first = firsts == np.arange(len(items))
     read_rows(np.flatnonzero(is_first))
     numbers, flags = numbers[firsts], flags[firsts]
-    shows_digits = np.zeros(len(items), bool)  # as a key does, and the name of an exception
+    shows_digits = np.zeros(len(items), bool)  # a key or an exception's name can keep digits
     shows_digits[[number for text, number in known.items() if _DIGIT.search(text)]] = True
     read_rows(np.flatnonzero(~is_first & (shows_digits[numbers] | (flags & READS_DIGITS > 0))))
     places = np.zeros(len(items), np.int64)
@@ -125,9 +125,9 @@ def read(header: Header, lines: Sequence[Item], workers: Workers) -> Readings:
 
 
 def blanked(lines: Sequence[Item]) -> list[bytes]:
-    """The lines as their shapes are made from them.
+    """The lines with their values blanked, as they are before their shapes are made.
 
-    It leaves out each that may be of a stack trace, or differs from an earlier one only in digits.
+    Possible stack trace lines are left out, as are lines that repeat another but for digits.
     """
     packed = pack(contents(lines))
     rows = np.flatnonzero(first_alike(packed) == np.arange(len(lines)))
@@ -137,7 +137,7 @@ def blanked(lines: Sequence[Item]) -> list[bytes]:
 
 
 def with_signals(line: bytes) -> tuple[bytes, dict[int, bytes]]:
-    """One line so blanked, and its signals by where they start."""
+    """Blank one line's values. Returns it with its signals, keyed by where they start."""
     packed = pack([line])
     blank_values(packed, np.arange(1))
     signals = placed_signals(packed)

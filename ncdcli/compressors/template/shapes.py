@@ -33,7 +33,7 @@ VALUE_WORDS = frozenset(_CONSTANTS.split())
 _UNIT_WORDS = frozenset(_UNITS.split())
 _HEXADECIMAL = re.compile(rb"[a-f-]{8,}")
 _SHORT_HEXADECIMAL = re.compile(rb"[a-f]{2}|[a-f]{4,}")  # as in an address, beside its digits
-_MAX_WORDS = 100  # that tell one template from another; the rest is a dump of some kind
+_MAX_WORDS = 100  # only this many tell templates apart; the rest is a dump of some kind
 
 # Scripts without spaces, from U+2000 on, make tokens of their own.
 _DELIMITER, _MARK, _LETTER, _SIGN, _WIDE = range(5)
@@ -47,15 +47,15 @@ _OPEN, _CLOSE, _BAR, _ZERO, _NINE, _END_OF_COLOUR = b"[]|09m"
 
 
 class Header(NamedTuple):
-    """Fields end with a space or a bar, unless that lies in square brackets."""
+    """A log's leading fields. A field ends at a space or a bar outside square brackets."""
 
     fields: int = 0
-    numeric: int = 0  # a bit for each of those that nearly always has a digit
+    numeric: int = 0  # a bit mask of the fields that nearly always have a digit
 
 
 @helper
 def _message_start(text: Array, start: int, end: int, header: Header) -> int:
-    """After the header, unless the line has none, as one of a stack trace has not."""
+    """The position after the header, or `start` for a line without one, as in a stack trace."""
     at = start
     digits_lead = 0  # numeric fields that have a digit, less those that have none
     for field in range(header.fields):
@@ -106,7 +106,7 @@ def _write_shapes(lines: Ragged, rows: Array, header: Header, out: Array) -> int
     """Write each line's tokens with a space after each, and then a newline. Returns the length.
 
     lines: uint8, with PADDING after the last; rows: int64, those to read
-    out: uint8, with room for twice as much and more
+    out: uint8, with room for twice the input, plus two bytes for each line
     """
     text = lines.values
     used = i64(0)
@@ -151,7 +151,7 @@ def _write_shapes(lines: Ragged, rows: Array, header: Header, out: Array) -> int
 
 
 def masked_rows(header: Header, lines: Ragged, rows: Array) -> list[bytes]:
-    """What the kernel makes of some lines. Equal ones have the same shape."""
+    """The masked text of each of `rows`. Lines with equal masked texts have the same shape."""
     out = np.empty(2 * (len(lines.values) + len(rows)), np.uint8)
     return out[: _write_shapes(lines, rows, header, out)].tobytes().split(b"\n")[:-1]
 

@@ -1,7 +1,7 @@
 """The *signals* of a log line: the few values that are part of its kind.
 
-They are found by their look, in the whole line, so no rule that learns from other lines can hide
-one. A signal is a level, a method, `true` or `false`, the name of an exception, a word after
+They are found by their form, anywhere in the line, so no rule that is learnt from other lines can
+hide one. A signal is a level, a method, `true` or `false`, the name of an exception, a word after
 `status`, the class of a status, or whether an exit code is zero.
 
 **The algorithm.** One pass over the tokens keeps the role of the last word, as the *cue* that says
@@ -46,7 +46,7 @@ from ncdcli.core.arrays import Array, Ragged, pack
 from ncdcli.core.jit import helper, i64, kernel, load8, u64
 
 READS_DIGITS = 1  # a flag: a line with other digits could have other signals
-MAY_BE_TRACE = 2  # a flag: the line begins as one of a stack trace may
+MAY_BE_TRACE = 2  # a flag: the line's start suggests a line of a stack trace
 
 # The forms of a signal. From 1 to 5, a form is the class of a status.
 _AS_WRITTEN, _IS_ZERO, _NOT_ZERO = 0, 6, 7
@@ -63,7 +63,7 @@ _ZERO, _UPPER_A, _BAR, _END_OF_COLOUR, _NEWLINE = b"0A|m\n"
 
 class _Output(NamedTuple):
     text: Array  # uint8: each signal and a space, and a newline after each line's
-    starts: Array  # int64: by a signal's place in the text, its place among the lines; may be empty
+    starts: Array  # int64, or empty: at each signal's offset in `text`, its offset in the input
 
 
 @helper
@@ -74,7 +74,7 @@ def _begins(text: Array, start: int, stop: int, prefix: int, length: int) -> boo
 
 @helper
 def _number(text: Array, start: int, stop: int) -> int:
-    """Of a token such as `503` or `1/FAILURE`. Of any other, -1."""
+    """The value of a token such as `503` or `1/FAILURE`, or -1 for any other token."""
     value, at = i64(0), start
     while class_at(text, at, stop) == DIGIT and at < start + _MAX_DIGITS:
         value = 10 * value + i64(text[u64(at)]) - _ZERO
@@ -85,14 +85,17 @@ def _number(text: Array, start: int, stop: int) -> int:
 
 @helper
 def _status_class(number: int) -> int:
-    """Or 0. Most other numbers from 104 to 199 are exit codes, as is 255, and 443 is a port."""
+    """A status's first digit, or 0. 104 to 199 and 255 are mostly exit codes, and 443 is a port."""
     is_status = (100 <= number <= 103 or 200 <= number <= 599) and number != 255 and number != 443
     return number // 100 if is_status else i64(0)
 
 
 @helper
 def _next_word(text: Array, stop: int, end: int) -> tuple[int, int, int]:
-    """The class of its first byte, its role and its stop, if one space leads to it and no key."""
+    """Return the class of the next word's first byte, the word's role, and its end.
+
+    Returns (0, 0, stop) if the word is a key, or does not come after exactly one space.
+    """
     start, word_stop = next_token(text, stop, end)
     if start != stop + 1 or text[u64(stop)] != _SPACE or key_end(text, word_stop, end):
         return i64(0), i64(0), stop
@@ -108,7 +111,7 @@ def _is_count(text: Array, stop: int, end: int) -> bool:
 
 @helper
 def _reason_end(text: Array, stop: int, end: int) -> int:
-    """After such words as `Not Found`, or `stop` if none follow. None begins with a level."""
+    """The end of a reason such as `Not Found`, or else `stop`. It cannot start with a level."""
     at = stop
     while True:
         first, role, word_stop = _next_word(text, at, end)
@@ -127,7 +130,7 @@ def _follows_request(text: Array, line: int, start: int, stop: int, end: int) ->
 
 @helper
 def _ends_with_status(text: Array, start: int, stop: int) -> bool:
-    """As `CACHE_MISS/200` does."""
+    """Whether a token ends with a status, as `CACHE_MISS/200` does."""
     if stop < start + 6 or text[u64(stop - 4)] != BLANK or CLASS[text[u64(start)]] != UPPER:
         return False
     return CLASS[text[u64(stop - 5)]] == UPPER and _status_class(_number(text, stop - 3, stop)) > 0
@@ -135,14 +138,14 @@ def _ends_with_status(text: Array, start: int, stop: int) -> bool:
 
 @helper
 def _is_apart(text: Array, line: int, start: int) -> bool:
-    """Whether a number is no part of a time, an address or the like."""
+    """Whether a number stands alone, and is not part of a time, an address or the like."""
     before = text[u64(start - 1)] if start > line else _SPACE
     return bool(before <= _QUOTE or (before == _BAR) | (before == _END_OF_COLOUR))
 
 
 @helper
 def _is_level_letter(text: Array, start: int, stop: int) -> bool:
-    """As in `E`, `E/Camera` and `E0304`."""
+    """Whether a token gives a level by one letter, as `E`, `E/Camera` and `E0304` do."""
     if CLASS[text[u64(start)]] != UPPER or not _LEVEL_LETTERS >> text[u64(start)] - _UPPER_A & 1:
         return False
     has_date = stop == start + 5 and _number(text, start + 1, stop) >= 0
@@ -191,8 +194,8 @@ def _find(text: Array, line: int, end: int, out: _Output, used: int) -> tuple[in
     flags = i64(MAY_BE_TRACE if byte_at(text, line, end) <= _SPACE else 0)
     cue = i64(0)
     has_level = has_status = has_exited = False
-    method = request = i64(-1)  # where the method is; the same, once a path has followed it
-    guess = i64(-1)  # where the number is that may be its status
+    method = request = i64(-1)  # the method's position; `request` is set once a path follows it
+    guess = i64(-1)  # the position of a number that may be the request's status
     is_guess_named = False
     stop = line
     while True:
@@ -278,7 +281,7 @@ def _find(text: Array, line: int, end: int, out: _Output, used: int) -> tuple[in
 
 @kernel
 def _write_signals(lines: Ragged, rows: Array, out: _Output, flags: Array) -> int:
-    """Returns the length of the output. A status's reason is blanked in place.
+    """Write the rows' signals and return the output's length. Reasons are blanked in place.
 
     lines: uint8, with PADDING after the last; rows: int64, those to read; flags: uint8, for each
     """
@@ -296,7 +299,7 @@ def _room(lines: Ragged) -> int:
 
 
 def signals_of(lines: Ragged, rows: Array) -> tuple[list[bytes], Array]:
-    """For each of some lines, its signals with a space after each, and its flags."""
+    """Return each row's signals, with a space after each signal, and each row's flags."""
     out = _Output(np.empty(_room(lines), np.uint8), np.empty(0, np.int64))
     flags = np.empty(len(rows), np.uint8)
     used = _write_signals(lines, rows, out, flags)
@@ -304,7 +307,7 @@ def signals_of(lines: Ragged, rows: Array) -> tuple[list[bytes], Array]:
 
 
 def placed_signals(line: Ragged) -> dict[int, bytes]:
-    """The signals of one line, by where they start."""
+    """The signals of one line, keyed by where they start."""
     out = _Output(np.empty(_room(line), np.uint8), np.full(_room(line), -1))
     used = _write_signals(line, np.arange(1), out, np.empty(1, np.uint8))
     starts = out.starts[out.starts >= 0].tolist()

@@ -1,4 +1,4 @@
-"""The templates of a log, and that of each further line.
+"""Learns the templates of a log, and finds the template of any further line.
 
 A saved model finds its references' templates again as it loads. So these rules, and those of the
 header, the shapes and the miner, cannot change without changing its answers.
@@ -18,7 +18,7 @@ from ncdcli.parallel.workers import Workers
 
 
 def mine(masked_lines: Sequence[bytes], sizes: Sequence[int]) -> tuple[Miner, list[int]]:
-    """Learns from lines that occur so many times each. Gives the number of each one's template."""
+    """Learn from lines that occur `sizes` times. Returns the miner and each line's template."""
     shapes = list(map(shape_of, masked_lines))
     frequencies: Counter[Shape] = Counter()
     for shape, size in zip(shapes, sizes, strict=True):
@@ -40,9 +40,9 @@ class Templates:
         self._miner, numbers = mine(list(sizes), list(sizes.values()))
         words = (b" ".join(self._miner.templates[number].words) for number in numbers)
         text_of = dict(zip(sizes, words, strict=True))
-        self.own_texts: list[Item] = list(map(text_of.__getitem__, own))  # each one's words
+        self.own_texts: list[Item] = list(map(text_of.__getitem__, own))  # each line's template
 
     def texts(self, lines: Sequence[Item]) -> list[Item]:
-        """For each of any lines, its template's words."""
+        """The words of each line's template. The lines need not be ones that it learnt from."""
         text_of = lru_cache(None)(lambda text: b" ".join(self._miner.find(shape_of(text))))
         return list(map(text_of, masked(self.header, lines)))

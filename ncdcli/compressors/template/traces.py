@@ -1,7 +1,7 @@
 """Finds the lines of stack traces, each of which belongs to the line above it.
 
-A line is judged by its look and by the lines before it, never by a later one, so a stream needs no
-waiting. Indentation alone begins no trace, since some logs indent every line.
+A line is judged by its form and by the lines before it, never by a later one, so a stream needs no
+waiting. Indentation alone does not begin a trace, since some logs indent every line.
 """
 
 import re
@@ -37,7 +37,7 @@ _VALUE = re.compile(rb"""\S*[\d/\\@'"]\S*""")
 
 
 class Traces:
-    """It remembers the last trace, so lines may be given in any batches."""
+    """Keeps its state between calls, so a trace may span batches."""
 
     def __init__(self) -> None:
         self._above: bytes | None = None  # the last line of the last batch
@@ -45,10 +45,10 @@ class Traces:
 
     def _forget(self) -> None:
         self._is_open = False
-        self._has_exception = False  # so that another begins a trace with no line above it
+        self._has_exception = False  # if so, a second exception begins a new entry
         self._awaits_exception = False
-        self._has_header = False  # the line above it does, and so will the log's next line
-        self._is_in_message = False  # of an exception, which may run over several lines
+        self._has_header = False  # the line above the trace has one, so the next entry will too
+        self._is_in_message = False  # inside an exception's message, which may span lines
 
     def _named(self, name: bytes) -> bytes:
         self._is_open = self._has_exception = self._is_in_message = True
@@ -56,7 +56,7 @@ class Traces:
         return name
 
     def _exception(self, line: bytes, name: bytes, above: bytes) -> bytes | None:
-        """Of a line that begins with the name of one."""
+        """Handle a line that begins with an exception's name. Returns what `_part` does."""
         is_own_line = self._has_exception
         if name == b"Error":  # which is also a level, and so counts only beneath another header
             is_own_line |= not _HEADER.search(above)
@@ -65,7 +65,7 @@ class Traces:
         return None if is_own_line else name
 
     def _part(self, line: bytes, above: bytes) -> bytes | None:
-        """For a line of the trace, the exception that it names, or else nothing. None if not."""
+        """The exception that a trace line names (empty if none), or None for any other line."""
         if not line.strip():
             return b""
         if not self._is_open:
@@ -99,7 +99,7 @@ class Traces:
     def find(self, lines: Sequence[Item], suspects: Sequence[int]) -> dict[int, bytes]:
         """The rows that belong to the line above, each with the exception that it names, if any.
 
-        Outside a trace only the `suspects` are read, which are in order.
+        Outside a trace, only the `suspects` (sorted rows) are examined.
         """
         found = {}
         row = 0

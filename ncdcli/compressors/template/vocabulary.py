@@ -27,20 +27,20 @@ WORDS = {
     # As in "404 Not Found". The standard library's phrases change with its version.
     REASON: " ".join(status.phrase for status in HTTPStatus) + " entity payload",
     TRACE: "traceback caused suppressed goroutine",  # may begin a line of a stack trace
-    STATUS: "status",  # a word after it counts too
+    STATUS: "status",  # the word after it is a signal too
     # Any number after one of these is a status or an exit code,
     CODE: "status code statuscode exit exited exitcode exitstatus returncode retcode rc errno",
     EXIT: "exit exited exitcode exitstatus",
-    RETURNED: "returned",  # and after this, any that counts nothing.
-    # After these, only a number that could be a status is one. A verb takes no `=` or `:`.
+    RETURNED: "returned",  # and so is a number after this, unless it counts something.
+    # After these, a number is a status only if it is in range. A verb cannot have `=` or `:`.
     NOUN: "response resp result error http",
     VERB: "returning returns responded replied answered got received completed failed",
     FILLER: "with is was of a an value",  # may stand between any of those and the number
     # May follow a status. Any other word in lower case shows that the number counts something.
     LINK: "in for from after on to at by while when with and but as during instead because error",
     VALUED_KEY: "user username path url uri query",  # its value is no signal
-    CLIENT_KEY: "agent useragent ua browser referer referrer headers",  # tells nothing at all
-    SUBJECT: "user query agent",  # unless it holds an object, whose fields may be signals
+    CLIENT_KEY: "agent useragent ua browser referer referrer headers",  # blanked with its value
+    SUBJECT: "user query agent",  # not blanked if it holds an object, which may have signals
 }
 
 DELIMITER, MARK, DIGIT, UPPER, LOWER, OTHER = range(6)
@@ -59,7 +59,7 @@ _EQUALS, _COLON, _NEWLINE, _RETURN, _TAB = b"=:nrt"
 
 
 def _table() -> tuple[Array, Array]:
-    """Open addressing. A key is the sum of a word's first eight letters and its length."""
+    """Build an open-addressing table of roles. A key packs a word's length and first 8 letters."""
     keys, roles = np.zeros(_LAST_SLOT + 1, np.uint64), np.zeros(_LAST_SLOT + 1, np.int64)
     for role, words in WORDS.items():
         for word in words.lower().encode().split():
@@ -77,7 +77,7 @@ _KEYS, _ROLES = _table()
 
 @helper
 def byte_at(text: Array, at: int, end: int) -> int:
-    """Past the end of the line, 0."""
+    """The byte at `at`, or 0 past the end of the line."""
     return i64(text[u64(at)]) if at < end else i64(0)
 
 
@@ -88,7 +88,7 @@ def class_at(text: Array, at: int, end: int) -> int:
 
 @helper
 def role_of(text: Array, start: int, stop: int) -> int:
-    """Of a run of letters. `text` has PADDING after it."""
+    """The role flags of the word at start:stop, or 0. `text` must have PADDING after it."""
     length = stop - start
     if length == 0:
         return i64(0)
@@ -102,9 +102,9 @@ def role_of(text: Array, start: int, stop: int) -> int:
 
 @helper
 def next_token(text: Array, at: int, end: int) -> tuple[int, int]:
-    """Its start and stop, without the marks at its ends. Both are `end` if there is none.
+    """The next token's start and stop, without marks at its ends, or (end, end) if there is none.
 
-    A colour, and an escape such as the two bytes that stand for a newline, lie between tokens.
+    Colour codes, and backslash escapes for a newline, return or tab, separate tokens.
     """
     while at < end and CLASS[text[u64(at)]] <= MARK:
         byte, following = text[u64(at)], byte_at(text, at + 1, end)
@@ -123,7 +123,7 @@ def next_token(text: Array, at: int, end: int) -> tuple[int, int]:
 
 @helper
 def last_part(text: Array, start: int, stop: int) -> int:
-    """Where it starts: at `Code` in `statusCode`, and at `FOUND` in `NOT_FOUND`."""
+    """Where a name's last part starts: at `Code` in `statusCode`, and at `FOUND` in `NOT_FOUND`."""
     at = stop
     while at > start and CLASS[text[u64(at - 1)]] == LOWER:
         at -= 1
@@ -136,7 +136,7 @@ def last_part(text: Array, start: int, stop: int) -> int:
 
 @helper
 def is_exception(text: Array, start: int, stop: int) -> bool:
-    """Whether a token is such as `KeyError` or `java.io.IOException`, and not `onError`."""
+    """Whether a token names an exception, like `KeyError` or `io.IOException` but not `onError`."""
     part = name = last_part(text, start, stop)
     if not role_of(text, part, stop) & EXCEPTION or CLASS[text[u64(stop - 1)]] != LOWER:
         return False
@@ -147,7 +147,7 @@ def is_exception(text: Array, start: int, stop: int) -> bool:
 
 @helper
 def key_end(text: Array, stop: int, end: int) -> int:
-    """After the `=` or `:` that follows a token and any closing quote, or 0 if none does."""
+    """The position after the `=` or `:` that follows a token and any closing quote, or else 0."""
     stop += byte_at(text, stop, end) == _BACKSLASH
     stop += byte_at(text, stop, end) == _QUOTE
     byte = byte_at(text, stop, end)

@@ -17,7 +17,7 @@ _RUN = re.compile(rb"<\*>(?:[\s:,.|-]*<\*>)+")
 
 
 def wording(words: Shape, line: bytes, signals: dict[int, bytes], lines: Sequence[bytes]) -> str:
-    """The line's signals are shown too, as is a name that all of the template's `lines` hold."""
+    """Mask the line's values, except its signals and names that occur in all of `lines`."""
     remaining = b" ".join(words).replace(b"=", b"").split()
 
     def shown(match: re.Match[bytes]) -> bytes:
@@ -30,5 +30,5 @@ def wording(words: Shape, line: bytes, signals: dict[int, bytes], lines: Sequenc
         return token if is_name and all(token in line for line in lines) else _WILDCARD
 
     text = _TOKEN.sub(shown, _COLOUR.sub(lambda colour: bytes(len(colour[0])), line))
-    text = text.replace(b"\0", b"")  # which stood for the colours, so that no signal moved
+    text = text.replace(b"\0", b"")  # NULs replaced the colours, to keep the signals' offsets
     return " ".join(_RUN.sub(_WILDCARD, text).decode(errors="replace").split())
