@@ -17,7 +17,7 @@ from ncdcli.parallel.workers import Workers
 
 
 def for_comparing(references: PhraseReferences, metric: str) -> References[Any]:
-    """Sequences need more than the sum of their phrases."""
+    """Wrap DNA and protein references, whose sizes are more than a sum of phrase costs."""
     if references.index.scheme.alphabet:
         return SequenceReferences(references, as_sites=metric == "mutation")
     if metric == "mutation":
@@ -32,14 +32,14 @@ class Phrase(Compressor):
     def rewritten(
         self, items: Sequence[Item], workers: Workers
     ) -> tuple[Sequence[Item], Rewrite | None]:
-        """References as they are cut into phrases, and what does the same to queries."""
+        """Return the items as they are to be indexed, and the function that rewrites queries."""
         return items, None
 
     def scheme(self, rewritten: Sequence[Item]) -> Scheme:
         return Scheme.for_search(rewritten, self.kind)
 
     def costed(self, index: Index, metric: str, copies: Sequence[int] = ()) -> PhraseReferences:
-        """With a cost for each phrase. The rows that are `copies` of others do not count."""
+        """Give each phrase a cost. Rows that are `copies` of others do not count towards rarity."""
         return PhraseReferences.by_rarity(index, metric, copies)
 
     def prepare(
@@ -77,5 +77,5 @@ class Phrase(Compressor):
 
 
 def create_indexed(name: str, kind: Kind) -> Phrase:
-    """The compressor of this name, which must be one that `compressors.has_index`."""
+    """Create the named compressor, for which `compressors.has_index` must be true."""
     return cast(Phrase, compressors.create(name, kind))

@@ -15,8 +15,8 @@ from ncdcli.core.items import Item
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.workers import Workers
 
-_MAX_STRIDE = 0x7FFF  # what `invert_thinly` can hold
-_MAX_THIN_POSTINGS = 2**31 - 1  # likewise
+_MAX_STRIDE = 0x7FFF  # the most that `invert_thinly` can hold
+_MAX_THIN_POSTINGS = 2**31 - 1  # its cursors are int32
 
 
 class _Rows:
@@ -43,8 +43,8 @@ class Index:
     levels: Array  # for each reference, how far it is sampled
     # If any reference is sampled: for each phrase, the highest level that keeps it.
     depths: Array = field(default_factory=lambda: np.empty(0, np.uint8))
-    known: Array | None = None  # of DNA and proteins: see `kmers.py`
-    flanked: "Index | None" = None  # likewise
+    known: Array | None = None  # for DNA and proteins, the shares that are known: see `kmers.py`
+    flanked: "Index | None" = None  # for DNA, an index of the k-mers with their flanks
     _thinned: dict[int, Ragged] = field(default_factory=dict)
 
     @classmethod
@@ -53,7 +53,7 @@ class Index:
 
     @classmethod
     def of_sketches(cls, scheme: Scheme, tiles: Iterable[Sketches]) -> "Index":
-        """From the hashes of a few references at a time."""
+        """Build an index from sketches, which come a tile at a time."""
         phrases, flanked = _Rows(), _Rows()
         tile_levels, known = [], []
         for tile in tiles:
@@ -84,7 +84,7 @@ class Index:
         return Sketches(self._ids(hashes), levels, known, flanked)
 
     def pick(self, rows: Array) -> "Index":
-        """Some of the references, under the same ids."""
+        """An index of only these rows, with the same phrase ids."""
         phrases, levels, known, _ = Sketches(self.rows, self.levels, self.known).pick(rows)
         flanked = self.flanked.pick(rows) if self.flanked else None
         return Index(self.scheme, self.vocabulary, phrases, levels, known=known, flanked=flanked)
@@ -97,7 +97,7 @@ class Index:
         return frequencies
 
     def rarities(self, copies: Sequence[int] = ()) -> Array:
-        """The bits of surprise in each phrase, and last in one that no reference holds.
+        """Each phrase's inverse document frequency in bits. The last entry is for unknown phrases.
 
         The rows that are `copies` of others do not count.
         """
@@ -117,7 +117,7 @@ class Index:
         return Ragged(offsets, holders)
 
     def thin_postings(self, most: int) -> Ragged:
-        """For each phrase, an even sample of up to about `most` of its holders, with the first.
+        """Postings that are sampled evenly down to about `most` per phrase, keeping the first.
 
         They take far less memory, since most postings are those of a few common phrases.
         """
@@ -137,7 +137,7 @@ class Index:
         return self._thinned[most]
 
     def store(self) -> Fields:
-        self._thinned.clear()  # saving needs the room, and they can be made again
+        self._thinned.clear()  # saving needs the memory, and these can be rebuilt
         return {
             "scheme": self.scheme.store(),
             "vocabulary": self.vocabulary.store(),

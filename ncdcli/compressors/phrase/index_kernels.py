@@ -6,10 +6,10 @@ holds no key, only 32 bits that check it: `check << 32 | id + 1`, or 0 if the sl
 **The postings** list, for each id, the rows that hold it. To compare a query with every row, its
 phrases add their costs along their postings, so rows that share nothing with it are never read.
 
-**The speed.** A large table misses the cache at nearly every phrase, so each loop asks for the
-entry that it will need a few turns later.
+**The speed.** A large table misses the cache at nearly every phrase, so each loop prefetches the
+entry that it will need a few iterations later.
 
-An array of costs has one more entry than there are ids. Id -1, an unknown phrase, reads that last.
+An array of costs has one more entry than there are ids. Id -1, an unknown phrase, reads the last.
 """
 
 from ncdcli.compressors.phrase.cutting_kernels import mix
@@ -17,7 +17,7 @@ from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.jit import helper, i64, kernel, leading_zeros, prefetch, u64
 
 ID_MASK = 0xFFFFFFFF
-_AHEAD = 24  # turns; about as many as pass while memory answers
+_AHEAD = 24  # iterations; about as many as pass during one fetch from memory
 
 
 @helper
@@ -28,7 +28,7 @@ def _slot_and_check(key: int, mask: int) -> tuple[int, int]:
 
 @kernel
 def insert_all(slots: Array, keys: Array) -> None:
-    """Give each key its position as its id, even one whose check an earlier key has by chance.
+    """Give each key its position as its id, even if its check collides with an earlier key's.
 
     slots: uint64, all free, a power of two of them and more than there are keys
     keys: uint64
@@ -69,14 +69,14 @@ def identify(slots: Array, hashes: Array, known: int, keys: Array, ids: Array) -
 
 @kernel
 def count_leading_zeros(hashes: Array, counts: Array) -> None:
-    """Fill the uint8 `counts`, from the first of the uint64 `hashes`."""
+    """Fill the uint8 `counts` with the leading zero bits of the first len(counts) uint64 hashes."""
     for at in range(len(counts)):
         counts[at] = leading_zeros(hashes[at])
 
 
 @helper
 def add_to_each(totals: Array, places: Array, amount: int) -> None:
-    """Four places are read before any is written, so that no read has to wait for a write."""
+    """Add `amount` at each place. Four places are loaded first, so no load waits for a store."""
     fours = len(places) // 4 * 4
     for at in range(0, fours, 4):
         a, b, c, d = places[u64(at)], places[u64(at + 1)], places[u64(at + 2)], places[u64(at + 3)]

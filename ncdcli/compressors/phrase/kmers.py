@@ -2,14 +2,14 @@
 
 **The algorithm.** A first pass turns letters into codes. It drops layout, such as line ends, and
 gives one code for "unknown" to N, to an ambiguity code, and to the header of each FASTA record. A
-second pass rolls each k-mer in a few bits a letter. For DNA it rolls the reverse complement beside
-it and takes the lesser, so that the strand does not count. Sampling is by hash, as for any phrase.
+second pass rolls each k-mer in a few bits a letter. For DNA it also rolls the reverse complement
+and takes the lesser, so that the strand does not matter. Sampling is by hash, as for any phrase.
 
-It also notes what is *known* of an item: the share of all its k-mers, and then for each stretch of
-it the share that no run of unknown letters spoils.
+It also records how much of an item is *known*: first the share of its k-mers that have no unknown
+letter, and then, for each stretch of it, the share that no run of unknown letters touches.
 
-A sampled k-mer of DNA may have a second phrase, which is itself with the letters that *flank* it on
-its lesser strand. It is then kept only if those are known.
+A sampled k-mer of DNA may have a second phrase: the k-mer with the letters that follow it on its
+lesser strand, its *flank*. The k-mer is then kept only if those letters are known.
 """
 
 import math
@@ -28,10 +28,10 @@ from ncdcli.core.arrays import GOLDEN, Array, Ragged, pack
 from ncdcli.core.items import Item, Residues, content
 from ncdcli.core.jit import helper, i64, kernel, u64
 
-STRETCHES = 32  # of each item, which say where its runs of N lie
+STRETCHES = 32  # each item is divided into this many, to record where its runs of N lie
 
 _UNKNOWN, _LAYOUT, _NEW_RECORD, _COMMENT = range(32, 36)
-_SPARE_ROOM = 0.9  # of its cap is what a sample is planned to fill; chance adds under 2%
+_SPARE_ROOM = 0.9  # a sample is planned to fill this share of its cap; chance adds under 2%
 _MIN_STRETCH = 64  # k-mers; a short item has fewer stretches, since each costs k letters more
 _BLOCK = 4096  # k-mers that are rolled at a time
 _NEWLINE = ord("\n")
@@ -41,7 +41,7 @@ _SALT = u64(0x5851F42D4C957F2D)  # so that a run of A does not hash to 0
 class Alphabet(NamedTuple):
     codes: Array  # uint8 (256)
     bits: int  # of a letter
-    has_strands: bool  # and the complement of code c is 3 - c
+    has_strands: bool  # if so, the complement of code c is 3 - c
 
     @classmethod
     def of(cls, letters: Sequence[bytes], has_strands: bool) -> "Alphabet":
@@ -54,11 +54,11 @@ class Alphabet(NamedTuple):
 
     @property
     def longest(self) -> int:
-        """Of the k-mers that fit in a word."""
+        """The greatest k for which a k-mer fits in a 64-bit word."""
         return 62 // self.bits
 
     def chance(self, sample: bytes) -> float:
-        """That two letters drawn from a sample are the same."""
+        """The probability that two letters drawn from the sample are the same, at most 0.5."""
         codes = self.codes[np.frombuffer(sample, np.uint8)]
         counts = np.bincount(codes[codes < _UNKNOWN], minlength=1 << self.bits) + 1
         return min(round(float(((counts / counts.sum()) ** 2).sum()), 3), 0.5)
@@ -91,7 +91,7 @@ class _Scratch(NamedTuple):
 
 @helper
 def _encode(text: Array, table: Array, codes: Array) -> int:
-    """Returns the number of codes."""
+    """Fill `codes` from the text, dropping layout and headers. Returns the number of codes."""
     count = at = 0
     while at < len(text):
         code = table[text[u64(at)]]
@@ -111,7 +111,7 @@ def _encode(text: Array, table: Array, codes: Array) -> int:
 def _roll(
     rules: _Rules, scratch: _Scratch, start: int, stop: int, limit: np.uint64
 ) -> tuple[int, int, int]:
-    """Of the k-mers that end in codes[start:stop]: the hits, the known, and those in runs."""
+    """Hash the k-mers ending in start:stop. Counts those sampled, known, and lost to runs of N."""
     k, codes = rules.k, scratch.codes
     bits = u64(rules.alphabet.bits)
     top = bits * u64(k - 1)
@@ -143,7 +143,7 @@ def _roll(
 
 @helper
 def _flank(rules: _Rules, codes: Array, end: int) -> np.uint64:
-    """The letters after a hit, on its own strand; or 0 if any is unknown."""
+    """The packed letters that follow a sampled k-mer on its strand, or 0 if any is unknown."""
     first, step = (end, 1) if end > 0 else (-end - rules.k - 1, -1)
     if not 0 <= first + step * (rules.flank - 1) < len(codes):
         return u64(0)
@@ -158,7 +158,7 @@ def _flank(rules: _Rules, codes: Array, end: int) -> np.uint64:
 
 @helper
 def _keep(rules: _Rules, scratch: _Scratch, size: int, hits: int, item: int, out: _Out) -> None:
-    """Add the hits to the item's rows, whose ends move on. `seen` has just the slots in use."""
+    """Append the new hits to the item's rows. `seen` must be cut to the slots in use."""
     mask = u64(len(scratch.seen) - 1)
     offsets, hashes = out.hashes
     flanked_offsets, flanked = out.flanked
@@ -213,13 +213,13 @@ def _sketch(
             ):
                 out.known[item, 1 + at] = max(1 - spoilt / max(last - first, 1), 0)
         out.known[item, 0] = known / kmers if kmers else 1
-        if offsets[item + 1] == offsets[item]:  # no sketch is empty, and this one is like no other
+        if offsets[item + 1] == offsets[item]:  # give an empty sketch a hash of the whole item
             hashes[offsets[item]] = hash_of_span(text, i64(0), len(text), i64(0)) | u64(1)
             offsets[item + 1] += 1
 
 
 def _with_breaks(item: Item) -> bytes:
-    """No k-mer runs from one contig into the next."""
+    """Put an unknown letter between contigs, so that no k-mer runs from one into the next."""
     if not isinstance(item, Residues) or len(item.contigs) < 2:
         return content(item)
     ends = np.cumsum([contig.length for contig in item.contigs]).tolist()
@@ -227,7 +227,7 @@ def _with_breaks(item: Item) -> bytes:
 
 
 def level_for(length: float, cap: int) -> int:
-    """The least at which an item of this length fits its cap."""
+    """The lowest sampling level at which an item of this length fits its cap."""
     return math.ceil(math.log2(length / (_SPARE_ROOM * cap))) if length > cap else 0
 
 

@@ -18,7 +18,7 @@ _ELLIPSIS = "…".encode()
 _MAX_STRING_BYTES = 40  # about half a line
 _MIN_BYTE_VALUES = 3  # in a piece of binary data; with fewer it is padding
 
-# A word or 24 letters of one, or up to two characters of a script that has no spaces, or a symbol.
+# Up to 24 letters of a word, or up to two characters of a script without spaces, or a symbol.
 _WORD = re.compile(
     rb"(?:[a-z0-9]|\b'\b|[\xc3-\xe1][\x80-\xbf]+){1,24}"
     rb"|(?:[\xe4-\xed][\x80-\xbf]+|\xe3[\x81-\xbf][\x80-\xbf]){1,2}|[\xc2-\xf4][\x80-\xbf]+"
@@ -40,14 +40,14 @@ def _spans(text: bytes, piece_bytes: int | None) -> list[tuple[int, int]]:
 
 
 def _with_ellipses(text: bytes, start: int, end: int) -> bytes:
-    """Where a word goes on."""
+    """The span, with an ellipsis at each end where it cuts through a word."""
     before, after = (text[max(at - 1, 0) : at + 1] for at in (start, end))
-    marks = (_ELLIPSIS * (len(two) == 2 and two.isalnum()) for two in (before, after))
-    return text[start:end].join(marks)
+    left, right = (_ELLIPSIS if len(two) == 2 and two.isalnum() else b"" for two in (before, after))
+    return left + text[start:end] + right
 
 
 def _as_text(piece: bytes, is_binary: bool) -> str:
-    """Empty for punctuation, a lone letter, and bytes that are not text."""
+    """Decode a piece for display. Empty for punctuation, a lone letter, or non-text bytes."""
     if len(piece) < 2 or (is_binary and not (piece.isalnum() or _STRING.fullmatch(piece))):
         return ""
     text = piece.decode(errors="ignore")
@@ -77,7 +77,7 @@ def quote_bytes(text: bytes, weights: Array, piece_bytes: int | None) -> list[st
 
 
 def quote_phrases(scheme: Scheme, located: Located, weights: Array) -> list[str]:
-    """The same, given a weight for each located phrase, which its bytes share equally."""
+    """Like `quote_bytes`, given a weight for each located phrase, which its bytes share equally."""
     per_byte = weights / (located.ends - located.starts)
     changes = np.zeros(len(located.text) + 1)
     np.add.at(changes, located.starts, per_byte)

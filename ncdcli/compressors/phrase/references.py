@@ -27,11 +27,11 @@ class PhraseQueries(NamedTuple):
 class PhraseReferences(References[PhraseQueries]):
     releases_gil = True
 
-    private_cost: int | None = None  # if set, only a phrase that one reference holds costs as much
+    private_cost: int | None = None  # if set, the cost of the phrases that only one reference holds
     rewrite: Rewrite | None = None  # what was done to the references, and so is done to queries
 
     def __init__(self, index: Index, costs: Array) -> None:
-        """`costs` is int32, for each phrase and last for an unknown one."""
+        """`costs` is int32: one for each phrase, and a last one for unknown phrases."""
         self.index = index
         self.costs = costs
         self.sizes = self.with_sizes(Sketches(index.rows, index.levels)).sizes
@@ -58,16 +58,15 @@ class PhraseReferences(References[PhraseQueries]):
         return cls(index, np.ones(index.vocabulary.size + 1, np.int32))
 
     def pick(self, rows: Array) -> "PhraseReferences":
-        """Some of the references, at the costs that all of them gave."""
+        """Only these rows, with the costs that were computed from all rows."""
         return PhraseReferences(self.index.pick(rows), self.costs)
 
     def with_sizes(self, sketches: Sketches) -> PhraseQueries:
-        """The size of a sampled item is that of its sample, scaled up to the whole."""
+        """Add sizes to sketches. A sampled item's size is its sample's, scaled up to the whole."""
         sample_sizes = np.empty(len(sketches.levels))
         total_costs(sketches.phrases, self.costs, sample_sizes)
-        return PhraseQueries(
-            sketches.phrases, sketches.levels, np.ldexp(sample_sizes, sketches.levels)
-        )
+        sizes = np.ldexp(sample_sizes, sketches.levels)
+        return PhraseQueries(sketches.phrases, sketches.levels, sizes)
 
     def encode(self, items: Sequence[Item]) -> PhraseQueries:
         return self.with_sizes(self.index.sketch(self.rewrite(items) if self.rewrite else items))
@@ -84,9 +83,8 @@ class PhraseReferences(References[PhraseQueries]):
         self, queries: PhraseQueries, start: int, stop: int, columns: Array | None = None
     ) -> Array:
         shared = np.zeros((stop - start, len(self.sizes)), np.int32)
-        add_shared_costs(
-            queries.phrases.between(start, stop), self.costs, self.index.postings, shared
-        )
+        phrases = queries.phrases.between(start, stop)
+        add_shared_costs(phrases, self.costs, self.index.postings, shared)
         levels = queries.levels[start:stop, None]
         if len(self._sampled_rows) or levels.any():
             # Scale each sample up to the whole, but never past either item's own size.

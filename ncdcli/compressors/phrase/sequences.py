@@ -1,4 +1,4 @@
-"""Sizes of DNA and proteins, for which what is unknown is neither alike nor different.
+"""Sizes of DNA and proteins, in which unknown letters count as neither alike nor different.
 
 An item's size is scaled up by the share of it that is known, and a shared size by the share that is
 known in both. Two runs of N at the same place so count once, and at different places twice.
@@ -7,9 +7,9 @@ known in both. Two runs of N at the same place so count once, and at different p
 share of the smaller item's k-mers that the other holds, less chance, gives d. For this metric, a
 size is a number of sites and the shared size is those that have not changed.
 
-That takes what a draft lacks, or a gene that one genome has lost, for mutation. But where a k-mer
-is in both, so is its flank, and whether that is the same depends on mutation alone. So genomes use
-the share of flanks that survive, as long as there are enough of those.
+That estimate mistakes a gap in a draft, or a gene that one genome has lost, for mutation. But if a
+k-mer is in both genomes, so is its flank, and whether the flanks match depends on mutation alone.
+So genomes use the share of flanks that survive, as long as there are enough of them.
 """
 
 from collections.abc import Sequence
@@ -23,10 +23,10 @@ from ncdcli.compressors.phrase.scheme import Sketches
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 
-_MIN_KNOWN = 0.2  # of a pair; scaling up from less would make much of a few chance matches
-_DEVIATIONS = 4  # above chance, that the k-mers of a pair must be for it to have a distance
-_MIN_SHARED = 1.5  # likewise
-_ENOUGH_FLANKS = 500  # shared, at which the two estimates count alike
+_MIN_KNOWN = 0.2  # floor on the known share; scaling up from less would inflate chance matches
+_DEVIATIONS = 4  # a pair has a rate only if it shares this many standard deviations over chance,
+_MIN_SHARED = 1.5  # and this many k-mers more
+_ENOUGH_FLANKS = 500  # with this many shared flanks, the two estimates have equal weight
 
 
 class SequenceQueries(NamedTuple):
@@ -56,7 +56,7 @@ class SequenceReferences(References[SequenceQueries]):
 
     @property
     def is_plain(self) -> bool:
-        """Whether the references are as far from each other as their phrases alone say."""
+        """Whether the distances among the references follow from their phrases' costs alone."""
         return not self._as_sites and self._known_shares.min() == 1
 
     def encode(self, items: Sequence[Item]) -> SequenceQueries:
@@ -75,30 +75,31 @@ class SequenceReferences(References[SequenceQueries]):
         return SequenceQueries(counted, self._known[start:stop], self.sizes[start:stop], flanked)
 
     def _known_in_both(self, known: Array) -> Array:
-        """For each query and reference. Either may be the other strand, so both ways are tried."""
+        """The share that is known in both items of each pair, in the better of two orientations."""
         both = _shares(known)[:, None] * self._known_shares
         others = self._known[self._with_runs, 1:]
         for row in np.flatnonzero(known[:, 1:].min(axis=1) < 1):
             own = known[row, 1:]
-            overlap = np.maximum(
-                *(np.minimum(way, others).mean(axis=1) for way in (own, own[::-1]))
-            )
+            forward = np.minimum(own, others).mean(axis=1)
+            backward = np.minimum(own[::-1], others).mean(axis=1)
+            overlap = np.maximum(forward, backward)
             if_independent = (own.mean() * others.mean(axis=1)).clip(_MIN_KNOWN**2)
             both[row, self._with_runs] *= overlap / if_independent
         return both.clip(_MIN_KNOWN, np.minimum(_shares(known)[:, None], self._known_shares))
 
     def _rates(self, queries: SequenceQueries, span: slice, counted: Array, shared: Array) -> Array:
-        """Of mutation; 1 for a pair that shares no more than chance could give."""
+        """Each pair's mutation rate, or 1 if it shares no more than chance could give."""
         index = self.counted.index
         [k, *_] = index.scheme.ngrams
         own = queries.sizes[span, None]
         survival = shared / np.minimum(own, self.sizes)
-        kmers = np.maximum(own, self.sizes) / UNITS_PER_BIT * (1 + (index.scheme.alphabet == "DNA"))
+        strands = 2 if index.scheme.alphabet == "DNA" else 1
+        kmers = np.maximum(own, self.sizes) / UNITS_PER_BIT * strands
         chance = -np.expm1(-kmers * index.scheme.chance**k)
-        # A sample's match stands for this much of a size.
+        # The size that one match between two samples stands for.
         unit = UNITS_PER_BIT * 2.0 ** np.maximum(queries.counted.levels[span, None], index.levels)
         by_chance = chance * counted / unit / survival
-        is_told = counted / unit > by_chance + _DEVIATIONS * np.sqrt(by_chance) + _MIN_SHARED
+        threshold = by_chance + _DEVIATIONS * np.sqrt(by_chance) + _MIN_SHARED
         true_survival = (survival - chance) / (1 - chance)
         rates = -np.log(true_survival) / k
         if self._flanked and queries.flanked:
@@ -110,7 +111,7 @@ class SequenceReferences(References[SequenceQueries]):
             by_flanks = -np.log(flanks / each / anchors) / index.scheme.flank
             weight = 1 / (1 + (_ENOUGH_FLANKS * unit / flanks) ** 2)
             rates += np.where(flanks > 0, weight * (by_flanks - rates), 0)
-        return np.where(is_told, rates.clip(0, 1), survival < 1)
+        return np.where(counted / unit > threshold, rates.clip(0, 1), survival < 1)
 
     def shared(
         self, queries: SequenceQueries, start: int, stop: int, columns: Array | None = None

@@ -10,7 +10,7 @@ from ncdcli.core.errors import DataError
 from ncdcli.core.stored import ANY, Fields, Stored
 
 _MAX_IDS = 1 << 30  # an id is an int32
-_MIN_ROOM = 20_000  # a sparse table answers sooner, and this one still fits the cache
+_MIN_ROOM = 20_000  # keys; a sparse table is quicker, and one of this size still fits the cache
 _NO_KEYS = np.empty(0, np.uint64)
 
 
@@ -66,7 +66,7 @@ class VocabularyBuilder:
         if needed >= _MAX_IDS:
             raise DataError("more than the limit of a billion distinct phrases; use fewer")
         known = self._keys[: self.vocabulary.size]
-        del self.vocabulary  # before a larger one is made
+        del self.vocabulary  # free its memory before the larger table is made
         self.vocabulary = Vocabulary.of(known, room=needed)
         self._keys = np.empty(_max_held(len(self.vocabulary.slots)) + 1, np.uint64)
         self._keys[: len(known)] = known
