@@ -17,11 +17,11 @@ if TYPE_CHECKING:  # the registry imports this module, and `--help` must stay qu
     from ncdcli.core.kinds import Kind
     from ncdcli.parallel.workers import Workers
 
-CALL_BYTES = 200  # a call of a library costs about as much as this much input
+CALL_BYTES = 200  # the overhead of one library call, as the bytes of input that take as long
 
 
 class Queries(Protocol):
-    """A block of queries in the form that one kind of references compares."""
+    """A block of queries, encoded for one kind of `References`."""
 
     @property
     def sizes(self) -> Array:
@@ -32,10 +32,10 @@ Block = TypeVar("Block", bound=Queries)
 
 
 class Bounded(NamedTuple):
-    """For one query and some references."""
+    """Upper bounds on one query's shared sizes with some references, and a way to exact ones."""
 
     max_shared: Array
-    shared: Callable[[Array], Array]  # exactly, for some positions among those references
+    shared: Callable[[Array], Array]  # the exact sizes, given positions in `max_shared`
 
 
 class References(ABC, Generic[Block]):
@@ -50,11 +50,11 @@ class References(ABC, Generic[Block]):
 
     @abstractmethod
     def encode(self, items: Sequence[Item]) -> Block:
-        """Make a block of queries."""
+        """Encode items as a block of queries."""
 
     @abstractmethod
     def as_queries(self, start: int, stop: int) -> Block:
-        """Some of the references themselves as a block of queries."""
+        """The references start:stop as a block of queries."""
 
     @abstractmethod
     def shared(self, queries: Block, start: int, stop: int, columns: Array | None = None) -> Array:
@@ -71,7 +71,7 @@ class References(ABC, Generic[Block]):
 
 
 class PairSizes(NamedTuple):
-    """In bytes."""
+    """C(x), C(y) and C(xy), in bytes."""
 
     x: float
     y: float
@@ -79,8 +79,8 @@ class PairSizes(NamedTuple):
 
 
 class Compressor(ABC):
-    compresses_pairs = True  # each costs a compression, and C(xy) need not equal C(yx)
-    units_per_byte = 1  # of the sizes that its references give
+    compresses_pairs = True  # each pair costs a compression, and C(xy) need not equal C(yx)
+    units_per_byte = 1  # how many units of its references' sizes make one byte
     ns_per_byte = 20  # a rough speed on short text, which sets the size of tiles
 
     def __init__(self, name: str, level: int, window: int | None, kind: Kind) -> None:
@@ -111,16 +111,16 @@ class Compressor(ABC):
     def pair_sizes(
         self, x: Item, y: Item, x_first: bool, combiner: Combiner, metric: str
     ) -> PairSizes:
-        """The same for a single pair, with no workers to start."""
+        """Like `sizes_against`, for a single pair and without starting workers."""
 
     def has_bulk_sizes(self) -> bool:
         """Whether `bulk_sizes` is quicker than single calls. Asking loads its kernels."""
         return False
 
     def bulk_sizes(self, texts: Sequence[bytes]) -> list[int]:
-        """C(x) of each, without the GIL."""
+        """C(x) of each text, computed without holding the GIL."""
         raise NotImplementedError
 
     def self_distance(self, data: bytes, combiner: Combiner) -> float:
-        """NCD(data, data), or 0 where that would say nothing about seeing a copy."""
+        """NCD(data, data), or 0 where it would not show whether the compressor detects copies."""
         return 0.0

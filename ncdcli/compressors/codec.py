@@ -20,7 +20,7 @@ _MIN_TELLING_SIZE = 62  # bytes; below it, a compressor's own overhead decides a
 
 
 class Codec(Compressor):
-    releases_gil = True  # which is worth threads only on long input
+    releases_gil = True  # threads pay off only on long input
 
     @abstractmethod
     def size(self, data: bytes) -> int:
@@ -33,7 +33,7 @@ class Codec(Compressor):
         return [self.size(content(item)) for item in items]
 
     def joint_sizes(self, x: bytes, ys: Iterable[Item], combiner: Combiner) -> list[int]:
-        """C(xy) for each y. Two strands are compared whichever way round fits better."""
+        """C(xy) for each y. For a DNA strand x, the smaller size of its two orientations."""
         if not isinstance(x, Strand):
             return self._joint_sizes(x, ys, combiner)
         ys = list(ys)

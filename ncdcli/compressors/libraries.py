@@ -69,9 +69,8 @@ class Zstd(Codec):
         while position < len(frame):
             header = int.from_bytes(frame[position : position + self._BLOCK_HEADER_BYTES], "little")
             block_type, length = (header >> 1) & 3, header >> 3
-            blocks.append(
-                self._BLOCK_HEADER_BYTES + (1 if block_type == self._RUN_BLOCK else length)
-            )
+            body_bytes = 1 if block_type == self._RUN_BLOCK else length
+            blocks.append(self._BLOCK_HEADER_BYTES + body_bytes)
             position += blocks[-1]
         later = sum(max(block - self._BLOCK_OVERHEAD, 0) for block in blocks[1:])
         return self._FRAME_HEADER_BYTES + blocks[0] + later
@@ -107,7 +106,7 @@ class Bz2(Codec):
 
 class Lzma(Codec):
     ns_per_byte = 90
-    _MIN_DICTIONARY = 4096  # that the library takes
+    _MIN_DICTIONARY = 4096  # bytes; the smallest that the library accepts
 
     def size(self, data: bytes) -> int:
         import lzma

@@ -13,10 +13,10 @@ from ncdcli.core.items import Item, Strand, content, fingerprint, total_bytes
 from ncdcli.parallel.tiles import tiles_by_length
 from ncdcli.parallel.workers import Workers
 
-# From a prefix and some references, the size of each pair, or -1 for one that it declines.
+# Given a prefix and reference rows, returns each pair's size, or -1 for a pair that it declines.
 SizeKernel = Callable[[bytes, Array], Array]
 
-_KERNEL_COLUMNS = 1024  # at a time, so that their counts of symbols stay in the cache
+_KERNEL_COLUMNS = 1024  # references at a time, so that their symbol counts stay in the cache
 _KERNEL_SPEED_UP = 4  # over the library, roughly
 
 
@@ -73,9 +73,8 @@ class Pairwise(References[SizedItems]):
 
     def shared_from(self, item: Item, size: float, columns: Array, joint_sizes: Array) -> Array:
         shared = size + self.sizes[columns] - joint_sizes
-        if self._rows_by_fingerprint and (
-            copies := self._rows_by_fingerprint.get(fingerprint(item))
-        ):
+        by_fingerprint = self._rows_by_fingerprint
+        if by_fingerprint and (copies := by_fingerprint.get(fingerprint(item))):
             shared[np.isin(columns, copies)] = size
         return shared
 
@@ -88,7 +87,7 @@ class Pairwise(References[SizedItems]):
 
 
 class KernelPairwise(Pairwise):
-    """A kernel sizes a prefix with many references. The codec gets the pairs that it declines."""
+    """Sizes pairs with a kernel, and falls back on the codec for those that it declines."""
 
     releases_gil = True
 

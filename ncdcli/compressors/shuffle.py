@@ -3,7 +3,7 @@
 An *anchor* is an 8-byte string whose hash falls in the lowest part of the range, so the same
 content gives the same anchors wherever it lies. Each distinct anchor of a block of y votes for
 the block of x in which it first occurs. The block with most votes is its partner, the earlier on
-a tie. A block without votes stays behind the block of y before it.
+a tie. A block without votes gets the same partner as the previous block of y.
 """
 
 import math

@@ -13,13 +13,13 @@ from ncdcli.core.items import Item, content
 from ncdcli.parallel.workers import Workers
 
 _RAW = -15  # as zlib's `wbits`: the full window, and no wrapper
-_KERNEL_LEVEL = 9  # the only one whose parse the kernels follow
+_KERNEL_LEVEL = 9  # the only level whose parse the kernels reproduce
 _PRIMED_BYTES = 256  # for a shorter x, copying zlib's state costs more than compressing x again
-_KERNEL_BYTES = 2_000_000  # in all pairs together; zlib does fewer in less time than numba loads
+_KERNEL_BYTES = 2_000_000  # zlib sizes pairs that total less than this before numba has loaded
 
 
 def _probes() -> list[bytes]:
-    """Texts of many short matches, which any other parse or code would size differently."""
+    """Test texts with many short matches, whose sizes reveal any difference from zlib."""
     digits = str(3**4000).encode()
     return [
         digits[start : start + 20 + start // 4].replace(b"0", b" the ")
@@ -40,9 +40,8 @@ def _sized_as_pairs(prefix: bytes, texts: list[bytes]) -> Iterable[int]:
 
     from ncdcli.compressors.deflate.matches import ReferenceMatches
 
-    return (
-        ReferenceMatches.within(texts, Workers(1)).count(prefix, np.arange(len(texts))).deflated()
-    )
+    matches = ReferenceMatches.within(texts, Workers(1))
+    return matches.count(prefix, np.arange(len(texts))).deflated()
 
 
 def _sized_singly(prefix: bytes, texts: list[bytes]) -> Iterable[int]:

@@ -5,7 +5,7 @@ for distances. Their code lengths are run-length coded, and sent in a third Huff
 header. zlib writes the shortest of that "dynamic" block, a block in fixed codes, and a stored one.
 
 **Exactness.** The header depends on how equal weights are ordered, so the heap here is zlib's. A
-block is declined if zlib would have ended it sooner, or would have had to shorten a code.
+block is *declined*, and left to zlib, if zlib would have ended it sooner or had to shorten a code.
 """
 
 from typing import NamedTuple
@@ -28,9 +28,9 @@ _HEADER_SYMBOLS = 19
 _REPEAT, _FEW_ZEROS, _MANY_ZEROS = 16, 17, 18  # 3 to 6 again, 3 to 10 zeros, 11 to 138 zeros
 _MAX_CODE, _MAX_HEADER_CODE = 15, 7
 _BLOCK_TYPE_BITS = 3
-_COUNTS_BITS = 14  # that say how many code lengths of each kind follow
+_COUNTS_BITS = 14  # the header fields that say how many code lengths of each kind follow
 
-_BLOCK_TOKENS = 16_383  # after which zlib ends a block
+_BLOCK_TOKENS = 16_383  # zlib ends a block after this many tokens
 
 # n log2 n for each count, in fixed point so that sums vectorise. All rounding is under one bit.
 _ENTROPY_SCALE = 1024
@@ -155,7 +155,7 @@ def _count_header(leaves: int, work: Workspace) -> None:
 
 @helper
 def _dynamic_bits(counts: Array, work: Workspace) -> int:
-    """Of a dynamic block, without its tokens' extra bits. Negative if it is declined."""
+    """The bits of a dynamic block, without its tokens' extra bits. Negative if it is declined."""
     header = work.header_counts[:_HEADER_SYMBOLS]
     for symbol in range(_HEADER_SYMBOLS):
         header[symbol] = 0
@@ -209,7 +209,7 @@ def deflate_sizes(tokens: Array, sizes: Array, work: Workspace) -> None:
 
 @kernel
 def min_sizes(tokens: Array, sizes: Array, entropies: Array) -> None:
-    """Replace each input length by a bound that its deflated length cannot be below, or by 0.
+    """Replace each input length by a lower bound on its deflated length, or by 0 if declined.
 
     No Huffman code beats the entropy, and a header spends at least half a bit on each symbol.
 

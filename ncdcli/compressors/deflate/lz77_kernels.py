@@ -11,8 +11,8 @@ and keeps it unless the next position has a longer one ("lazy" matching).
   bytes straddle the joint are added.
 - The prefix is parsed once, up to the last token that no reference can change.
 
-**The limits.** A pair is declined wherever zlib could parse it otherwise: when the window would
-slide, or a limit on the length of a hash chain could end a search.
+**The limits.** A pair is *declined*, and left to zlib, wherever zlib could parse it differently:
+when the window would slide, or a limit on the length of a hash chain could end a search.
 """
 
 from typing import NamedTuple
@@ -40,7 +40,7 @@ _NO_MATCH = MIN_MATCH - 1  # as a length: the byte is a literal
 
 
 def _symbols_by_value(first: int, stop: int, least_value: int) -> Array:
-    """For each length or distance, its symbol. A symbol covers as many as its extra bits count."""
+    """A table from length or distance to symbol. A symbol covers 2**(its extra bits) values."""
     symbols = np.repeat(range(first, stop), 1 << EXTRA_BITS[first:stop])
     return np.concatenate([np.zeros(least_value), symbols]).astype(np.uint16)
 
@@ -63,7 +63,7 @@ class Window(NamedTuple):
 
 
 class Matched(NamedTuple):
-    """References that each fit a window."""
+    """References that each fit a window, with their best matches within themselves."""
 
     offsets: Array  # int64 (references + 1)
     data: Array  # uint8: end to end
@@ -72,7 +72,7 @@ class Matched(NamedTuple):
 
 
 class _State(NamedTuple):
-    """Where a parse stands, with the match that it holds from the position before."""
+    """The position of a parse, and the match that lazy matching holds from the position before."""
 
     position: int
     held_length: int  # _NO_MATCH for a literal, or 0 if nothing is held

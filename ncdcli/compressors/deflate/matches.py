@@ -19,13 +19,13 @@ class TokenCounts(NamedTuple):
     """The tokens of some inputs, such as a prefix with each of some references."""
 
     symbols: Array  # uint32 (references, symbols)
-    lengths: Array  # int64: of each pair, in bytes, or -1 where a kernel declined it
+    lengths: Array  # int64: each input's bytes, or -1 where a kernel declined it
 
     def pick(self, rows: Array) -> "TokenCounts":
         return TokenCounts(self.symbols[rows], self.lengths[rows])
 
     def deflated(self, wrapper_bytes: int = 0) -> Array:
-        """The deflated length of each at level 9, or -1 where zlib must say."""
+        """The deflated length of each input at level 9, or -1 where zlib itself must be asked."""
         sizes = self.lengths.copy()
         huffman_kernels.deflate_sizes(self.symbols, sizes, huffman_kernels.workspace())
         return np.where(sizes < 0, sizes, sizes + wrapper_bytes)

@@ -1,4 +1,4 @@
-"""References whose pairs the kernels size, and can bound for less."""
+"""References whose pairs are sized by the deflate kernels, which also give cheap bounds."""
 
 from collections.abc import Sequence
 
@@ -32,7 +32,7 @@ class DeflateReferences(KernelPairwise):
         return self._matches.count(prefix, columns).deflated(self._wrapper_bytes)
 
     def bounded(self, queries: SizedItems, query: int, columns: Array) -> Bounded:
-        """A pair is parsed at once, but its Huffman codes are built only on demand."""
+        """Parse every pair now, for the bounds, but build its Huffman codes only on demand."""
         item, size = queries.items[query], queries.sizes[query]
         if isinstance(item, Strand):
             return super().bounded(queries, query, columns)

@@ -50,7 +50,7 @@ _CODER_BY_LAST_STAGE = {
     "mtf": coder_kernels.GAMMA,
 }
 _BWT_ROW_BYTES = 2
-_MAX_UNSETTLED = 64  # suffixes of a prefix, each sorted again for every pair
+_MAX_UNSETTLED = 64  # limit on a prefix's suffixes that must be sorted again for every pair
 
 
 def _scratch() -> TransformScratch:
@@ -76,14 +76,14 @@ class _Transformed:
             transform_kernels.sort_suffixes(self.texts, _scratch())
 
     def _unsettled(self, prefix: bytes) -> int:
-        """The suffixes that occur earlier too, and so are ordered by what follows the prefix."""
+        """Count the prefix's suffixes that also occur earlier. Later text decides their order."""
         if not self._transforms & BWT:
             return 0
         lengths = range(1, min(len(prefix), _MAX_UNSETTLED) + 1)
         return sum(prefix[-length:] in prefix[:-1] for length in lengths)
 
     def count(self, prefix: bytes, columns: Array) -> TokenCounts:
-        """The bytes that the transforms make of the prefix with each listed reference."""
+        """Count the transformed bytes of the prefix joined to each listed reference."""
         counts = np.empty((len(columns), 256), np.uint32)
         unsettled = self._unsettled(prefix)
         if len(prefix) >= DEFLATE_WINDOW or unsettled == _MAX_UNSETTLED:
@@ -131,7 +131,7 @@ class Stages(Codec):
         return sum(self._block_size(data[at : at + DEFLATE_WINDOW]) for at in starts)
 
     def self_distance(self, data: bytes, combiner: Combiner) -> float:
-        return 0.0  # most stages cannot see a copy, and are here to show just that
+        return 0.0  # most stages cannot detect a copy, which is what they are here to show
 
     def _pair_sizes(
         self, count: Callable[[bytes, Array], TokenCounts], prefix: bytes, columns: Array

@@ -22,9 +22,9 @@ from ncdcli.core.jit import helper, i64, kernel
 
 PLAIN, GAMMA, HUFFMAN, ARITHMETIC = range(4)
 
-_LENGTH_BYTES = 2  # that begin each block
-_SYMBOL_BITS = 9  # to name a byte or a token, with no code
-_DISTANCE_BITS = 15  # likewise; with a flag and its length, a match is then 24
+_LENGTH_BYTES = 2  # each block begins with its length
+_SYMBOL_BITS = 9  # for an uncoded byte or token
+_DISTANCE_BITS = 15  # for an uncoded distance; with a flag and its length, a match takes 24
 _CODE_LENGTH_BITS = 5  # in a Huffman code's table
 _NO_LIMIT = 63  # on the length of a Huffman code
 _PSEUDO_COUNT = 1 / 16  # small, as a text uses few of the 256 bytes

@@ -19,7 +19,7 @@ _FIRST_EIGHT = u64(0x0706050403020100)
 
 
 class Sorted(NamedTuple):
-    """Texts that each fit a block."""
+    """Texts that each fit a block, with their suffix arrays."""
 
     offsets: Array  # int64 (texts + 1)
     data: Array  # uint8: end to end
@@ -28,11 +28,11 @@ class Sorted(NamedTuple):
 
 class Prefix(NamedTuple):
     data: Array  # uint8
-    settled: Array  # uint16: the order of its first suffixes, which nothing after it can change
+    settled: Array  # uint16: the sorted suffixes whose order no following text can change
 
 
 class TransformScratch(NamedTuple):
-    """Each has room for a block and twice PADDING, but for `recent`."""
+    """Each array except `recent` has room for a block and twice PADDING."""
 
     text: Array  # uint8
     output: Array  # uint8
@@ -167,7 +167,7 @@ def count_pairs(
     counts: Array,
     lengths: Array,
 ) -> None:
-    """Count the bytes that the transforms make of the prefix with each listed reference.
+    """Count the transformed bytes of the prefix joined to each listed reference.
 
     counts: uint32 (columns, 256)
     lengths: int64 (columns); becomes -1 for a pair that is longer than a block, and a -1 stays
