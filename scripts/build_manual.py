@@ -1,4 +1,7 @@
-"""Writes man/ and completions/ from the click definitions: python scripts/build_manual.py"""
+"""Writes the generated parts of the manual: python scripts/build_manual.py
+
+man/ and completions/ come from the commands, and the table of plans from `jobs/plan.py`.
+"""
 
 import inspect
 import re
@@ -11,6 +14,7 @@ from click.shell_completion import BashComplete, FishComplete, ZshComplete
 from ncdcli import __version__
 from ncdcli.cli.main import ncd
 from ncdcli.cli.parser import Command
+from ncdcli.jobs.plan import TABLE, Plan
 
 ROOT = Path(__file__).parent.parent
 SHELLS = {"ncd.bash": BashComplete, "_ncd": ZshComplete, "ncd.fish": FishComplete}
@@ -77,6 +81,17 @@ def page(context: click.Context) -> str:
     return "\n".join(lines) + "\n"
 
 
+def plan_cell(plan: Plan) -> str:
+    return ", ".join(f"`{part}`" for part in plan if part)
+
+
+def with_plans(manual_page: str) -> str:
+    rows = [["Job", "Text, and other data", "Source code", "DNA and proteins"], ["---"] * 4]
+    rows += [[job.value, *map(plan_cell, plans)] for job, plans in TABLE.items()]
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return re.sub(r"(?<=<!-- the plan -->\n)(\|.*\n)*", table, manual_page)
+
+
 def files() -> dict[Path, str]:
     top = click.Context(ncd, info_name="ncd", **ncd.context_settings)
     contexts = [top, *(click.Context(sub, top, key) for key, sub in ncd.commands.items())]
@@ -84,6 +99,8 @@ def files() -> dict[Path, str]:
     scripts = {
         name: kind(ncd, {}, "ncd", "_NCD_COMPLETE").source() for name, kind in SHELLS.items()
     }
+    decisions = ROOT / "docs/decisions.md"
+    pages[decisions] = with_plans(decisions.read_text())
     return pages | {ROOT / "completions" / name: text for name, text in scripts.items()}
 
 

@@ -382,9 +382,9 @@ def test_7_the_options_of_v_repeat_a_run_on_rows(ncd, write, seed, suffix):
     for command in ("matrix", "nearest", "uniq", "cluster"):
         typed = ["--count"] if command == "uniq" else []
         assert {"-c", "--metric", "--text"} <= {*check_repeats(ncd, command, [old], typed)}
-    check_repeats(ncd, "nearest", [new], ["--against", old])
-    check_repeats(ncd, "evaluate", [], ["--train", old, "--test", new])
-    check_repeats(ncd, "classify", [random.Random(seed).choice([new, plain])], ["--train", old])
+    check_repeats(ncd, "nearest", [new, "--against", old], ["-k", "2"])
+    check_repeats(ncd, "evaluate", ["--train", old, "--test", new])
+    check_repeats(ncd, "classify", [random.Random(seed).choice([new, plain]), "--train", old])
 
 
 @pytest.mark.parametrize("suffix", FILES)

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from ncdcli.writers.output import Output
 
 _OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint", "names": "--names"}
-# These say only where the output goes or how the work is run, so `-v` does not repeat them.
-_INCIDENTAL = {*_OUTPUTS, "scheduler", "jobs"}
+_INCIDENTAL = ("scheduler", "jobs")  # they change no result, so `-v` does not repeat them
 
 
 class Invocation(NamedTuple):

@@ -65,9 +65,9 @@ CATEGORICAL = Option(
 )
 SEARCH = Option(
     "--search NAME",
-    "With hamming or heom, search the rows in this way. Both ways find the same neighbours.",
+    "With hamming or heom, search the rows in this way. Both ways find the same neighbours, "
+    "and linear is used unless you name the other.",
     click.Choice(TABLE_SEARCHES),
-    default="linear",
 )
 AGAINST = Option(
     "--against INPUT",

@@ -73,6 +73,7 @@ class Option(click.Option):
         self.usage, self.stated_default, self.repeats = usage, default, repeats
         self.needs, self.excludes, self.why = needs, excludes, why
         self.flag = max(self.opts, key=len)
+        self.names_file = isinstance(type, click.Path)
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
         sentences = [str(self.help)]
@@ -84,7 +85,9 @@ class Option(click.Option):
         return self.usage, " ".join(sentences)
 
     def given(self, values: Sequence[Any]) -> Any:
-        """What the typed values come to, or `None`. A value that is typed twice counts once."""
+        """What the typed values come to, or `None`. Only a file counts again if repeated."""
+        if self.repeats and self.names_file:
+            return tuple(values) or None
         if self.repeats and isinstance(self.type, Listed):
             values = [part for parts in values for part in parts]
         if self.stated_default == "auto":  # it gives way to what -v says that it stands for
@@ -139,14 +142,17 @@ class Command(click.Command):
         return given
 
     def words(self, given: Mapping[str, Any], chosen: Mapping[str, Any]) -> list[str]:
-        """The arguments for the given options, and then for each choice that could be added."""
+        """The arguments for the given options, and then for each choice that could be added.
+
+        Files are left out, like the inputs, since they are named again.
+        """
         settled = set(given).union(*(self.options[name].excludes for name in given))
         added = {
             name: chosen[name]
             for name, option in self.options.items()
             if name not in settled and chosen.get(name) is not None and option.offers(chosen[name])
         }
-        values = {**given, **added}
+        values = {name: x for name, x in given.items() if not self.options[name].names_file} | added
         return [word for name in values for word in self.options[name].words(values[name])]
 
     def help_sections(self, ctx: click.Context) -> Iterator[tuple[str, list[tuple[str, str]]]]:

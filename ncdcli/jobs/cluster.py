@@ -64,7 +64,7 @@ class Clusters:
 
     @property
     def clusters(self) -> list[int]:
-        """Of each item, numbered from 1, largest first."""
+        """The cluster of each item, numbered from 1, largest first."""
         return self._clustering.clusters.tolist()
 
     @property
@@ -83,7 +83,7 @@ class Clusters:
 
     @cached_property
     def templates(self) -> list[str]:
-        """Of each line of a log, with <*> for a value."""
+        """The template of each line of a log, with <*> for a value."""
         if self._templates is None:
             raise UsageError("only the lines of a log have templates; add -c template")
         return self._templates.wordings()
@@ -114,7 +114,7 @@ class Clusters:
 
 
 def _target(k: int | None, tree: bool, options: ClusterOptions) -> Target:
-    """And the checks of the options that go with it."""
+    """What the clusters must satisfy. This also checks the options that go with it."""
     seed = settings_for_text(Job.GROUPS, options).seed
     linkage, threshold = given(options, "linkage"), options.get("threshold")
     check_choice("linkage", linkage, LINKAGES)
@@ -149,7 +149,7 @@ def _saved_matrix(
 
 
 def _row_of_outgroup(ids: list[str], name: str | None) -> int | None:
-    """By its id, or by its file's name, with its suffixes or without."""
+    """An item may be named by its id, or by its file's name with or without suffixes."""
     if name is None:
         return None
     files = [os.path.basename(path) for path in ids]
@@ -174,18 +174,17 @@ def _line_kinds(records: Records, workers: Workers) -> "LineKinds":
 def _read(items: Input, options: ClusterOptions) -> tuple[Records, Options]:
     """The records, and the options with `template` as their compressor if the records are a log."""
     records = collection(as_measured(items, options))
-    is_free = not (given(options, "compressor") or given(options, "metric"))
-    if not (is_free and records.kind is Kind.TEXT and not records.whole_files and is_log(records)):
+    are_lines = records.kind is Kind.TEXT and not records.whole_files
+    if given(options, "compressor") or not (are_lines and is_log(records)):
         return records, options
     if isinstance(items, Source) and _is_json_on_disk(items, records):
         # It is read again as whole lines, since only its keys tell a status from another number.
-        chose(text=None, id=None, label=None, input_header=None)
         records = collection(items.as_log())
     return records, {**options, "compressor": "template"}
 
 
 class _Job:
-    """The items that are to be grouped, and what they have shown to be."""
+    """Reads the items once, and then makes their clusters and their tree, each by its plan."""
 
     def __init__(self, items: Input | Matrix, k: int | None, tree: bool, options: ClusterOptions):
         self._target = _target(k, tree, options)
@@ -223,7 +222,7 @@ class _Job:
             self._measure = f"{plan.metric} by {plan.compressor}"
 
     def _plan_of_clusters(self) -> Plan:
-        """It has no linkage if the kinds of line in a log are the clusters."""
+        """The plan has no linkage if the kinds of line in a log are the clusters."""
         target, groups, graph = self._target, self._plan(Job.GROUPS), self._plan(Job.GRAPH)
         if given(self._options, "linkage"):
             return graph if groups.linkage == "graph" and target.threshold is None else groups

@@ -38,7 +38,7 @@ class Job(Enum):
     LONG_PAIRS = "`distance`, `matrix`, otherwise"
     SEARCH = "`nearest`, `index`"
     UNIQ = "`uniq`"
-    GROUPS = "`cluster`, if there are clear groups or a `--threshold`"
+    GROUPS = "`cluster`, with few items, clear groups or a `--threshold`"
     GRAPH = "`cluster`, otherwise"
     TREE = "the tree that `cluster` draws"
 

@@ -70,7 +70,7 @@ def _without_textless(batch: Records, matches: dict[int, Original]) -> dict[int,
 
 
 def _sifted(judged: Judged, *, count: bool) -> Iterator[Sifted]:
-    """To `count`, it waits for the last batch."""
+    """Counts need the whole input, so with `count` this waits for the last batch."""
     judged = ((batch, _without_textless(batch, matches)) for batch, matches in judged)
     counts: list[int] = []
     if count:
@@ -104,7 +104,7 @@ def _meets_every_pair(settings: Settings) -> bool:
 
 
 def _within(options: UniqOptions, settings: Settings, against: Input | None) -> float:
-    """And the checks of what goes with it."""
+    """The distance that makes a duplicate. This also checks the options that go with it."""
     if settings.compressor == "template":
         refuse(
             "to -c template, which keeps a line of each kind",

@@ -35,6 +35,7 @@ def test_the_generated_files_are_fresh():
         for folder in ("man", "completions")
         for path in (ROOT / folder).iterdir()
     }
+    found[ROOT / "docs/decisions.md"] = (ROOT / "docs/decisions.md").read_text()
     assert found == files, "run scripts/build_manual.py"
 
 

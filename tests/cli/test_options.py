@@ -131,7 +131,7 @@ def test_the_stated_defaults_are_the_jobs_own():
     from ncdcli.classifiers import dictionaries
     from ncdcli.classifiers.ppm import model as ppm
     from ncdcli.classifiers.trees import forest
-    from ncdcli.core.settings import TABLE_SEARCHES, Settings
+    from ncdcli.core.settings import Settings
     from ncdcli.evaluation import axioms
 
     own = {
@@ -140,7 +140,6 @@ def test_the_stated_defaults_are_the_jobs_own():
         "--metric": "auto",
         "--seed": Settings.seed,
         "--cut": "--cut" if Settings.cut else "--no-cut",
-        "--search": TABLE_SEARCHES[0],
         "--order": ppm.ORDER,
         "--trees": forest.TREES,
         "--level": dictionaries.LEVEL,
@@ -161,7 +160,6 @@ def test_the_stated_defaults_are_the_jobs_own():
     [
         ("-c auto -c gzip", "-c gzip"),
         ("-c gzip -c auto -c gzip", "-c gzip"),
-        (f"--train {TRAIN}", ""),
         ("--columns id,margin --columns id,margin", "--columns id,margin"),
         ("-m ppm --order 04 --trees 100", "-m ppm"),
     ],
@@ -234,11 +232,11 @@ main.run()
         ("matrix --ignore a,b --ignore a", [], "--ignore a --ignore b"),
         ("cluster", [{"linkage": "graph", "shortlist": 50}], "-m graph --shortlist 50"),
         ("evaluate -k 1,3 --no-cut", [{"input_format": "lines"}], "-k 1,3 --no-cut"),
-        ("classify --model m", [{"method": "ppm", "input_format": "csv"}], "--model m -i csv"),
+        ("classify --model m", [{"method": "ppm", "input_format": "csv"}], "-i csv"),
         (
             "cluster --from-matrix m",
             [{"linkage": "nj", "metric": "ncd", "input_format": "tsv"}],
-            "--from-matrix m -m nj",
+            "-m nj",
         ),
     ],
 )
@@ -256,10 +254,10 @@ def test_the_line_repeats_the_run_when_it_is_appended(ncd, command):
 
 
 @pytest.mark.parametrize("name", ["it's $HOME", "tab\tand\nnewline", os.fsdecode(b"\xff1"), "é\\n"])
-def test_a_shell_reads_the_line_back(ncd, write, name):
-    line = options_line(ncd.run("matrix", QUERIES, "--against", write(name, "a\n"), "-v").err)
+def test_a_shell_reads_the_line_back(ncd, name):
+    line = options_line(ncd.run(*CLASSIFY, "--label-separator", name, "-v").err)
     words = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {line}"]).split(b"\0")
-    assert words[:2] == [b"--against", os.fsencode(name)]
+    assert words[:2] == [b"--label-separator", os.fsencode(name)]
 
 
 @pytest.mark.parametrize("arguments", [["gone"], ["-k", 0], [QUERIES, QUERIES, "gone"]], ids=str)
@@ -279,10 +277,7 @@ def test_an_endless_stream_ends_with_the_line(ncd, number):
         else:
             process.send_signal(number)
         assert process.wait(20) in (-number, 128 + number)
-        assert shlex.split(options_line(process.stderr.read().decode()))[:2] == [
-            "--train",
-            str(TRAIN),
-        ]
+        assert "-c phrase" in options_line(process.stderr.read().decode())
 
 
 def test_so_does_a_long_compression_that_a_signal_ends(ncd, write):

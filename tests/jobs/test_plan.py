@@ -9,10 +9,11 @@ from sklearn.metrics import adjusted_rand_score
 from support import corpus, edited, lines, opposite, tsv, words
 
 import ncdcli
-from ncdcli.clustering import cuts, methods
+from ncdcli.clustering import cuts, methods, trees
 from ncdcli.compressors import DEFLATE_WINDOW, INDEXED
 from ncdcli.compressors.phrase.measures import copy_ngram
 from ncdcli.core.kinds import Kind, is_binary, is_dna, kind_of
+from ncdcli.distances.edits import is_repetitive
 
 
 def genomes(count, length=900):
@@ -139,6 +140,37 @@ def test_groups_are_clear_from_a_silhouette_of_015(between, linkage):
 @pytest.mark.parametrize(("count", "linkage"), [(15, "average"), (16, "graph")])
 def test_a_handful_of_items_are_linked(count, linkage):
     assert ncdcli.find_clusters(corpus(count)[0], 4).linkage == linkage
+
+
+@pytest.mark.parametrize(
+    ("within", "between", "count"),
+    [(0.6, 0.603, 8), (0.6, 0.604, 2), (0.091, 0.18, 1), (0.089, 0.18, 2), (0.11, 0.2, 2)],
+)
+def test_a_tree_is_cut_where_a_cut_stands_out(within, between, count):
+    groups = np.arange(8) % 2
+    values = np.where(groups[:, None] == groups, within, between) * (1 - np.eye(8))
+    assert cuts.natural_count(trees.linkage(values, "average"), values) == count
+
+
+@pytest.mark.parametrize(("size", "expected"), [(99, True), (100, False)])
+def test_a_repetitive_item_shrinks_tenfold(size, expected):
+    assert is_repetitive(bytes(1000), size) is expected
+
+
+@pytest.mark.parametrize(("count", "kept"), [(20, [0, 1]), (21, [0])])
+def test_uniq_needs_the_same_words_in_a_text_of_twenty(count, kept):
+    text = [word * 2 for word in words(random.Random(0), count)]
+    longer = [*text[:10], "really", *text[10:]]
+    assert ncdcli.uniq([" ".join(text), " ".join(longer)]) == kept
+
+
+@pytest.mark.parametrize(("large", "is_divided"), [(80, False), (81, True)])
+def test_a_graph_is_divided_if_one_piece_has_over_four_fifths(large, is_divided):
+    places = np.r_[np.arange(large), 1000 + np.arange(100 - large)]
+    values = (np.abs(places[:, None] - places) / 100).clip(max=1)
+    ids = list(map(str, places))
+    clusters = ncdcli.cluster(ncdcli.Matrix(values, ids, ids, True, "", "ncd"), linkage="graph")
+    assert (len(set(clusters[:large])) > 1) is is_divided
 
 
 def test_topics_are_not_hidden_by_pairs_of_copies():
