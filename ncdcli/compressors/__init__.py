@@ -30,6 +30,7 @@ def _stage(use: str) -> Entry:
 
 COMPRESSORS = {
     "phrase": Entry("phrase.compressor:Phrase", "searching: shared words count by their rarity"),
+    "fuzzy": Entry("phrase.fuzzy:Fuzzy", "joining short records: pieces of words, and numbers"),
     "topics": Entry("phrase.measures:Topics", "grouping by subject: rare shared words count most"),
     "copies": Entry("phrase.measures:Copies", "near-duplicates: the scale of uniq --within"),
     "kmers": Entry("phrase.measures:Kmers", "DNA and proteins: runs of letters, on either strand"),

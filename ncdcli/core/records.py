@@ -8,13 +8,15 @@ from typing import Any
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import Folder, Item
+from ncdcli.core.items import Folder, Item, total_bytes
 from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.core.schema import Schema
 from ncdcli.core.source_files import are_code
 from ncdcli.core.stored_text import StoredText
 
 BETWEEN_LABELS = "\x1f"  # separates a row's labels; no name contains this ASCII unit separator
+
+_SHORT_BYTES = 4096  # on average
 
 # The fields of `Records` that hold a value for each record, or are empty.
 _COLUMNS = (
@@ -63,6 +65,11 @@ class Records:
         may_be_code = kind is Kind.TEXT or Folder in map(type, self.items[:1])
         are_files = self.whole_files and bool(self.items)  # an index of files keeps no items
         return Kind.CODE if are_files and may_be_code and are_code(self.items) else kind
+
+    @property
+    def are_short(self) -> bool:
+        """Whether these are rows or lines of a few paragraphs at most, and not whole files."""
+        return not self.whole_files and total_bytes(self.items) <= _SHORT_BYTES * len(self.items)
 
     @classmethod
     def join(cls, source: str, batches: Iterable["Records"]) -> "Records":

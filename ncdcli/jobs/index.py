@@ -20,7 +20,7 @@ from ncdcli.jobs.comparing import as_measured
 from ncdcli.jobs.inputs import Input, Like, Source, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, workers_of
-from ncdcli.jobs.plan import Job, Options, adopt, plan_for, with_measure_of
+from ncdcli.jobs.plan import Options, adopt, job_against, plan_for, with_measure_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import INDEX_MAGIC, streams
 from ncdcli.readers.values import with_originals
@@ -103,7 +103,9 @@ def index(
             saved = indexes.extended(old, records, places, workers) if records.ids else old
         else:
             records = _records(items, None, options, workers)
-            compressor = adopt(plan_for(Job.SEARCH, records.kind, options), options).compressor
+            compressor = adopt(
+                plan_for(job_against(records), records.kind, options), options
+            ).compressor
             if indexes.keeps_texts(records, compressor):
                 refuse("to short records, which are kept whole", bytes_per_phrase=bytes_per_phrase)
             saved = indexes.create(

@@ -60,7 +60,10 @@ def labelled_matrix(
     else:
         others = read_against(items, as_measured(against, options))
         rows = others.all_queries()
-        settings = _settings(rows, others.records, others.options(options))
+        has_items = bool(others.records.items)  # and so is measured as its file would be
+        settings = _settings(
+            rows, others.records, options if has_items else others.options(options)
+        )
         others, discount = others.discounted(options, settings)
         rows, columns = discount.of(rows), others.records
     column_ids = (columns or rows).ids

@@ -20,7 +20,7 @@ from ncdcli.jobs.options import (
     refuse,
     workers_of,
 )
-from ncdcli.jobs.plan import Job, adopt, plan_for, settings_for_text
+from ncdcli.jobs.plan import Job, adopt, job_against, plan_for, settings_for_text
 from ncdcli.search.collection import Collection
 from ncdcli.search.edges import Edges
 from ncdcli.search.nearest import NeighbourFinder
@@ -84,9 +84,8 @@ def stream_nearest(
         answers = iter([(records, finder.own_edges(workers))])
     else:
         others = read_against(items, as_measured(against, options), table=table)
-        settings = adopt(
-            plan_for(Job.SEARCH, others.records.kind, others.options(options)), options
-        )
+        plan = plan_for(job_against(others.records), others.records.kind, others.options(options))
+        settings = adopt(plan, options)
         others, discount = others.discounted(options, settings)
         records, references = others.records, others.searchable()
         finder = NeighbourFinder.create(references, within, settings, workers, of_itself=False)

@@ -14,6 +14,7 @@ from ncdcli.compressors import DEFLATE_WINDOW
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import Kind
 from ncdcli.core.progress import chose, note
+from ncdcli.core.records import Records
 from ncdcli.core.settings import TABLE_METRICS, Settings
 from ncdcli.distances.measure import combiner_of
 from ncdcli.jobs.options import check_compressor_takes, checked_settings, given, refuse_tables
@@ -36,7 +37,8 @@ class Job(Enum):
     CLASSIFY = "`classify`, `train`, `evaluate`"
     SHORT_PAIRS = "`distance`, `matrix`, if every pair fits in 32,506 bytes"
     LONG_PAIRS = "`distance`, `matrix`, otherwise"
-    SEARCH = "`nearest`, `index`"
+    JOIN = "`nearest --against`, `index`, on short records of text"
+    SEARCH = "`nearest`, `index`, otherwise"
     UNIQ = "`uniq`"
     GROUPS = "`cluster`, with few items, clear groups or a `--threshold`"
     GRAPH = "`cluster`, otherwise"
@@ -53,13 +55,14 @@ class Plans(NamedTuple):
 
 TABLE = {
     Job.CLASSIFY: Plans(Plan("phrase"), Plan("phrase"), Plan("phrase")),
-    Job.SHORT_PAIRS: Plans(Plan("deflate"), Plan("code"), Plan("kmers")),
-    Job.LONG_PAIRS: Plans(Plan("zstd"), Plan("code"), Plan("kmers")),
-    Job.SEARCH: Plans(Plan("phrase"), Plan("code"), Plan("kmers")),
+    Job.SHORT_PAIRS: Plans(Plan("deflate"), Plan("code", "cosine"), Plan("kmers")),
+    Job.LONG_PAIRS: Plans(Plan("zstd"), Plan("code", "cosine"), Plan("kmers")),
+    Job.JOIN: Plans(Plan("fuzzy", "cosine"), Plan("code", "cosine"), Plan("kmers")),
+    Job.SEARCH: Plans(Plan("phrase"), Plan("code", "cosine"), Plan("kmers")),
     Job.UNIQ: Plans(Plan("copies"), Plan("copies"), Plan("copies")),
     Job.GROUPS: Plans(
         text=Plan("phrase", "ncd", "average"),
-        code=Plan("code", "ncd", "average"),
+        code=Plan("code", "cosine", "average"),
         sequences=Plan("kmers", "ncd", "average"),
     ),
     Job.GRAPH: Plans(
@@ -69,12 +72,13 @@ TABLE = {
     ),
     Job.TREE: Plans(
         text=Plan("phrase", "ncd", "average"),
-        code=Plan("code", "ncd", "average"),
+        code=Plan("code", "cosine", "average"),
         sequences=Plan("kmers", "mutation", "nj"),
     ),
 }
 
-_OWN_METRICS = {"topics": "cosine"}  # of the compressors that are not made for `ncd`
+# The compressors that are made for the cosine. It does not punish a pair for unequal lengths.
+_FOR_COSINE = ("fuzzy", "topics", "code")
 
 
 def _usual_plan(job: Job, kind: Kind, options: Options) -> Plan:
@@ -101,8 +105,8 @@ def plan_for(job: Job, kind: Kind, options: Options) -> Plan:
     """The table's plan, with whatever the options name in its place."""
     usual = _usual_plan(job, kind, options)
     compressor = _compressor(usual, options)
-    is_usual = compressor == usual.compressor
-    usual_metric = usual.metric if is_usual else _OWN_METRICS.get(compressor, "ncd")
+    own_metric = "cosine" if compressor in _FOR_COSINE else "ncd"
+    usual_metric = usual.metric if compressor == usual.compressor else own_metric
     metric = given(options, "metric") or usual_metric
     linkage = usual.linkage
     if job is Job.TREE:  # neighbour joining needs distances that add up, and alone takes a root
@@ -140,14 +144,19 @@ def job_of_pairs(options: Options, whole_files: bool, x_bytes: int, y_bytes: int
     return Job.SHORT_PAIRS if fits else Job.LONG_PAIRS
 
 
+def job_against(references: Records) -> Job:
+    is_join = references.kind is Kind.TEXT and references.are_short
+    return Job.JOIN if is_join else Job.SEARCH
+
+
 def with_measure_of(index: "Collection", options: Options) -> Options:
     """The options beside an index, whose compressor is the default.
 
-    An index that has its items can serve any other too, and leaves `phrase` to the table.
+    Only an index that has its items can serve another.
     """
     named, saved = given(options, "compressor"), index.compressor
     if not index.sketches:
-        return {**options, "compressor": named or (None if saved == "phrase" else saved)}
+        return {**options, "compressor": named or saved}
     if named not in (None, saved) and (named, saved) != ("phrase", "kmers"):
         source = index.records.source
         raise UsageError(f"{source}: this index has only phrases, those of {saved}; leave out -c")

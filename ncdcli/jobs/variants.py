@@ -19,7 +19,7 @@ Choices = dict[str, Any]
 Axes = dict[str, Sequence[Any]]
 
 # Left out by default: deflate duplicates gzip, and the others are made for other jobs.
-_ONLY_IF_NAMED = ("deflate", "topics", "copies", "kmers", "code", "template")
+_ONLY_IF_NAMED = ("deflate", "fuzzy", "topics", "copies", "kmers", "code", "template")
 _USUAL_VALUES: Axes = {
     "compressor": [name for name in compressors.COMPRESSORS if name not in _ONLY_IF_NAMED],
     "level": (),  # filled in later, since levels depend on the compressor

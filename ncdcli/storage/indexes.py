@@ -15,7 +15,6 @@ from ncdcli.compressors.phrase.compressor import create_indexed
 from ncdcli.compressors.phrase.kmers import STRETCHES
 from ncdcli.compressors.phrase.scheme import LEVELS, MAX_CAP, Scheme, Sketches
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import total_bytes
 from ncdcli.core.records import Records
 from ncdcli.core.schema import Schema
 from ncdcli.core.stored import ANY, Fields, InvalidField, Stored, store_items
@@ -23,15 +22,13 @@ from ncdcli.parallel.workers import Workers
 from ncdcli.search.collection import Collection
 from ncdcli.storage import additions, container, migrations
 
-_MAX_KEPT_BYTES = 4096  # records are kept whole up to this mean length
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
 _HASH_BITS = 40  # includes the bits that sampling zeroes; about one false match per search
 
 
 def keeps_texts(records: Records, compressor: str) -> bool:
     """Whether to store the texts. `template` learns from all lines, so it always needs them."""
-    are_short = total_bytes(records.items) <= _MAX_KEPT_BYTES * len(records.items)
-    return compressor == "template" or (are_short and not records.whole_files)
+    return compressor == "template" or records.are_short
 
 
 def _without_texts(records: Records) -> Records:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import corpora
-from harness import TITLE_SETS, VERSUS, seconds, versus
+from harness import TITLE_SETS, VERSUS, read_labelled, seconds, versus
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".pyc")
 
@@ -79,22 +79,61 @@ def near_duplicates(bench):
         yield name, *costs, f"{runs[1].seconds / runs[0].seconds:.1f}×", check
 
 
+def _share_right(run, truth):
+    return statistics.mean(int(x) - 1 == row for x, row in zip(run.column(), truth, strict=True))
+
+
+def _joined(bench, queries, references, **options):
+    """The runs of ncd and of TF-IDF, and the paths that they were given."""
+    paths = bench.write_lines("queries", queries), bench.write_lines("references", references)
+    job = "nearest", paths[0], "--against", paths[1], "-i", "lines", "--columns", "neighbour"
+    return bench.ncd(*job, **options), bench.peer("tfidf_join", *paths, **options), paths
+
+
+def _real_join(bench, name):
+    """The queries that have a match, the references, and the position of each match."""
+    queries, references, matches = (
+        list(csv.reader((bench.data / "joins" / name / f"{part}.csv").open(newline="")))[1:]
+        for part in ("queries", "references", "matches")
+    )
+    texts = {row[0]: " ".join(row[1:]) for row in queries}
+    places = {row[0]: place for place, row in enumerate(references)}
+    return (
+        [texts[query] for query, _ in matches],
+        [" ".join(row[1:]) for row in references],
+        [places[reference] for _, reference in matches],
+    )
+
+
+def real_joins(bench):
+    yield "Share of queries matched", "ncd", "TF-IDF"
+    sets = {"abt-buy": ["abt-buy"], "dblp-acm": ["dblp-acm"], "ten sets of titles": TITLE_SETS}
+    for title, names in sets.items():
+        shares = []
+        for name in names:
+            queries, references, truth = _real_join(bench, name)
+            runs = _joined(bench, queries, references, budget=None)[:2]
+            shares.append([_share_right(run, truth) for run in runs])
+        yield title, *(f"{statistics.mean(column):.3f}" for column in zip(*shares, strict=True))
+
+
 def fuzzy_join(bench):
     yield VERSUS
     names, damaged, truth = corpora.names_to_join(bench.data, 100_000, 10_000)
-    paths = bench.write_lines("damaged.txt", damaged), bench.write_lines("names.txt", names)
-    ours = bench.ncd("nearest", paths[0], "--against", paths[1], "--columns", "neighbour")
-    theirs = bench.peer("rapidfuzz_join", *paths, "sorted")
-    a, b = (
-        statistics.mean(
-            int(found) - 1 == row for found, row in zip(run.column(), truth, strict=True)
-        )
-        for run in (ours, theirs)
-    )
-    check = f"{a:.3f} right against {b:.3f}"
-    yield versus(
-        "10,000 damaged names among 100,000", ours.seconds, "rapidfuzz", theirs.seconds, check
-    )
+    ours, tfidf, paths = _joined(bench, damaged, names)
+    rapidfuzz = bench.peer("rapidfuzz_join", *paths, "sorted")
+    for peer, theirs in (("TF-IDF", tfidf), ("rapidfuzz", rapidfuzz)):
+        check = f"{_share_right(ours, truth):.3f} right against {_share_right(theirs, truth):.3f}"
+        job = "10,000 damaged names among 100,000"
+        yield versus(job, ours.seconds, peer, theirs.seconds, check)
+    tweets = read_labelled(bench.split("tweet_sentiment")[0])[1]
+    real = [*tweets, *(text for name in TITLE_SETS for text in _real_join(bench, name)[1])]
+    real += read_labelled(bench.split("banking77")[0])[1]
+    queries = read_labelled(bench.split("tweet_sentiment")[1])[1][:6000]
+    queries = [*queries, *(text for name in TITLE_SETS for text in _real_join(bench, name)[0])]
+    ours, theirs, _ = _joined(bench, queries, real)
+    job = f"{len(queries):,} real titles and tweets among {len(real):,}"
+    yield versus(job, ours.seconds, "TF-IDF", theirs.seconds, "")
 
 
 def installed_files(bench, count):
@@ -145,4 +184,4 @@ def indexes(bench):
     yield "ssdeep", seconds(made.seconds), share, seconds(query.seconds), f"{placed} of 100"
 
 
-TABLES = [duplicates_found, near_duplicates, fuzzy_join, indexes]
+TABLES = [duplicates_found, near_duplicates, real_joins, fuzzy_join, indexes]

@@ -27,6 +27,12 @@ def copy_ngram(nbytes: int) -> int:
     return min(_MIN_COPY_NGRAM + nbytes // _BYTES_PER_STEP, _MAX_COPY_NGRAM)
 
 
+def by_squared_rarity(index: Index, copies: Sequence[int]) -> PhraseReferences:
+    """With the cosine, these costs give the similarity of TF-IDF vectors."""
+    costs = _UNITS_PER_SQUARED_BIT * index.rarities(copies) ** 2
+    return PhraseReferences(index, np.rint(costs).astype(np.int32))
+
+
 class Topics(Phrase):
     """Under this measure and the cosine, an item's neighbours are most often about the same thing.
 
@@ -39,8 +45,7 @@ class Topics(Phrase):
         return Scheme(ngrams=[TOPIC_NGRAM], words=1, cap=usual.cap) if usual.words else usual
 
     def costed(self, index: Index, metric: str, copies: Sequence[int] = ()) -> PhraseReferences:
-        costs = _UNITS_PER_SQUARED_BIT * index.rarities(copies) ** 2
-        return PhraseReferences(index, np.rint(costs).astype(np.int32))
+        return by_squared_rarity(index, copies)
 
 
 class Copies(Phrase):

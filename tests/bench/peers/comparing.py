@@ -91,6 +91,22 @@ def tfidf_neighbours(path):
         yield next((other for other in top.indices[start:end] if other != row), 0) + 1
 
 
+def tfidf_join(queries, references):
+    """The line number of each query's match, by TF-IDF on three characters within words."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sparse_dot_topn import sp_matmul_topn
+
+    queries, references = (
+        Path(path).read_text().split("\n")[:-1] for path in (queries, references)
+    )
+    vectoriser = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(3, 3), strip_accents="unicode", dtype="float32"
+    )
+    columns = vectoriser.fit_transform(references).T.tocsr()
+    top = sp_matmul_topn(vectoriser.transform(queries), columns, 1, n_threads=os.cpu_count())
+    return [top.indices[start] + 1 if end > start else 0 for start, end in pairwise(top.indptr)]
+
+
 def tfidf_k_means(path, clusters):
     """With stop words and latent semantic analysis, as scikit-learn's guide advises."""
     from sklearn.cluster import KMeans
