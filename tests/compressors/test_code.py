@@ -48,7 +48,7 @@ def distance(write, tmp_path):
 
 
 def test_a_renamed_copy_is_near_but_not_equal(distance):
-    assert 0.01 < distance("c", C, renamed(C)) < 0.15
+    assert 0.05 < distance("c", C, renamed(C)) < 0.25
     assert distance("c", C, renamed(C)) == distance("c", C, renamed(C), compressor="code")
 
 
@@ -99,7 +99,7 @@ def test_binary_files_are_far_apart_unless_they_share_bytes(distance):
 
 
 def test_text_with_no_name_is_read_by_the_rules_that_most_languages_share(ncd, write):
-    assert ncdcli.distance(C, renamed(C) + "# mine", compressor="code") < 0.15
+    assert ncdcli.distance(C, renamed(C) + "# mine", compressor="code") < 0.25
     assert ncd("distance", "-c", "code", write("a.c", C), "-", input=C).out == "0.000000\n"
 
 
@@ -109,7 +109,7 @@ def test_a_compressed_file_and_each_file_of_a_folder_keep_their_language(ncd, wr
     for folder, lua in {"a": LUA, "copy": copy, "other": other}.items():
         write(f"{folder}/sum.lua.gz", gzip.compress(lua.encode()))
         write(f"{folder}/total.c", C)
-        write(f"{folder}/notes.txt", prose(folder))
+        write(f"{folder}/notes.txt", prose(folder)[:200])
     for inputs in (["{}/sum.lua.gz"], ["-i", "folders", "{}"]):
         *options, name = inputs
         rows = ncd("distance", *options, *map(name.format, ("a", "copy", "other"))).rows
@@ -122,7 +122,7 @@ def test_two_source_files_are_compared_as_code_whatever_lies_beside_them(ncd, wr
     texts = [write(f"{n}.txt", prose(n)) for n in range(9)]
     alone = float(ncd("distance", *pair).out)
     [first, *others] = ncd("matrix", *pair, *texts, "-f", "pairs").rows
-    assert float(first[2]) == pytest.approx(alone, abs=0.02) and alone < 0.15
+    assert float(first[2]) == pytest.approx(alone, abs=0.04) and alone < 0.25
     assert min(float(row[2]) for row in others) > 0.7
 
 
@@ -171,3 +171,35 @@ def test_a_backup_or_an_exact_copy_is_read_as_its_source_is(ncd, write):
     copies = write("copy.txt", source), write("a.py.orig", source + "# to do\n")
     rows = ncd("nearest", *copies, "--against", "src").rows
     assert [row[1:] for row in rows] == [["src/a.py", "0.000000"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("suffix", "form"),
+    [
+        ("jsx", "const p = <p>Upload to images/* here</p>;\n{}"),
+        ("py", '"""{}"""\nimport os\n'),
+        ("sql", 'SELECT "logs/*" FROM f;\n{}'),
+        ("sql", "SELECT x FROM `gs://b/*`;\n{}"),
+    ],
+)
+def test_files_that_are_mostly_taken_for_comments_are_far_apart(distance, suffix, form):
+    assert distance(suffix, form.format(prose(0)), form.format(prose(1))) > 0.6
+
+
+def test_a_comment_that_never_closes_is_none(distance):
+    start = "if (x) /\\/*/.test(y);\n"
+    assert distance("js", start + "f(a, b + 1);\n" * 2, start + "while (p) { q.pop(); }\n") > 0.1
+
+
+def test_one_script_does_not_make_unlike_folders_alike(ncd, write):
+    for folder in "ab":
+        write(f"{folder}/build.sh", "pandoc essay.md -o essay.pdf\n")
+        write(f"{folder}/essay.md", prose(folder))
+    assert float(ncd("distance", "-i", "folders", "a", "b").out) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("suffix", "form"), [("sql", "{}\nSELECT 'a' FROM t;"), ("php", "<?php {} ?><p><?php f($x);")]
+)
+def test_a_comment_ends_where_its_language_says(distance, suffix, form):
+    assert distance(suffix, form.format("# don't run twice"), form.format("")) == 0

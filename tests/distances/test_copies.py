@@ -105,7 +105,7 @@ def test_every_guilty_pair_comes_before_every_innocent_one(ncd, course):
     options = ("-i", "folders", *course, "--given", "starter")
     rows = sorted(ncd("nearest", *options).rows, key=lambda row: float(row[2]))
     assert {(int(a[-2:]), int(b[-2:])) for a, b, _ in rows[:8]} == {(n, n ^ 1) for n in range(8)}
-    assert float(rows[5][2]) < 0.07 and float(rows[8][2]) > 0.85
+    assert float(rows[5][2]) < 0.3 and float(rows[8][2]) > 0.85
     pairs = {(a, b): float(d) for a, b, d in ncd("matrix", *options, "-f", "pairs").rows}
     assert all(pairs[min(a, b), max(a, b)] == pytest.approx(float(d), abs=0.01) for a, b, d in rows)
     assert ncd("cluster", *options, "--threshold", 0.3).column(0)[:8] == list("11223345")

@@ -1,14 +1,13 @@
 """`code` as a compressor.
 
-A source file is rewritten as a text of four parts, whose phrases are its words and their pairs:
+A source file is rewritten as a text of three parts, whose phrases are its words and their pairs:
 
 1. a word for each run of tokens, which is its hash. Renaming changes none of these.
-2. some of its distinct names, sorted.
-3. its strings and numbers, in order.
-4. a word for each run of those.
+2. its tokens as they are spelt, with no comments or layout.
+3. a word for each run of its strings and numbers.
 
-A phrase counts once, however often it occurs. A program has far more distinct runs than names, so
-a renamed copy stays near. A table of data repeats a few runs, so its contents decide.
+A phrase counts once, however often it occurs. A program has far more distinct runs than pairs of
+tokens, so a renamed copy stays near. A table of data repeats a few runs, so its contents decide.
 """
 
 from collections.abc import Sequence
@@ -22,7 +21,6 @@ import numpy as np
 from ncdcli.compressors.code.languages import TEXT, language_of
 from ncdcli.compressors.code.tokens import (
     FIRST_NUMBER,
-    NEW_NAME,
     NUMBERS,
     STRING,
     Tokens,
@@ -31,7 +29,7 @@ from ncdcli.compressors.code.tokens import (
 from ncdcli.compressors.phrase.compressor import Phrase
 from ncdcli.compressors.phrase.references import Rewrite
 from ncdcli.compressors.phrase.scheme import Scheme
-from ncdcli.core.arrays import GOLDEN, Array
+from ncdcli.core.arrays import GOLDEN, Array, offsets_of
 from ncdcli.core.items import Item, content, fingerprint, parts_of
 from ncdcli.core.kinds import Kind, is_binary
 from ncdcli.core.source_files import code_parts, count_code, is_code
@@ -42,9 +40,14 @@ NGRAM = 10  # tokens: about a statement, which is as much as unrelated programs 
 WORDS = 2  # in the longest phrase of a rewritten item
 _TOKEN_RUN = NGRAM - WORDS + 1  # so that the longest phrase has NGRAM tokens
 _VALUE_RUN = 20  # strings and numbers; so many do not recur by chance even in a table of bits
-_NAME_SAMPLE = 2  # one name in this many counts, which puts a renamed copy at about 0.1
 _BYTE_RUN = 8  # of a binary file, as in `phrase`
 _BINARY_SAMPLE = 16  # one run of bytes in this many is kept, so that a file does not grow
+_STYLE = b"\"'`_\r"  # what a formatter or a change of style alters
+_MAX_EXCESS_WORDS = 64  # enough to tell texts apart, and too few to hide a copied program
+_HEAD_BYTES = 1 << 16  # of each file, in which those are looked for
+_WORDS_ONLY = bytes(
+    x if chr(x).isalpha() or x > 127 else ord(" ") for x in bytes(range(256)).lower()
+)
 _WEIGHTS = np.array([pow(int(GOLDEN), n + 1, 2**32) for n in range(_VALUE_RUN)], np.uint32)
 
 
@@ -63,9 +66,18 @@ def _spaced(values: Array, are_borders: Array, times: int) -> Array:
 
 
 def _spellings(source: bytes, tokens: Tokens, chosen: Array) -> list[bytes]:
-    """Without what a formatter or a change of style alters."""
     spans = zip(tokens.starts[chosen].tolist(), tokens.ends[chosen].tolist(), strict=True)
-    return [source[start:end].translate(None, b"\"'`_\r").lower() for start, end in spans]
+    return [source[start:end].translate(None, _STYLE).lower() for start, end in spans]
+
+
+def _spelt_out(source: bytes, tokens: Tokens) -> bytes:
+    """The same for all of the tokens, with a blank after each."""
+    lengths = tokens.ends - tokens.starts + 1
+    offsets = offsets_of(lengths)
+    places = np.arange(offsets[-1]) + np.repeat(tokens.starts - offsets[:-1], lengths)
+    text = np.frombuffer(source + b" ", np.uint8)[places]
+    text[offsets[1:] - 1] = ord(" ")
+    return text.tobytes().translate(None, _STYLE)
 
 
 def _runs_of_values(values: list[bytes], are_values: Array, are_borders: Array) -> Array:
@@ -76,12 +88,10 @@ def _runs_of_values(values: list[bytes], are_values: Array, are_borders: Array) 
     return _hashes_of_runs(spaced, _VALUE_RUN)[np.flatnonzero(spaced)] if values else spaced[:0]
 
 
-def _code_as_text(source: bytes, tokens: Tokens) -> bytes:
+def _code_as_text(source: bytes, tokens: Tokens, spelt: bytes) -> bytes:
     symbols, are_borders = tokens.symbols, tokens.are_borders
     are_numbers = (symbols >= FIRST_NUMBER) & (symbols < FIRST_NUMBER + NUMBERS)
     are_values = are_numbers | (symbols == STRING)
-    names = set(_spellings(source, tokens, symbols == NEW_NAME))
-    some_names = sorted(name for name in names if crc32(name) % _NAME_SAMPLE == 0)
     values = _spellings(source, tokens, are_values)
 
     shape = symbols.copy()
@@ -89,25 +99,49 @@ def _code_as_text(source: bytes, tokens: Tokens) -> bytes:
     shape[are_borders] = 0  # like the ends of the file
     token_runs = _hashes_of_runs(_spaced(shape, are_borders, NGRAM), _TOKEN_RUN)
     value_runs = _runs_of_values(values, are_values, are_borders)
-    return b" ".join([_as_words(token_runs), *some_names, *values, _as_words(value_runs)])
+    return b" ".join([_as_words(token_runs), spelt, _as_words(value_runs)])
 
 
-def _file_as_text(source: bytes, suffix: str | None) -> bytes:
-    language = language_of(suffix, source)
-    if language is not TEXT:
-        tokens = tokens_of(source, language)
-        return _code_as_text(source, tokens) if len(tokens.symbols) else b""
-    if not is_binary(source):
-        return source
-    hashes = _hashes_of_runs(np.frombuffer(source, np.uint8), _BYTE_RUN)
+def _other_as_text(data: bytes) -> bytes:
+    if not is_binary(data):
+        return data
+    hashes = _hashes_of_runs(np.frombuffer(data, np.uint8), _BYTE_RUN)
     return _as_words(hashes[hashes < 2**32 // _BINARY_SAMPLE])
 
 
-def _as_text(item: Item) -> bytes:
-    """An item that is all comments stays as it is, or it would equal every other such."""
+def _words(text: bytes) -> set[bytes]:
+    return set(text.translate(_WORDS_ONLY, _STYLE).split())
+
+
+def _excess_words(item: Item, counted: bytes, tokens: int) -> list[bytes]:
+    """Of the words in comments and in a folder's other texts, as many as outnumber the tokens.
+
+    A program has none. So they count only for an item that is mostly something other than code.
+    """
     whole = content(item)
-    texts = (_file_as_text(whole[x.start : x.stop], x.suffix) for x in code_parts(item))
-    return b" ".join(filter(None, texts)) or whole
+    files = (whole[part.start : part.stop] for part in parts_of(item))
+    text = b" ".join(data[:_HEAD_BYTES] for data in files if not is_binary(data[:_HEAD_BYTES]))
+    ignored = _words(text) - _words(counted)
+    excess = min(max(len(ignored) - tokens, 0), _MAX_EXCESS_WORDS)
+    return sorted(ignored, key=lambda word: (crc32(word), word))[:excess]
+
+
+def _as_text(item: Item) -> bytes:
+    whole = content(item)
+    texts, counted, token_count = [], [], 0
+    for part in code_parts(item):
+        source = whole[part.start : part.stop]
+        language = language_of(part.suffix, source)
+        if language is TEXT:
+            texts.append(_other_as_text(source))
+            counted.append(source)
+        elif len((tokens := tokens_of(source, language)).symbols):
+            counted.append(_spelt_out(source, tokens))
+            texts.append(_code_as_text(source, tokens, counted[-1]))
+            token_count += len(tokens.symbols)
+    if not token_count:  # an item that is all comments stays as it is
+        return b" ".join(filter(None, texts)) or whole
+    return b" ".join([*texts, *_excess_words(item, b" ".join(counted), token_count)])
 
 
 def each_as_text(items: Sequence[Item]) -> Sequence[Item]:

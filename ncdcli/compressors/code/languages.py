@@ -165,7 +165,7 @@ _LANGUAGES = {
         keywords="begin elsif end ensure in module nil raise rescue then unless until when yield",
     ),
     "php": Language(
-        comments=(_line(r"#(?!\[)"), *_SLASHES),
+        comments=(r"(?:#(?!\[)|//)(?:(?!\?>)[^\n])*+", _block(r"/\*", r"\*/")),
         strings=(
             _block(r"(?:\?>|\A\s*<(?!\?))", r"<\?(?:php|=)?"),  # the page around the code
             _here_document("<<< *"),
@@ -219,9 +219,10 @@ _LANGUAGES = {
         keywords="done elif esac fi in local then until",
     ),
     "sql": Language(
-        comments=(_line("--"), _block(r"/\*", r"\*/")),
+        comments=(_line("--"), _line(r"(?<!\S)#(?=\s)"), _block(r"/\*", r"\*/")),
+        # A quoted name that looks like the start of a comment is a path, and so a string.
         # MySQL escapes a quote with a backslash, and a quote before a letter never ends a string.
-        strings=(r"'(?:''|\\\\|\\'(?=\w)|[^'])*+'?",),
+        strings=(r"'(?:''|\\\\|\\'(?=\w)|[^'])*+'?", r"[\"`][^\"`\n]*/\*[^\"`\n]*[\"`]"),
         definers="create",
         keywords="""all alter as asc begin between by default delete desc distinct drop end exists
             from group having in inner insert into is join left like limit null on order outer

@@ -151,6 +151,10 @@ def tokens_of(source: bytes, language: Language) -> Tokens:
     pattern, rules = _compiled(language)
     found = ((*match.span(), match.lastgroup == "comment") for match in pattern.finditer(source))
     spans = np.fromiter(chain(found, [(len(source), len(source), True)]), np.dtype((np.int64, 3)))
+    if not language.by_indentation and len(spans) > 1:
+        # No program ends inside a comment, so this one is a glob that the rules have misread.
+        last = source[spans[-2, 0] : spans[-2, 1]]
+        spans[-2, 2] &= not last.startswith(b"/*") or last.endswith(b"*/")
     text = np.frombuffer(source.lower() if language.ignores_case else source, np.uint8)
     out = Tokens(*(np.empty(len(text), x) for x in (np.uint8, np.int32, np.int32, np.bool_)))
     count = _tokenise(text, spans, rules, np.zeros(_REMEMBERED, np.uint64), out)
