@@ -41,7 +41,8 @@ METRIC_OR_TABLE = Option(
 COMBINER = Option(
     "--combiner NAME",
     "Join each pair by space, concat, interleave or shuffle before it is compressed. The last two "
-    "take a block size, as in shuffle:4K. By default texts use space, and files use concat.",
+    "take a block size, as in shuffle:4K. It needs a real compressor, such as gzip, "
+    "which otherwise joins texts by space and files by concat.",
     Suggested(COMBINERS),
 )
 GIVEN = Option(

@@ -100,8 +100,12 @@ class NeighbourGraph:
         """Split into `clusters` groups or, for `None`, the count with the highest modularity."""
         if clusters:
             return _k_means(self._spectrum(self._sharpened(clusters), clusters).vectors)
+        if not self._graph.nnz:
+            return self.components
         vectors = self._spectrum(self._graph, _CLUSTER_COUNTS[-1]).vectors
         best = max((_k_means(vectors[:, :k]) for k in _CLUSTER_COUNTS), key=self._modularity)
+        if self._modularity(self.components) >= self._modularity(best):
+            return self.components
         groups = self.partition(len(set(best)))
         # Never put items from different connected components in the same group.
         return groups * self._count + self.components

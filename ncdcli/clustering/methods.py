@@ -84,9 +84,10 @@ def _by_graph(space: Space, target: Target) -> Clustering:
         neighbours = graph.NeighbourGraph(edges, len(rows), target.seed, space.workers)
         groups = neighbours.components
         sizes = np.bincount(groups)
-        if sizes.max() > _CONNECTED_SHARE * len(rows) or len(sizes) < (target.clusters or 0):
+        is_connected = sizes.max() > _CONNECTED_SHARE * len(rows)
+        if not target.clusters or is_connected or len(sizes) < target.clusters:
             groups = neighbours.partition(target.clusters)
-        elif target.clusters:  # the graph has fallen apart into too many pieces
+        else:  # the graph has fallen apart into too many pieces
             _, firsts = np.unique(groups, return_index=True)
             tree = trees.linkage(space.matrix(rows[firsts]), "average")
             groups = tree.cut(target.clusters)[groups]

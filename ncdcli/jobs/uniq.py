@@ -11,6 +11,7 @@ from ncdcli.core.arrays import offsets_of
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import content
 from ncdcli.core.kinds import Kind
+from ncdcli.core.progress import chose
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.distances.metrics import floor_of, on_scale_of, printed_limit
@@ -176,6 +177,8 @@ def _in_order(
     if against is not None:
         others, discount = _read_against(items, against, options).discounted(options, settings)
         references = others.searchable()
+        if references.sketches:  # it is measured by its own phrases, which -c cannot ask for
+            chose(compressor=None)
         if settings.compressor == "code":
             others.options(options)  # which refuses an index of other phrases
         batches = discount.of_each(others.queries(verbatim=True))

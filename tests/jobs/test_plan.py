@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from support import corpus, edited, lines, opposite, tsv, words
 
 import ncdcli
-from ncdcli.clustering import cuts, methods, trees
+from ncdcli.clustering import cuts, graph, methods, trees
 from ncdcli.compressors import DEFLATE_WINDOW, INDEXED
 from ncdcli.compressors.phrase.measures import copy_ngram
 from ncdcli.core.kinds import Kind, is_binary, is_dna, kind_of
@@ -165,12 +165,17 @@ def test_uniq_needs_the_same_words_in_a_text_of_twenty(count, kept):
 
 
 @pytest.mark.parametrize(("large", "is_divided"), [(80, False), (81, True)])
-def test_a_graph_is_divided_if_one_piece_has_over_four_fifths(large, is_divided):
+def test_a_graph_is_divided_if_one_piece_has_over_four_fifths(monkeypatch, large, is_divided):
+    divided = []
+    partition = graph.NeighbourGraph.partition
+    monkeypatch.setattr(
+        graph.NeighbourGraph, "partition", lambda *args: divided.append(1) or partition(*args)
+    )
     places = np.r_[np.arange(large), 1000 + np.arange(100 - large)]
     values = (np.abs(places[:, None] - places) / 100).clip(max=1)
     ids = list(map(str, places))
-    clusters = ncdcli.cluster(ncdcli.Matrix(values, ids, ids, True, "", "ncd"), linkage="graph")
-    assert (len(set(clusters[:large])) > 1) is is_divided
+    matrix = ncdcli.Matrix(values, ids, ids, True, "", "ncd")
+    assert max(ncdcli.cluster(matrix, 2, linkage="graph")) == 2 and bool(divided) is is_divided
 
 
 def test_topics_are_not_hidden_by_pairs_of_copies():
@@ -203,6 +208,18 @@ def test_requests_that_people_type_are_no_log(count, k):
     assert adjusted_rand_score(verbs, ncdcli.cluster(texts, k)) > 0.95  # numbers may coincide
 
 
+@pytest.mark.parametrize("names", [["timestamp"], ["level"], ["timestamp", "level"]])
+def test_rows_are_a_log_only_with_both_a_time_and_a_level(write, tmp_path, names):
+    cells = ",".join("x" for _ in names)
+    rows = [",".join([*names, "text"]), *(f"{cells},{text}" for text in orders(40)[0])]
+    source = ncdcli.Source(tmp_path / write("rows.csv", lines(rows)))
+    assert ncdcli.find_clusters(source).has_templates is (len(names) == 2)
+
+
+def test_a_level_inside_a_sentence_is_no_mark():
+    assert not ncdcli.find_clusters(orders(40, "I get an ERROR when ")[0]).has_templates
+
+
 @pytest.mark.parametrize("k", [None, 3])
 @pytest.mark.parametrize("count", [40, 400])
 def test_links_are_no_log(count, k):
@@ -217,7 +234,9 @@ def test_links_are_no_log(count, k):
     assert adjusted_rand_score(sites, ncdcli.cluster(links, k)) == 1
 
 
-@pytest.mark.parametrize("mark", ["10:02:03 ", "INFO ", "[warn] ", "10.0.0.1 ", "pid=7 "])
+@pytest.mark.parametrize(
+    "mark", ["10:02:03 ", "INFO ", "[warn] ", "10.0.0.1 ", "pid=7 ", "[ 2.5] ", "error: "]
+)
 @pytest.mark.parametrize(("marked", "is_log"), [(7, False), (8, True)])
 def test_a_log_has_a_mark_on_a_fifth_of_its_lines(mark, marked, is_log):
     texts = orders(marked, mark)[0] + orders(40 - marked)[0]

@@ -13,14 +13,16 @@ _HEAD_BYTES = 4000  # of each line, which bounds the time that long texts take
 _MIN_MARKED_SHARE = 0.2  # of the lines; those of stack traces, and many messages, have no mark
 _MAX_TEMPLATES_A_LINE = 0.7  # of distinct lines; logs have under 0.5, and prose over 0.95
 
-_LOG_KEYS = ("time", "timestamp", "@timestamp", "ts", "level", "log.level", "severity")
+_TIME_KEYS = ("time", "timestamp", "@timestamp", "ts")
+_LEVEL_KEYS = ("level", "log.level", "severity")
 
 # What programs write into logs, and people seldom type.
 _MARKS = (
     rb"\d:\d\d?:\d\d?\b",  # a time of day, with seconds
-    rb"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)\b",
-    rb"(?i:\[(?:debug|info|notice|warn|error|fatal))",
-    rb'"(?:%b)":' % "|".join(_LOG_KEYS).encode(),
+    rb"^(?:\[ *\d+\.\d+\]|1\d{9}\b)",  # seconds since booting, or since 1970
+    rb"(?<![a-z] )\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)\b",
+    rb"(?i:\[(?:debug|info|notice|warn|error|fatal)|^(?:info|warning|error|fatal):)",
+    rb'"(?:%b)":' % "|".join(_TIME_KEYS + _LEVEL_KEYS).encode(),
     rb"\b\d+\.\d+\.\d+\.\d+\b",  # an IP address
     rb"[a-z][.:]\d\d",  # a host and its port, or a numbered file
     rb"\b(?:0x[\da-f]|[\da-f]{12})",  # a hexadecimal number
@@ -32,7 +34,8 @@ _LINK = re.compile(rb"://\S*|^[^\s{|]*$")  # or a line of one word, such as a pa
 
 def _are_marked(records: Records, sample: Sequence[bytes]) -> bool:
     columns = records.schema.columns
-    if columns and any(plain_name(name) in _LOG_KEYS for name in columns.header):
+    names = set(map(plain_name, columns.header if columns else ()))
+    if names.intersection(_TIME_KEYS) and names.intersection(_LEVEL_KEYS):
         return True
     marked = sum(bool(_MARK.search(_LINK.sub(b"", line))) for line in sample)
     return marked >= _MIN_MARKED_SHARE * len(sample)
