@@ -400,7 +400,7 @@ def test_7_the_options_of_v_repeat_a_run_on_files(ncd, write, suffix):
 def test_7_the_options_of_v_repeat_a_run_on_logs_and_repetitive_files(ncd, write):
     rng = random.Random(0)
     events = [
-        {"time": f"10:02:{row % 60:02}", "status": rng.choice([200, 503]), "message": f"got {row}"}
+        {"time": f"10:02:{row % 60:02}", "level": rng.choice("IE"), "message": f"got {row}"}
         for row in range(80)
     ]
     log = lines(map(json.dumps, events))
