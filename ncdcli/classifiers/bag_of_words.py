@@ -106,26 +106,31 @@ def restore(stored: Stored, context: Context) -> BagOfWords:
 def fit(training: Training) -> Fitted:
     if find_spec("sklearn") is None:
         raise MissingLibrary("-m bow", "scikit-learn", extra="bow")
-    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
     from sklearn.svm import LinearSVC
 
     training.check_memory(per_byte=20)
-    vectoriser = TfidfVectorizer(analyzer=list, sublinear_tf=True)
+    vectoriser = CountVectorizer(analyzer=list)
     try:
-        vectors = vectoriser.fit_transform(map(_words, training.items))
+        counts = vectoriser.fit_transform(map(_words, training.items))
     except ValueError:
         raise DataError("the training data has no words for -m bow; try -m knn") from None
-    words = vectoriser.get_feature_names_out().tolist()
+    words = vectoriser.get_feature_names_out()
 
     def build(labelling: Array) -> BagOfWords:
+        """It knows only the words of its own rows, so a held-out row is as new as a query."""
         rows = np.flatnonzero(labelling >= 0)
+        known = np.unique(counts[rows].indices)
+        known = known if len(known) else np.arange(len(words))  # an SVM needs some feature
+        weighting = TfidfTransformer(sublinear_tf=True)
+        vectors = weighting.fit_transform(counts[rows][:, known])
         svm: Any = LinearSVC(random_state=training.settings.seed)
         with warnings.catch_warnings(action="ignore"):  # of classes with few rows
-            svm.fit(vectors[rows], labelling[rows])
+            svm.fit(vectors, labelling[rows])
         signs = np.array([-1, 1]) if training.classes == 2 else 1  # two classes share one margin
         return BagOfWords(
-            words=words,
-            idf=vectoriser.idf_,
+            words=words[known].tolist(),
+            idf=weighting.idf_,
             coefficients=np.ascontiguousarray(svm.coef_.T * signs, np.float32),
             intercepts=svm.intercept_ * signs,
             weights=np.array([_MARGIN_WEIGHT]),

@@ -4,6 +4,9 @@ The confidences are a softmax of the scores times a *sharpness*, the inverse of 
 is linear in the model's confidence features. A softmax must pick some label even for gibberish, so
 they also shrink to zero as a query becomes less familiar than nearly every held-out row.
 
+A few held-out rows prove little, and with one row a class there are none. So the fitted sharpness
+shares its say with a *prior*, which fades as the held-out rows grow in number.
+
 With several labels a row, each score is a label's log odds already, and there is no softmax.
 """
 
@@ -20,7 +23,13 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 from ncdcli.core.stored import ANY, Fields, Stored
 
-_REGULARISATION = 0.5  # towards a sharpness of 1; it matters only below a few dozen rows
+# Chosen for the least log loss on the training files of ten sets, with 1 to 10 rows a class.
+_REGULARISATION = 3.0  # towards a sharpness of 1
+_PRIOR_ROWS = 10  # with this many held-out rows, the prior and the fit have an equal say
+_PRIOR_SHARPNESS = 1.4  # for each standard deviation of a query's scores
+_PRIOR_SPREAD = 0.5  # added to that deviation, so that nearly equal scores stay nearly equal
+_DOUBT_ROWS = 4  # with no held-out row, one part in this many of a confidence is in doubt
+
 _UNFAMILIAR_SHARE = 0.01  # of held-out rows, at most, lose confidence
 _MIN_FAMILIAR = 0.01  # so that a query with nothing known always loses it
 _FAMILIAR_IF_UNFITTED = 0.05
@@ -53,6 +62,40 @@ class LengthFeature(NamedTuple):
         return cls(*(stored.integer(name, 1) for name in cls._fields))
 
 
+class Prior(NamedTuple):
+    """What is assumed for lack of held-out rows. It suits the scores of any method."""
+
+    share: float  # of the sharpness; the fitted weights give the rest
+    sharpness: float
+    spread: float
+    doubt: float  # the share of probability that goes to all classes alike, as in Laplace's rule
+
+    @classmethod
+    def beside(cls, held_out_rows: float) -> "Prior":
+        share = _PRIOR_ROWS / (_PRIOR_ROWS + held_out_rows)
+        return cls(share, _PRIOR_SHARPNESS, _PRIOR_SPREAD, 1 / (_DOUBT_ROWS + held_out_rows))
+
+    def blended(self, fitted: Array, scores: Scores) -> Array:
+        """The sharpness of each query. The prior's grows with the query's familiarity."""
+        deviations = np.ascontiguousarray(scores.by_class).std(axis=1)
+        assumed = self.sharpness * np.sqrt(scores.familiarity) / (deviations + self.spread)
+        return self.share * assumed + (1 - self.share) * fitted
+
+    def doubted(self, probabilities: Array, is_choice: Array, familiarity: Array) -> Array:
+        """There is no doubt of a query that training holds in full."""
+        doubt = self.doubt * (1 - familiarity[:, None] ** 2)
+        return (1 - doubt) * probabilities + doubt * is_choice / is_choice.sum(axis=1)[:, None]
+
+    @classmethod
+    def restore(cls, stored: Stored) -> "Prior":
+        return cls(
+            share=stored.positive("share", 1),
+            sharpness=stored.positive("sharpness"),
+            spread=stored.positive("spread"),
+            doubt=stored.positive("doubt", 1),
+        )
+
+
 @dataclass(frozen=True)
 class Calibration:
     weights: Array  # of 1 and of each feature; empty if no row could be held out
@@ -63,6 +106,7 @@ class Calibration:
     chance_bytes: float = 0  # it also shrinks if fewer of a query's bytes than these are familiar
     offsets: Array | None = None  # added to the sharpened scores, to balance the classes
     threshold: float | None = None  # with several labels a row, the least confidence of each
+    prior: Prior | None = None
 
     @classmethod
     def unfitted(cls) -> "Calibration":
@@ -105,17 +149,26 @@ class Calibration:
 
     def logits(self, scores: Scores, items: Sequence[Item]) -> Array:
         """For each item and class. The greatest wins."""
-        logits = scores.by_class
+        sharpness = np.ones(len(items))
         if len(self.weights):
             sharpness = weighted_sum(self._features(scores, items), self.weights)
-            logits = logits * np.maximum(sharpness, self.least_sharpness)[:, None]
+        if self.prior:
+            sharpness = self.prior.blended(sharpness, scores)
+        logits = scores.by_class * np.maximum(sharpness, self.least_sharpness)[:, None]
         return logits if self.offsets is None else logits + self.offsets
 
     def probabilities(self, logits: Array) -> Array:
         """For a query that is like the training rows."""
         return softmax(logits) if self.threshold is None else (1 + np.tanh(logits / 2)) / 2
 
-    def trust(self, scores: Scores, items: Sequence[Item]) -> Array:
+    def confidences(self, logits: Array, scores: Scores, items: Sequence[Item]) -> Array:
+        """For each item and class. A logit of minus infinity rules its class out."""
+        probabilities = self.probabilities(logits)
+        if self.prior:
+            probabilities = self.prior.doubted(probabilities, logits > -np.inf, scores.familiarity)
+        return probabilities * self._trust(scores, items)[:, None]
+
+    def _trust(self, scores: Scores, items: Sequence[Item]) -> Array:
         """For each item, the share of its probabilities that are its confidences."""
         familiar: Array | float = self.familiar
         if self.chance_bytes:
@@ -141,15 +194,19 @@ class Calibration:
 
         return replace(self, offsets=(max(_BALANCING_SHARES, key=macro_f1) * lack).round(6))
 
-    def for_several(self, scores: Scores, truth: Array) -> "Calibration":
-        """With the threshold that gives the best micro-F1. `truth` is (rows, classes)."""
+    def for_several(self, scores: Scores, truth: Array, is_label: Array) -> "Calibration":
+        """With the threshold that gives the best micro-F1.
+
+        truth: bool (rows, classes)
+        is_label: bool (classes), false for the class of rows that have no labels
+        """
         calibration = replace(self, threshold=0.5)
         probabilities = calibration.probabilities(scores.by_class)
         is_top = probabilities == probabilities.max(axis=1, keepdims=True)
 
         def merit(threshold: float) -> float:
-            chosen = is_top | (probabilities >= threshold)
-            micro_f1 = 2 * (chosen & truth).sum() / (chosen.sum() + truth.sum())
+            chosen = (is_top | (probabilities >= threshold)) & is_label
+            micro_f1 = 2 * (chosen & truth).sum() / max(chosen.sum() + (truth & is_label).sum(), 1)
             return micro_f1 + _THRESHOLD_ROWS * threshold / len(truth)
 
         return replace(self, threshold=max(_THRESHOLDS, key=merit))
@@ -164,6 +221,7 @@ class Calibration:
             "chance_bytes": self.chance_bytes or None,
             "offsets": self.offsets,
             "threshold": self.threshold,
+            "prior": self.prior._asdict() if self.prior else None,
         }
 
     @classmethod
@@ -182,4 +240,5 @@ class Calibration:
             if stored.has("offsets")
             else None,
             threshold=stored.positive("threshold", 1) if stored.has("threshold") else None,
+            prior=Prior.restore(stored.part("prior")) if stored.has("prior") else None,
         )

@@ -8,10 +8,10 @@ import numpy as np
 
 from ncdcli.classifiers import METHODS, held_out, passages
 from ncdcli.classifiers.base import Fitted, MethodModule, Model, Scores
-from ncdcli.classifiers.calibration import Calibration
+from ncdcli.classifiers.calibration import Calibration, Prior
 from ncdcli.classifiers.training import Training
 from ncdcli.core.errors import DataError, UsageError
-from ncdcli.core.records import Records
+from ncdcli.core.records import NONE, Records
 from ncdcli.core.settings import Settings
 
 _DECOYS = 300  # enough for their 95th percentile
@@ -45,13 +45,25 @@ def check_method_takes(records: Records, settings: Settings, has_unlabelled: boo
         )
 
 
+def _independent_rows(count: int, training: Training) -> float:
+    """What some held-out rows are worth as evidence.
+
+    A passage of text is easy to place while the rest of its reference trains. So passages count
+    only as many as one class has, which is few unless the references are long.
+    """
+    stretches = training.records.stretches
+    are_passages = bool(stretches) and passages.NEVER_HELD_OUT not in stretches
+    return count / training.classes if are_passages else count
+
+
 def _calibration(fitted: Fitted, training: Training) -> Calibration:
     if not fitted.folds:
-        return Calibration.unfitted()
+        return replace(Calibration.unfitted(), prior=Prior.beside(0))
     rows = np.concatenate(fitted.folds)
     scores, queries = Scores.join(fitted.held_out_scores), training.queries(rows)
     truth, stretches = training.labels[rows], training.records.stretches
     calibration = Calibration.fit(scores, queries, truth, of_passages=bool(stretches))
+    calibration = replace(calibration, prior=Prior.beside(_independent_rows(len(rows), training)))
     if training.settings.balanced:
         sizes = np.bincount(training.labels, minlength=training.classes)
         calibration = calibration.balanced(scores, queries, truth, sizes)
@@ -70,7 +82,8 @@ def _fit_several(training: Training) -> tuple[Model, Calibration]:
     labels = several.label_rows(training.records.labels, training.records.classes())
     truth = several.truth_of(labels, np.concatenate(folds), training.classes)
     scores = Scores.join(held_out_scores)
-    return model, Calibration.of_familiarity(scores).for_several(scores, truth)
+    is_label = np.array([name != NONE for name in training.records.classes()])
+    return model, Calibration.of_familiarity(scores).for_several(scores, truth, is_label)
 
 
 def fit_model(training: Training, unlabelled: Records | None) -> tuple[Model, Calibration]:

@@ -17,7 +17,7 @@ from ncdcli.classifiers.training import Training
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item, total_bytes
-from ncdcli.core.records import Records, labels_in
+from ncdcli.core.records import NONE, Records, labels_in
 from ncdcli.core.schema import Schema
 from ncdcli.core.settings import Settings
 from ncdcli.core.stored import Fields, Stored
@@ -37,7 +37,7 @@ class Neighbour(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    label: str  # empty for a blank query
+    label: str  # empty for a blank query, or for one that has none of several labels
     confidence: float
     distance: float | None = None  # to the nearest reference, for methods that have neighbours
     top: Sequence[tuple[str, float]] = ()
@@ -93,7 +93,7 @@ class Predictor:
     compressor: str | None  # where the method has a choice of one
     model: Model
     calibration: Calibration
-    labels: list[str]  # the classes, in order of first appearance
+    labels: list[str]  # the classes, in order of first appearance; `NONE` may be one
     exact_labels: bool  # whether another spelling of a label is another label
     reference_ids: list[str]  # these two are empty unless the model has neighbours
     reference_labels: Array
@@ -247,9 +247,8 @@ class Predictor:
         logits = self.calibration.logits(scores, items)
         if request.only:
             logits[:, np.isin(np.arange(len(self.labels)), request.only, invert=True)] = -np.inf
-        probabilities = self.calibration.probabilities(logits)
-        trust = self.calibration.trust(scores, items)
-        all_confidences = (probabilities * trust[:, None]).round(_CONFIDENCE_DECIMALS)
+        all_confidences = self.calibration.confidences(logits, scores, items)
+        all_confidences = all_confidences.round(_CONFIDENCE_DECIMALS)
         winners = logits.argmax(axis=1).tolist()
         runners_up, confidences = np.partition(all_confidences, -2, axis=1)[:, -2:].T
         margins = (confidences - runners_up).round(_CONFIDENCE_DECIMALS)
@@ -258,7 +257,9 @@ class Predictor:
         nones: list[Any] = [None] * len(items)
         labels, lists = list(map(self.labels.__getitem__, winners)), nothing
         if self.has_several_labels:
-            lists = self._label_lists(logits, probabilities)
+            lists = self._label_lists(logits, winners)
+            winners = [self._numbers[names[0] if names else NONE] for names in lists]
+            confidences = all_confidences[np.arange(len(items)), winners]
             labels = list(map(",".join, lists))
         for row in np.flatnonzero(confidences < request.unknown_below).tolist():
             labels[row], lists[row] = self.unknown, ()
@@ -275,26 +276,30 @@ class Predictor:
             map(self.model.explain, items, winners, rows) if request.phrases else nothing,
             margins.tolist(),
             lists,
-            map(self._given, probabilities, own_labels) if own_labels else nones,
+            self._given(logits, own_labels) if own_labels else nones,
         )
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return {label: number for number, label in enumerate(self.labels)}
 
-    def _given(self, probabilities: Array, label: str) -> float:
-        """Of several labels, that of the least likely."""
-        numbers = map(self._numbers.get, labels_in(label))
-        return min(0.0 if number is None else float(probabilities[number]) for number in numbers)
+    def _given(self, logits: Array, labels: Sequence[str]) -> Iterator[float]:
+        """The probability of each query's own label or, of several, that of the least likely."""
+        for probabilities, label in zip(
+            self.calibration.probabilities(logits), labels, strict=True
+        ):
+            numbers = map(self._numbers.get, labels_in(label))
+            yield min(0.0 if number is None else float(probabilities[number]) for number in numbers)
 
-    def _label_lists(self, logits: Array, probabilities: Array) -> list[Any]:
-        """Likeliest first, and at least one."""
-        counts = (probabilities >= (self.calibration.threshold or 1)).sum(axis=1).clip(1).tolist()
-        ranked = np.argsort(-logits, axis=1, kind="stable")[:, : max(counts)].tolist()
-        return [
-            [self.labels[number] for number in numbers[:count]]
-            for numbers, count in zip(ranked, counts, strict=True)
-        ]
+    def _label_lists(self, logits: Array, winners: list[int]) -> list[Any]:
+        """The winner and all that reach the threshold, likeliest first. `NONE` is left out."""
+        passes = self.calibration.probabilities(logits) >= (self.calibration.threshold or 1)
+        passes[np.arange(len(winners)), winners] = True
+        lists = []
+        for own_logits, numbers in zip(logits, map(np.flatnonzero, passes), strict=True):
+            ranked = numbers[np.argsort(-own_logits[numbers], kind="stable")]
+            lists.append([self.labels[at] for at in ranked.tolist() if self.labels[at] != NONE])
+        return lists
 
     def _top(
         self, by_class: Array, confidences: Array, count: int

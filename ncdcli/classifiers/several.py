@@ -6,6 +6,12 @@
 - how surely the query's most telling phrases go with it, and the logarithm of its share of the rows
 
 The weights of the terms, which all labels share, are fitted on held-out rows.
+
+A row with no labels has the class `NONE`, which is learnt like any other label.
+
+A column of margins for each label would cost rows times labels, in time and in memory. So many
+labels share a fixed number of columns, as in a count-min sketch: each label trains two of them, no
+two labels have the same two, and a label's margin is the lesser of its two.
 """
 
 import re
@@ -41,6 +47,7 @@ _K = 60  # more than for one label, since most labels are rare
 _BUDGET = Budget(postings=1500, postings_per_phrase=8, leaders=80, longest_postings=500)
 _PASSES = 5
 _SOFTNESS = 1.0
+_MAX_COLUMNS = 384  # of margins; on 735 labels it loses nothing, and half as many lose .004 of F1
 _DISCOUNT = 0.5  # of the rows that have both a phrase and a label
 _SIGN_POWER = 4  # so that a sum is mostly its greatest few
 _VOTE_FLOOR = 0.02  # under the logarithm
@@ -76,6 +83,7 @@ class SeveralLabels(Model):
     names: Sequence[str]
     k: int
     budget: Budget
+    columns: int  # of margins
     hyperparameters: Hyperparameters
     weights: Array
     _parts: _Parts | None = None
@@ -90,6 +98,16 @@ class SeveralLabels(Model):
     def _label_matrix(self) -> csr_array:
         return _as_matrix(self.labels, len(self.names))
 
+    @cached_property
+    def _label_columns(self) -> Array:
+        """For each label, its one or two columns of margins."""
+        numbers = np.arange(len(self.names), dtype=np.int32)
+        if len(numbers) <= self.columns:
+            return numbers[:, None]
+        half = self.columns // 2
+        turn, first = np.divmod(numbers, half)
+        return np.column_stack([first, half + (first + turn) % half])
+
     def _name_shares(self, rarities: Array) -> csr_array:
         spaced = [re.sub(r"[\W_]+", " ", name).encode(errors="replace") for name in self.names]
         offsets, ids = self.index.sketch(spaced).phrases
@@ -102,7 +120,9 @@ class SeveralLabels(Model):
         index, is_kept = self.index, self.labels.row_lengths() > 0
         rows = _as_matrix(index.rows, index.vocabulary.size + 1)[is_kept]
         rarities = index.rarities()
-        margins = Margins.train(index, rarities, len(self.names), self.hyperparameters, self.labels)
+        columns = self._label_columns[self.labels.values]
+        targets = Ragged(self.labels.offsets * columns.shape[1], columns.ravel())
+        margins = Margins.train(index, rarities, self.columns, self.hyperparameters, targets)
         rarities[rows.sum(axis=0) == 0] *= -1
         references = PhraseReferences.by_rarity(index)
         references.sizes[~is_kept] = np.nan  # which no search finds
@@ -143,7 +163,7 @@ class SeveralLabels(Model):
         vote = (
             csr_array(cells, (len(items), self.labels.row_count)) @ self._label_matrix
         ).toarray()
-        margins = parts.margins.score(queries.phrases)
+        margins = parts.margins.score(queries.phrases)[:, self._label_columns.T].min(axis=1)
         phrases = _as_matrix(queries.phrases, len(parts.rarities))
         named = (phrases @ parts.names).toarray() ** 2
         terms = np.broadcast_arrays(
@@ -181,6 +201,7 @@ class SeveralLabels(Model):
             "labels": {"offsets": self.labels.offsets, "values": self.labels.values},
             "k": self.k,
             "budget": self.budget._asdict(),
+            "columns": self.columns,
             "margins": self.hyperparameters._asdict(),
             "weights": self.weights,
         }
@@ -190,13 +211,15 @@ def restore(stored: Stored, context: Context, names: Sequence[str]) -> SeveralLa
     references = len(context.reference_labels)
     labels = stored.ragged_indices("labels", rows=references, below=context.classes)
     stored.require("labels", labels.row_lengths().min(initial=1) > 0)
+    columns = stored.optional_integer("columns", 2, context.classes) or context.classes
     return SeveralLabels(
         index=Index.restore(stored.part("index"), references),
         labels=labels,
         names=names,
         k=stored.integer("k", 1, references),
         budget=restore_budget(stored.part("budget")),
-        hyperparameters=Hyperparameters.restore(stored.part("margins"), context.classes),
+        columns=columns,
+        hyperparameters=Hyperparameters.restore(stored.part("margins"), columns),
         weights=stored.finite("weights", np.float64, len(_USUAL_WEIGHTS)),
     )
 
@@ -231,8 +254,9 @@ def _best_weights(terms: Array, truth: Array) -> Array:
 
 def fit(training: Training) -> Fitted:
     records, rows = training.records, len(training.items)
-    what = f"{records.source}: {training.classes:,} labels on this many rows"
-    limits.check_memory(8 * rows * training.classes, what, "use fewer of either")
+    columns = min(training.classes, _MAX_COLUMNS)
+    what = f"{records.source}: several labels on this many rows"
+    limits.check_memory(8 * rows * columns, what, "use fewer rows")
     names = records.classes()
     index = Index.build(records.items, Scheme.choose(records.items, records.kind), training.workers)
     index.thin_postings(_BUDGET.longest_postings)
@@ -242,9 +266,8 @@ def fit(training: Training) -> Fitted:
         names=names,
         k=min(training.settings.k or _K, rows, MAX_K),
         budget=_BUDGET,
-        hyperparameters=Hyperparameters.usual(rows, len(names), _PASSES)._replace(
-            softness=_SOFTNESS
-        ),
+        columns=columns,
+        hyperparameters=Hyperparameters.usual(rows, columns, _PASSES)._replace(softness=_SOFTNESS),
         weights=_USUAL_WEIGHTS,
     )
     folds = training.folds()

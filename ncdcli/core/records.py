@@ -15,6 +15,8 @@ from ncdcli.core.source_files import are_code
 from ncdcli.core.stored_text import StoredText
 
 BETWEEN_LABELS = "\x1f"  # separates a row's labels; no name contains this ASCII unit separator
+EMPTY_LIST = BETWEEN_LABELS  # the label of a row that is known to have none; "" is a missing label
+NONE = ""  # the name of the class that such rows make
 
 # The fields of `Records` that hold a value for each record, or are empty.
 _COLUMNS = (
@@ -24,12 +26,17 @@ _COLUMNS = (
 
 
 def labels_in(label: str) -> list[str]:
-    return label.split(BETWEEN_LABELS)
+    return [NONE] if label == EMPTY_LIST else label.split(BETWEEN_LABELS)
 
 
 def joined_labels(labels: Iterable[str]) -> str:
     """Join labels into one string, leaving out blank and repeated ones."""
     return BETWEEN_LABELS.join(dict.fromkeys(filter(None, map(str.strip, labels))))
+
+
+def listed_labels(labels: Iterable[str]) -> str:
+    """Like `joined_labels`, where having none is an answer and not a gap."""
+    return joined_labels(labels) or EMPTY_LIST
 
 
 @dataclass
@@ -125,6 +132,8 @@ class Records:
     def check_classes(self) -> None:
         """Refuse labelled data that no classifier could learn from."""
         count = len(self.classes())
+        if self.classes() == [NONE]:
+            raise DataError(f"{self.source}: every list of labels is empty; give some rows a label")
         if count < 2:
             raise DataError(
                 f"{self.source}: has only one class, {self.labels[0][:40]!r}, from its first row "

@@ -14,7 +14,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.errors import UsageError
 from ncdcli.core.items import File, Item, fingerprint
 from ncdcli.core.progress import track
-from ncdcli.core.records import Records, labels_in
+from ncdcli.core.records import NONE, Records, labels_in
 from ncdcli.core.settings import Settings
 from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.parallel.workers import Workers
@@ -147,12 +147,18 @@ class Evaluation:
     def _counts(self) -> tuple[Counter[str], ...]:
         """Of each label: where it is true, where it is predicted, and where it is both."""
         triples = ((true, guess, set(true).intersection(guess)) for true, guess in self._pairs)
-        return tuple(Counter(chain.from_iterable(column)) for column in zip(*triples, strict=True))
+        counts = tuple(
+            Counter(chain.from_iterable(column)) for column in zip(*triples, strict=True)
+        )
+        if self.has_several_labels:
+            for counter in counts:
+                del counter[NONE]  # it is the lack of a label
+        return counts
 
     @property
     def micro_f1(self) -> float:
         true, predicted, right = (counts.total() for counts in self._counts)
-        return 2 * right / (true + predicted)
+        return 2 * right / (true + predicted) if true + predicted else 1.0
 
     @property
     def precision_at_1(self) -> float:
@@ -188,7 +194,7 @@ class Evaluation:
 
     @property
     def macro_f1(self) -> float:
-        return float(np.mean([row["f1"] for row in self.per_class]))
+        return float(np.mean([row["f1"] for row in self.per_class] or [1.0]))
 
     @property
     def errors(self) -> list[int]:
@@ -231,7 +237,7 @@ def evaluate(
         train = dataset.records.pick(split.train.tolist())
         test = dataset.records.pick(split.test.tolist())
         if len(train.classes()) == 1:  # a fold can hold the only row of the other class
-            return [Prediction(train.labels[0], 1.0)] * len(test.items)
+            return [Prediction(train.classes()[0], 1.0)] * len(test.items)
         predictor = Predictor.fit(train, settings, workers, unlabelled)
         request = Request(neighbours=neighbours, given=True)
         [(_, predictions)] = predictor.stream([test], request, workers)

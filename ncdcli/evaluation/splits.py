@@ -10,7 +10,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError, warn
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.readers.labels import with_known_labels, with_merged_labels
+from ncdcli.readers.labels import refuse_measurements, with_known_labels, with_merged_labels
 
 _MIN_SAMPLED = 2  # of a class, so that each has a neighbour with its label
 
@@ -35,6 +35,7 @@ class Dataset:
     @classmethod
     def of(cls, train: Records, test: Records | None, settings: Settings) -> "Dataset":
         if not settings.exact_labels:
+            refuse_measurements(train)
             train = with_merged_labels(train)
         train.check_classes()
         # One file a class cannot be split as it is. Otherwise each classifier cuts its own rows.

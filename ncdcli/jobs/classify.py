@@ -10,7 +10,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.items import Item
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
-from ncdcli.core.records import Records
+from ncdcli.core.records import NONE, Records
 from ncdcli.jobs.inputs import Input, Like, Source, labelled_records, queries, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
@@ -22,7 +22,7 @@ from ncdcli.jobs.options import (
 )
 from ncdcli.jobs.plan import Job, record_classifier, settings_for_text
 from ncdcli.parallel.workers import Workers
-from ncdcli.readers.labels import spellings
+from ncdcli.readers.labels import refuse_measurements, spellings
 from ncdcli.readers.leaks import KnownLabels
 
 _LABELS_NAMED = 200  # the most labels listed in a message; `languages` has fewer
@@ -50,7 +50,7 @@ class Classifier:
     @property
     def labels(self) -> list[str]:
         """The classes, in order of first appearance."""
-        return list(self.predictor.labels)
+        return [label for label in self.predictor.labels if label != NONE]
 
     @property
     def has_neighbours(self) -> bool:
@@ -78,7 +78,8 @@ class Classifier:
         if missing := wanted.difference(self.labels):
             known = ", ".join(self.labels[:_LABELS_NAMED])
             raise UsageError(f"the classifier has no label {min(missing)!r}; it has {known}")
-        return tuple(number for number, label in enumerate(self.labels) if label in wanted)
+        wanted |= {NONE} if wanted else set()  # a query may have none of those that are wanted
+        return tuple(at for at, label in enumerate(self.predictor.labels) if label in wanted)
 
     def request(self, options: PredictOptions) -> Request:
         """Check the options and turn them into a `Request` for this model."""
@@ -88,7 +89,7 @@ class Classifier:
         only = self._class_numbers(options.get("only", ()))
         explain = options.get("explain", False)
         return Request(
-            top=min(options.get("top", 0), len(only or self.labels)),
+            top=min(options.get("top", 0), len(only or self.predictor.labels)),
             neighbours=explain or options.get("neighbours", False),
             phrases=explain or options.get("phrases", False),
             unknown_below=options.get("unknown_below", 0.0),
@@ -161,6 +162,8 @@ def train(
     settings, workers = settings_for_text(Job.CLASSIFY, options), workers_of(options)
     record_classifier(settings)
     records = labelled_records(items, labels, table=settings.on_table)
+    if not settings.exact_labels:
+        refuse_measurements(records)
     paths = items.paths if isinstance(items, Source) else [records.source]
     more = unlabelled_records(unlabelled, records)
     owns_items = isinstance(items, Source) and not items.keeps_originals and more is None

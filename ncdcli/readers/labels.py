@@ -3,19 +3,22 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError, UsageError, warn
-from ncdcli.core.records import BETWEEN_LABELS, Records, joined_labels, labels_in
+from ncdcli.core.records import BETWEEN_LABELS, EMPTY_LIST, NONE, Records, labels_in, listed_labels
 
 _LIST_SEPARATORS = ",;| "
 _QUOTES = "'\""
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)\.0+")  # a data frame with missing values writes 1 as 1.0
 _FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
+_NUMBER = re.compile(r"[-+]?[$€£¥]? ?[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)? ?[$€£¥%]?")
+_MAX_SINGLE_SHARE = 0.25  # of numeric labels are on just one row; in real prices, 0.4 or more are
+_MAX_SINGLE_LABELS = 3  # more than that share, since a small set has a few rare classes by chance
 _MAX_INCOMPLETE_SHARE = 0.2  # exports have a few gaps; more than this suggests the wrong column
 _ADVICE = {"fasta": "write >id label", "fasttext": "write __label__name and the text"}
 
@@ -38,7 +41,7 @@ def _renamed(records: Records, names: dict[str, str], verb: str) -> Records:
         "--exact-labels keeps them apart"
     )
     renamed = {
-        label: joined_labels(names.get(name, name) for name in labels_in(label))
+        label: listed_labels(names.get(name, name) for name in labels_in(label))
         for label in set(records.labels)
     }
     return replace(records, labels=list(map(renamed.__getitem__, records.labels)))
@@ -71,15 +74,18 @@ def _from_flags(distinct: set[str]) -> dict[str, str] | None:
         lengths.add(len(flags))
         if None in flags or len(lengths) > 1 or len(flags) < 2:
             return None
-        names[label] = joined_labels(str(at) for at, flag in enumerate(flags) if flag)
+        names[label] = listed_labels(str(at) for at, flag in enumerate(flags) if flag)
     return names
 
 
 def parsed(batches: list[Records], separator: str | None) -> list[Records]:
-    """Parse each label cell of one file into one label or several, in place."""
-    distinct = set().union(*(batch.labels for batch in batches)) - {""}
-    names = _from_flags(distinct) or {
-        label: joined_labels(_split(label, separator) if separator else labels_in(label))
+    """Parse each label cell of one file into one label or several, in place.
+
+    With a separator every cell is a list, so an empty cell is an empty list and not a gap.
+    """
+    distinct = set().union(*(batch.labels for batch in batches))
+    names = _from_flags(distinct - {"", EMPTY_LIST}) or {
+        label: listed_labels(_split(label, separator) if separator else labels_in(label))
         for label in distinct
         if separator or BETWEEN_LABELS in label
     }
@@ -88,8 +94,11 @@ def parsed(batches: list[Records], separator: str | None) -> list[Records]:
     return batches
 
 
-def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterator[Records]:
+def complete_rows(name: str, format: str, batches: list[Records]) -> Iterator[Records]:
     """Skip rows that lack a label or a text, with a warning. Refuse the file if many do."""
+    if format == "fasttext" and any(batch.has_several_labels for batch in batches):
+        for batch in batches:  # a line with no label is how that format writes an empty list
+            batch.labels = [label or EMPTY_LIST for label in batch.labels]
     total, dropped, first = 0, 0, ""
     for batch in batches:
         total += len(batch.items)
@@ -101,7 +110,7 @@ def complete_rows(name: str, format: str, batches: Iterable[Records]) -> Iterato
         for row, (label, text) in enumerate(zip(batch.labels, texts, strict=True)):
             if label and text.strip():
                 kept.append(row)
-            elif not (label or text.strip()):
+            elif label in ("", EMPTY_LIST) and not text.strip():
                 total -= 1  # a row with neither counts as blank
             else:
                 dropped += 1
@@ -149,6 +158,25 @@ def _warn_of_lists(records: Records) -> None:
             return
 
 
+def refuse_measurements(records: Records) -> None:
+    """Refuse labels that are all numbers, many of them on just one row, unless they are codes.
+
+    Codes are whole numbers that have one length, or no more digits than it takes to count them.
+    """
+    counts = Counter(map(label_key, records.labels))
+    if records.whole_files or not all(map(_NUMBER.fullmatch, counts)):
+        return
+    padded = [label.lstrip("+-").zfill(len(str(len(counts)))) for label in counts]
+    are_codes = all(map(str.isdigit, padded)) and len(set(map(len, padded))) == 1
+    single = list(counts.values()).count(1)
+    if not are_codes and single > _MAX_SINGLE_LABELS + _MAX_SINGLE_SHARE * len(counts):
+        raise DataError(
+            f"{records.source}: labels such as {records.labels[0][:40]!r} are measurements, not "
+            "classes; average the neighbours with 'ncd nearest' (see \"Predict a number\" in "
+            "docs/recipes.md), or add --exact-labels if they are classes"
+        )
+
+
 def with_merged_labels(records: Records) -> Records:
     """Merge the spellings of each class into the commonest one, or the first on a tie."""
     usual: dict[str, str] = {}
@@ -172,7 +200,7 @@ def with_known_labels(test: Records, classes: Sequence[str], exact: bool) -> Rec
     """Respell test labels to match the training classes, and report any that are unknown."""
     if not exact:
         test = _renamed(test, spellings(classes, test.classes()), "are scored as training's")
-    known = set(classes)
+    known = {NONE, *classes}
     unknown = [labels_in(label)[0] for label in test.labels if known.isdisjoint(labels_in(label))]
     if len(unknown) == len(test.labels):
         raise DataError(

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import File, Files, Item, Residues, content
-from ncdcli.core.records import Records, joined_labels
+from ncdcli.core.records import Records, listed_labels
 from ncdcli.readers import sources
 from ncdcli.readers.files import item_of, item_of_bytes
 from ncdcli.readers.labels import checked
@@ -187,7 +187,7 @@ def _label_of(value: object) -> str:
         return value.decode(errors="replace")
     if isinstance(value, list | set | frozenset):
         names = list(map(_label_of, value))
-        return joined_labels(names if isinstance(value, list) else sorted(names))
+        return listed_labels(names if isinstance(value, list) else sorted(names))
     if isinstance(value, dict) or getattr(value, "ndim", 0) > 0:
         raise UsageError(f"a label must be one value or a list of them, not {value!r:.40}")
     return "" if is_missing(value) else str(value)

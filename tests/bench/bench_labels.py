@@ -2,9 +2,11 @@
 
 import random
 import statistics
+import string
 from itertools import islice
 
 from harness import SETS, VERSUS, read_labelled, seconds, versus
+from scoring import calibration_error
 from sklearn.metrics import f1_score, roc_auc_score
 
 FEW_LABEL_SETS = [name for name in SETS if name not in ("20news", "tweet_sentiment")]
@@ -44,6 +46,78 @@ def few_labels(bench):
         table.append([*accuracies(name, 5, 10), float(peer.column()[0]), *gains])
         yield name, *(f"{value:.3f}" for value in table[-1])
     yield "mean", *(f"{statistics.mean(column):.3f}" for column in zip(*table, strict=True))
+
+
+def _draw(bench, name, shots):
+    """From a training file: a few labelled rows of each class, unlabelled texts, and queries."""
+    rows = rows_of(bench.split(name)[0])
+    random.Random(shots).shuffle(rows)
+    by_class = {}
+    for row in rows[2000:]:
+        by_class.setdefault(row[0], []).append(row)
+    few = labelled_file(bench, "few.tsv", (row for own in by_class.values() for row in own[:shots]))
+    pool = bench.write_lines("pool.txt", (text for _, text in rows[500:2000]))
+    return few, pool, labelled_file(bench, "queries.tsv", rows[:500])
+
+
+def few_label_confidence(bench):
+    def cell(runs):
+        error = statistics.mean(calibration_error(run, truth) for run, truth in runs)
+        answers = [pair for run, truth in runs for pair in zip(run.rows, truth, strict=True)]
+        sure = [row[0] == label for row, label in answers if float(row[1]) >= 0.9]
+        right = f"{statistics.mean(sure):.2f} of {len(sure)}" if sure else "none"
+        return f"{error:.3f}; {right}"
+
+    yield "Rows a class", "ncd", "With `--unlabelled`", "Logistic regression"
+    for shots in (1, 3, 10):
+        table = []
+        for name in ("r8", "ohsumed", "agnews", "banking77", "trec"):
+            few, pool, queries = _draw(bench, name, shots)
+            runs = (
+                bench.once("classify", "--train", few, queries),
+                bench.once("classify", "--train", few, queries, "--unlabelled", pool),
+                bench.peer("logistic", few, queries, budget=None),
+            )
+            table.append([(run, read_labelled(queries)[0]) for run in runs])
+        yield shots, *map(cell, zip(*table, strict=True))
+
+
+def class_names(bench):
+    yield "Set", "Classes", "Names alone", "With `--unlabelled`", "MiniLM"
+    for name in ("banking77", "20news", "agnews"):
+        train, test = bench.split(name)
+        labels = sorted(set(read_labelled(train)[0]))
+        spaced = (label.translate(str.maketrans("_./-", "    ")) for label in labels)
+        names = labelled_file(bench, "names.tsv", zip(labels, spaced, strict=True))
+        queries = labelled_file(bench, "queries.tsv", random.Random(0).sample(rows_of(test), 500))
+        runs = (
+            bench.once("classify", "--train", names, queries),
+            bench.once("classify", "--train", names, queries, "--unlabelled", train),
+            bench.peer("minilm", names, queries, budget=None),
+        )
+        truth = read_labelled(queries)[0]
+        scores = (statistics.mean(map(str.__eq__, run.column(), truth)) for run in runs)
+        yield name, len(labels), *(f"{score:.3f}" for score in scores)
+
+
+def _shifted(text, places):
+    """Each letter moves along the alphabet, which gives new words and new labels."""
+    letters = string.ascii_lowercase
+    table = str.maketrans(letters, letters[places:] + letters[:places])
+    return "__label__".join(part.translate(table) for part in text.lower().split("__label__"))
+
+
+def many_labels(bench):
+    yield "Copies of cooking, each with its own words and labels", "Micro-F1", "Time", "Peak memory"
+    train, test = ((bench.data / f"cooking/{part}.txt").read_text() for part in ("train", "test"))
+    for copies in (1, 4):
+        own_train, own_test = (
+            bench.write(name, "".join(_shifted(text, places) for places in range(copies)))
+            for name, text in (("train.txt", train), ("test.txt", test))
+        )
+        run = bench.once("evaluate", "-q", "--train", own_train, "--test", own_test)
+        micro_f1 = float(dict(run.rows)["micro_f1"])
+        yield copies, f"{micro_f1:.3f}", seconds(run.seconds), f"{run.megabytes:,.0f} MB"
 
 
 def several_labels(bench):
@@ -128,4 +202,7 @@ def much_unlabelled(bench):
     yield versus(job, ours.seconds, "MiniLM", theirs.seconds, check)
 
 
-TABLES = [few_labels, several_labels, imperfect_labels, much_unlabelled]
+TABLES = [
+    *(few_labels, few_label_confidence, class_names, much_unlabelled),
+    *(several_labels, many_labels, imperfect_labels),
+]

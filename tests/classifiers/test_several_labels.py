@@ -5,9 +5,10 @@ import json
 import pytest
 from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
-from support import lines, tagged
+from support import corpus, lines, tagged
 
 import ncdcli
+from ncdcli.classifiers import several
 
 TEXTS, TAGS = tagged(300)
 QUERIES, TRUTH = tagged(60, seed=1)
@@ -76,3 +77,68 @@ def test_a_method_that_takes_one_label_says_so(ncd, write, options):
     train = write("t.txt", rows(FORMS["fasttext.txt"][0]))
     message = ncd.fails("train", "--train", train, "-o", "m", *options.split(), status=2)
     assert f"several labels a row, and {options} takes one" in message
+
+
+def with_untagged(texts, tags, seed):
+    """A third as many rows again, which have only common words."""
+    plain = corpus(len(texts) // 3, seed, signal=0)[0]
+    return [*texts, *plain], [*tags, *([] for _ in plain)]
+
+
+SOME, SOME_QUERIES = with_untagged(TEXTS, TAGS, seed=2), with_untagged(QUERIES, TRUTH, seed=3)
+
+
+@pytest.fixture(scope="module")
+def with_none():
+    return ncdcli.train(*SOME)
+
+
+def test_no_label_is_a_lesson_and_an_answer(classifier, with_none):
+    answers = with_none.predict(SOME_QUERIES[0])
+    tagged_answers, plain_answers = answers[: len(QUERIES)], answers[len(QUERIES) :]
+    assert sum(not answer.labels for answer in tagged_answers) <= 1
+    nones = [answer for answer in plain_answers if not answer.labels]
+    assert len(nones) >= 18 and all(x.label == "" and x.confidence > 0.3 for x in nones)
+    assert with_none.predict([""])[0].confidence == 0
+    assert with_none.labels == classifier.labels
+    assert all(answer.labels for answer in classifier.predict(SOME_QUERIES[0]))
+    assert with_none.predict(SOME_QUERIES[0][-1:], only=["c0", "c1"])[0].labels == []
+
+
+def test_no_label_is_scored_as_scikit_learn_scores_it(with_none):
+    binary = MultiLabelBinarizer().fit(TAGS).transform
+    result = ncdcli.evaluate(with_none, *SOME_QUERIES)
+    true, predicted = binary(SOME_QUERIES[1]), binary([x.labels for x in result.predictions])
+    assert result.micro_f1 == pytest.approx(f1_score(true, predicted, average="micro"))
+    assert result.macro_f1 == pytest.approx(f1_score(true, predicted, average="macro"))
+    assert result.accuracy == (true == predicted).all(axis=1).mean()
+
+
+@pytest.mark.parametrize("name", [name for name in FORMS if name != "lists.jsonl"])
+def test_every_form_can_say_no_label(ncd, write, with_none, name):
+    form, options = FORMS[name]
+    ncd("train", "--train", write(name, rows(form, *SOME)), *options, "-o", "m")
+    answers = ncd("classify", "--model", "m", input=lines(SOME_QUERIES[0])).column(0)
+    assert answers == [answer.label for answer in with_none.predict(SOME_QUERIES[0])]
+
+
+def test_one_label_or_none_is_enough_and_none_alone_is_not():
+    texts, labels = corpus(60, classes=2, signal=0.6)
+    tags = [[label] if label == "c0" else [] for label in labels]
+    assert ncdcli.cross_validate(texts, tags).accuracy > 0.95
+    with pytest.raises(ncdcli.DataError, match="every list of labels is empty"):
+        ncdcli.train(texts, [[] for _ in texts])
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("limit", [6, 7, 8])
+def test_labels_share_columns_past_a_limit_and_lose_little(monkeypatch, tmp_path, limit):
+    monkeypatch.setattr(several, "_MAX_COLUMNS", limit)
+    classifier = ncdcli.train(TEXTS, TAGS)
+    model = classifier.predictor.model
+    assert model.parts().margins.arrays.weights.shape[1] == min(limit, 7)
+    assert len(set(map(tuple, model._label_columns))) == 7
+    assert ncdcli.evaluate(classifier, QUERIES, TRUTH).micro_f1 > 0.85
+    classifier.save(tmp_path / "m")
+    monkeypatch.undo()
+    assert ncdcli.load(tmp_path / "m").predict(QUERIES) == classifier.predict(QUERIES)

@@ -123,3 +123,45 @@ def test_a_row_with_the_columns_of_training_loses_its_label_among_plain_lines(nc
 def test_a_missing_label_is_no_class():
     with pytest.raises(ncdcli.DataError, match="item 3: no label"):
         ncdcli.train(["a", "b", "c"], [1, 2, float("nan")])
+
+
+def texts_for(labels):
+    return [f"item number {row}" for row in range(len(labels))]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [410.5, 395.0, 428.25, 12.5, 11.25],
+        ["$1,200", "$35", "$980", "$7.50", "$61"],
+        [215000, 98000, 180500, 1250000, 75000],
+        [0.5, 1.5, 2.5, 3.5] * 2 + [4.5, 5.5, 6.5, 7.5, 8.5, 9.5],  # six of ten occur once
+    ],
+)
+def test_measurements_are_refused_unless_the_labels_are_exact(labels):
+    for job in (ncdcli.train, ncdcli.cross_validate):
+        with pytest.raises(ncdcli.DataError, match="measurements"):
+            job(texts_for(labels), labels)
+    assert len(ncdcli.train(texts_for(labels), labels, exact_labels=True).labels) == len({*labels})
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [1.0, 2.0, 3.0, 4.0, 5.0],
+        [0.5, 1.5, 2.5, 3.5, 4.5] * 2 + [5.5, 6.5, 7.5, 8.5, 9.5],  # five of ten occur once
+        [1999, 2004, 2010, 2015, 2020],
+        [f"{code:05}" for code in range(501, 99000, 331)],
+        list(range(300)),
+        [code**2 for code in range(100)] * 2,
+        [410.5, 395.0, 428.25, 12.5, "free"],
+    ],
+)
+def test_stars_years_and_codes_are_classes(labels):
+    assert len(ncdcli.train(texts_for(labels), labels).labels) == len(set(labels))
+
+
+def test_the_refusal_of_measurements_names_a_recipe(ncd, write):
+    train = write("t.tsv", "".join(f"{row * 7.25}\titem {row}\n" for row in range(8)))
+    assert '"Predict a number"' in ncd.run("train", "--train", train, "-o", "m").err
+    assert "## Predict a number" in (TRAIN.parent.parent / "recipes.md").read_text()
