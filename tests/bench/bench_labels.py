@@ -83,7 +83,7 @@ def few_label_confidence(bench):
 
 
 def class_names(bench):
-    yield "Set", "Classes", "Names alone", "With `--unlabelled`", "MiniLM"
+    yield "Set", "Classes", "Names alone", "With `--unlabelled`", "Logistic regression"
     for name in ("banking77", "20news", "agnews"):
         train, test = bench.split(name)
         labels = sorted(set(read_labelled(train)[0]))
@@ -93,7 +93,7 @@ def class_names(bench):
         runs = (
             bench.once("classify", "--train", names, queries),
             bench.once("classify", "--train", names, queries, "--unlabelled", train),
-            bench.peer("minilm", names, queries, budget=None),
+            bench.peer("logistic", names, queries, budget=None),
         )
         truth = read_labelled(queries)[0]
         scores = (statistics.mean(map(str.__eq__, run.column(), truth)) for run in runs)

@@ -28,11 +28,11 @@ def test_one_row_a_class_is_never_sure(options):
 
 
 def test_passages_of_one_text_a_class_prove_little():
-    """Each class's text has a subject of its own, which says nothing of the queries' classes."""
+    """The passages that are held out are easy to place, since the rest of their text trains."""
     texts, labels = corpus(4, signal=0.6, length=400)
     queries = corpus(100, seed=1, signal=0.6, length=100)[0]
     answers = ncdcli.train(texts, labels).predict(queries)
-    assert max(answer.confidence for answer in answers) < 0.97
+    assert max(answer.confidence for answer in answers) < 0.9
 
 
 def test_a_copy_of_the_only_row_is_still_trusted():
