@@ -12,6 +12,10 @@ import numpy as np
 from ncdcli.core.arrays import Array
 
 _UNKNOWN_RATE_FACTOR = 1.2  # an unknown mutation rate becomes this times the highest known one
+_SPECIES_GAP = 0.1  # a species is at least this mutation rate from every other item,
+_GAP_PER_WIDTH = 2  # and this many times further than its strains are from each other
+_MAX_ROOTING_RATE = 0.25  # a greater rate is too noisy to say where a species' root lies
+_MIN_BRANCH = 1e-9  # keeps a branch of no length from being resolved in another way
 
 
 @dataclass
@@ -211,3 +215,67 @@ def within_reach(rates: Array) -> Array:
     """Put unknown mutation rates just above the known ones. Their value of 1 distorts a tree."""
     is_known = rates < 1
     return np.where(is_known, rates, min(_UNKNOWN_RATE_FACTOR * rates[is_known].max(), 1) or 1)
+
+
+def _paths(tree: Tree) -> tuple[Array, Array]:
+    """For each node and leaf, the path between them, and how it changes on moving up from the node.
+
+    That change is 1 for a leaf under the node, and -1 for any other.
+    """
+    slopes = np.full((tree.root + 1, tree.leaves), -1, np.int8)
+    np.fill_diagonal(slopes, 1)
+    for node, (left, right) in enumerate(tree.children, tree.leaves):
+        slopes[node] = np.maximum(slopes[left], slopes[right])
+    paths = np.tile(tree.depths()[: tree.leaves], (tree.root + 1, 1))
+    for node, parent in list(tree.walk())[1:]:
+        paths[node] = paths[parent] - slopes[node] * tree.lengths[node]
+    return paths, slopes
+
+
+def _fitted_to_tree(rates: Array, from_outside: Array) -> tuple[Array, Array]:
+    """The paths between some items along their own tree, and each one's path to its root.
+
+    The root is the point that best explains how far each is from outside, by least squares.
+    """
+    tree = neighbour_joining(rates)
+    tree.lengths += _MIN_BRANCH
+    paths, slopes = (part[: tree.root] for part in _paths(tree))
+    centred = slopes - slopes.mean(axis=1, keepdims=True)
+    rises = ((from_outside - paths) * centred).sum(axis=1) / (centred**2).sum(axis=1)
+    to_roots = paths + slopes * rises.clip(0, tree.lengths[: tree.root])[:, None]
+    return paths[: tree.leaves], to_roots[(from_outside - to_roots).var(axis=1).argmin()]
+
+
+def with_species_apart(rates: Array) -> Array:
+    """Rewrite mutation rates so that neighbour joining gives each species the tree it has alone.
+
+    Neighbour joining trusts all distances alike, but the noise in those to another species is
+    greater than the branches between strains. So here they only say where the strains' root lies.
+    """
+    if rates.max() < _SPECIES_GAP:
+        return rates
+    rates = rates.copy()
+    groups = _components(rates < _SPECIES_GAP)
+    for group in np.flatnonzero(np.bincount(groups) > 1):
+        own = groups == group
+        within, outside = rates[np.ix_(own, own)], rates[np.ix_(own, ~own)]
+        if own.all() or outside.min() < _GAP_PER_WIDTH * within.max():
+            continue
+        means = outside.mean(axis=0)
+        is_telling = means < _MAX_ROOTING_RATE
+        from_outside = outside[:, is_telling].sum(axis=1) / max(is_telling.sum(), 1)
+        rates[np.ix_(own, own)], depths = _fitted_to_tree(within, from_outside)
+        rates[np.ix_(own, ~own)] = outside = depths[:, None] - depths.mean() + means
+        rates[np.ix_(~own, own)] = outside.T
+    return rates
+
+
+def _components(are_linked: Array) -> Array:
+    """For each item, the first item of its connected component. This spares importing scipy."""
+    groups = np.full(len(are_linked), -1)
+    for first in range(len(groups)):
+        reached = np.array([first])[groups[[first]] < 0]
+        while len(reached):
+            groups[reached] = first
+            reached = np.flatnonzero(are_linked[reached].any(axis=0) & (groups < 0))
+    return groups

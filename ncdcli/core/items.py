@@ -48,6 +48,10 @@ class Strand(Residues):
         return Strand(self.translate(_COMPLEMENT)[::-1])
 
 
+class Reads(Strand):
+    """All the reads of a FASTQ file, joined. They cover one genome many times, with errors."""
+
+
 class Part(NamedTuple):
     """The byte range that one file occupies within an item."""
 

@@ -1,6 +1,6 @@
 """Reads the references that `against` names: a collection, or a saved index of one."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ncdcli.core.errors import UsageError
@@ -65,11 +65,18 @@ class Against(NamedTuple):
         return self._replace(records=discount.references), discount
 
 
-def is_whole_beside(own: Input, other_is_whole: bool) -> bool:
-    """Whether to read whole files. A lone file of no named format follows the other input."""
+def is_whole_beside(
+    own: Input, other_is_whole: bool, following: Container[str | None] = (None, "fasta")
+) -> bool:
+    """Whether to read whole files. A single file in a `following` format follows the other input.
+
+    FASTA does by default, since beside whole genomes it is one more genome, in contigs.
+    """
     paths = own.paths if isinstance(own, Source) else []
-    is_plain = bool(paths) and sources.is_single(paths) and not formats.named_format(paths[0])
-    return is_whole(own) or (other_is_whole and is_plain)
+    follows = (
+        bool(paths) and sources.is_single(paths) and formats.named_format(paths[0]) in following
+    )
+    return is_whole(own) or (other_is_whole and follows)
 
 
 def _is_whole_beside_index(own: Input, saved: Records) -> bool:
@@ -95,6 +102,7 @@ def read_against(
         index = indexes.load(paths[0], with_originals=keeps_originals)
         return Against(index.records, index, items, _is_whole_beside_index(items, index.records))
     against = against.beside(items) if isinstance(against, Source) else against
-    whole = not table and is_whole_beside(against, is_whole(items))
+    # A single FASTA file of references is a database, whatever the queries are.
+    whole = not table and is_whole_beside(against, is_whole(items), following=[None])
     records = collection(against, table=table, whole=whole, may_be_empty=may_be_empty)
     return Against(records, None, items, is_whole_beside(items, whole), table)

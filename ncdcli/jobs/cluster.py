@@ -259,6 +259,7 @@ class _Job:
         if plan.metric == "mutation":
             warn_of_too_distant("mutation", distances.max())
             distances = trees.within_reach(distances)
+            distances = trees.with_species_apart(distances) if plan.linkage == "nj" else distances
         return trees.build(distances, plan.linkage, outgroup)
 
     def result(self, clustering: Clustering, tree: Tree | None) -> Clusters:

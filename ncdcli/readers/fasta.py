@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import Contig, Residues, Strand
+from ncdcli.core.items import Contig, Reads, Residues, Strand
 from ncdcli.core.kinds import FASTA_START, is_dna
 from ncdcli.core.records import Records
 from ncdcli.core.schema import find_column
@@ -46,9 +46,10 @@ def sequence(name: str, letters: bytes) -> Residues:
     return residues
 
 
-def concatenated(parts: Sequence[Residues]) -> Residues:
+def concatenated(parts: Sequence[Residues], *, are_reads: bool = False) -> Residues:
     """Join the sequences of one file into one item."""
-    kind = Strand if all(isinstance(part, Strand) for part in parts) else Residues
+    is_dna_throughout = all(isinstance(part, Strand) for part in parts)
+    kind = Reads if are_reads else Strand if is_dna_throughout else Residues
     whole = kind(b"".join(parts))
     whole.contigs = tuple(contig for part in parts for contig in part.contigs)
     return whole

@@ -146,7 +146,8 @@ def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
         chunks = streams.chunks(path) if isinstance(item, File) else [item]
         text = streams.Text(name, streams.blocks_of(name, chunks, layout.encoding), is_held=False)
         parts = chain.from_iterable(batch.items for batch in reader(text, Layout()))
-        return fasta.concatenated(cast(list[Residues], list(parts)))
+        are_reads = reader is fasta.parse_fastq
+        return fasta.concatenated(cast(list[Residues], list(parts)), are_reads=are_reads)
     is_classified = layout.labels is not Labels.OPTIONAL
     return _as_text(name, item, head, layout) if is_classified or layout.encoding else item
 

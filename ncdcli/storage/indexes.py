@@ -25,6 +25,7 @@ from ncdcli.storage import additions, container, migrations
 
 _MAX_KEPT_BYTES = 4096  # records are kept whole up to this mean length
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
+_SAMPLED_GENOME_BYTES = 2 << 20  # by default, a genome then keeps as many as without an index
 _HASH_BITS = 40  # includes the bits that sampling zeroes; about one false match per search
 
 
@@ -44,9 +45,11 @@ def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers)
         return Collection(records, compressor=name)
     compressor = create_indexed(name, records.kind)
     items, _ = compressor.rewritten(records.items, workers)
+    scheme = compressor.scheme(items).for_metric("mutation")  # which serves every other metric too
+    sampled_bytes = _SAMPLED_GENOME_BYTES if scheme.of_genomes else _SAMPLED_BYTES
     scheme = replace(
-        compressor.scheme(items),
-        cap=min(_SAMPLED_BYTES // bytes_per_phrase, MAX_CAP),
+        scheme,
+        cap=min(sampled_bytes // bytes_per_phrase, MAX_CAP),
         bytes_per_phrase=bytes_per_phrase,
         hash_bits=_HASH_BITS,
     )
@@ -63,7 +66,10 @@ def extended(index: Collection, records: Records, places: Array, workers: Worker
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
-    """Store each row's hashes sorted and delta-encoded, which compresses better."""
+    """Store each row's hashes sorted and delta-encoded, which compresses better.
+
+    The rows of genomes are sorted already, so their flanks stay in step.
+    """
     offsets, hashes = sketches.phrases
     ordered = hashes.copy()
     for row in range(len(sketches.levels)):
@@ -73,6 +79,7 @@ def _store_sketches(sketches: Sketches) -> Fields:
         "steps": np.diff(ordered, prepend=np.uint64(0)),
         "levels": sketches.levels,
         "known": sketches.known,
+        "flanks": sketches.flanks,
     }
 
 
@@ -82,7 +89,8 @@ def _restore_sketches(stored: Stored, count: int, scheme: Scheme) -> Sketches:
     stored.require("offsets", np.diff(offsets).max() <= MAX_CAP + 1)
     levels = stored.bounded("levels", np.uint8, count, least=0, below=LEVELS)
     known = stored.finite("known", np.float32, count, 1 + STRETCHES) if scheme.alphabet else None
-    return Sketches(Ragged(offsets, np.cumsum(steps)), levels, known)
+    flanks = stored.array("flanks", np.uint64, len(steps), 2) if scheme.has_flanks else None
+    return Sketches(Ragged(offsets, np.cumsum(steps)), levels, known, flanks)
 
 
 def _store_json(values: object) -> Array:

@@ -44,7 +44,7 @@ class Index:
     # If any reference is sampled: for each phrase, the highest level that keeps it.
     depths: Array = field(default_factory=lambda: np.empty(0, np.uint8))
     known: Array | None = None  # for DNA and proteins, the shares that are known: see `kmers.py`
-    flanked: "Index | None" = None  # for DNA, an index of the k-mers with their flanks
+    flanks: Array | None = None  # for genomes, two for each of `rows.values`: see `flanks.py`
     _thinned: dict[int, Ragged] = field(default_factory=dict)
 
     @classmethod
@@ -54,40 +54,36 @@ class Index:
     @classmethod
     def of_sketches(cls, scheme: Scheme, tiles: Iterable[Sketches]) -> "Index":
         """Build an index from sketches, which come a tile at a time."""
-        phrases, flanked = _Rows(), _Rows()
+        phrases, flanks = _Rows(), GrowingArray(np.uint64)
         tile_levels, known = [], []
         for tile in tiles:
             phrases.add(tile.phrases)
             tile_levels.append(tile.levels)
             if tile.known is not None:
                 known.append(tile.known)
-            if tile.flanked:
-                flanked.add(tile.flanked)
+            if tile.flanks is not None:
+                flanks.extended(tile.flanks.size)[:] = tile.flanks.ravel()
         levels = np.concatenate(tile_levels)
         index = cls(scheme, phrases.builder.vocabulary, phrases.finished(), levels)
         if levels.any():
             index.depths = phrases.builder.depths()
         if known:
             index.known = np.concatenate(known)
-        if scheme.flank:
-            index.flanked = cls(scheme, flanked.builder.vocabulary, flanked.finished(), levels)
+        if scheme.has_flanks:
+            index.flanks = flanks.finished().reshape(-1, 2)
         return index
-
-    def _ids(self, hashes: Ragged) -> Ragged:
-        return Ragged(hashes.offsets, self.vocabulary.ids(hashes.values))
 
     def sketch(self, items: Sequence[Item]) -> Sketches:
         """The ids of each item's phrases, with -1 for each that no reference holds."""
-        hashes, levels, known, flanked = self.scheme.sketch(items)
-        if self.flanked and flanked:
-            flanked = self.flanked._ids(flanked)
-        return Sketches(self._ids(hashes), levels, known, flanked)
+        sketches = self.scheme.sketch(items)
+        offsets, hashes = sketches.phrases
+        return sketches._replace(phrases=Ragged(offsets, self.vocabulary.ids(hashes)))
 
     def pick(self, rows: Array) -> "Index":
         """An index of only these rows, with the same phrase ids."""
-        phrases, levels, known, _ = Sketches(self.rows, self.levels, self.known).pick(rows)
-        flanked = self.flanked.pick(rows) if self.flanked else None
-        return Index(self.scheme, self.vocabulary, phrases, levels, known=known, flanked=flanked)
+        whole = Sketches(self.rows, self.levels, self.known, self.flanks)
+        phrases, levels, known, flanks = whole.pick(rows)
+        return Index(self.scheme, self.vocabulary, phrases, levels, known=known, flanks=flanks)
 
     @cached_property
     def frequencies(self) -> Array:

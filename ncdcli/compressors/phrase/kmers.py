@@ -8,8 +8,8 @@ and takes the lesser, so that the strand does not matter. Sampling is by hash, a
 It also records how much of an item is *known*: first the share of its k-mers that have no unknown
 letter, and then, for each stretch of it, the share that no run of unknown letters touches.
 
-A sampled k-mer of DNA may have a second phrase: the k-mer with the letters that follow it on its
-lesser strand, its *flank*. The k-mer is then kept only if those letters are known.
+For a genome it lists every occurrence of a sampled k-mer, with the letters on each side of it on
+its lesser strand: its *flanks*. See `genomes.py` and `flanks.py`.
 """
 
 import math
@@ -22,13 +22,14 @@ from ncdcli.compressors.phrase.cutting_kernels import (
     ALL_HASHES,
     add_to_set,
     hash_of_span,
-    mix,
 )
-from ncdcli.core.arrays import GOLDEN, Array, Ragged, pack
+from ncdcli.core.arrays import GOLDEN, PADDING, Array, Ragged, pack
 from ncdcli.core.items import Item, Residues, content
-from ncdcli.core.jit import helper, i64, kernel, u64
+from ncdcli.core.jit import boolean, helper, i64, kernel, load8, u64
 
 STRETCHES = 32  # each item is divided into this many, to record where its runs of N lie
+FLANK = 32  # letters, which fill a word
+NO_FLANK = u64(0x6A09E667F3BCC908)  # arbitrary letters, so that no real flank is close to them
 
 _UNKNOWN, _LAYOUT, _NEW_RECORD, _COMMENT = range(32, 36)
 _SPARE_ROOM = 0.9  # a sample is planned to fill this share of its cap; chance adds under 2%
@@ -36,6 +37,9 @@ _MIN_STRETCH = 64  # k-mers; a short item has fewer stretches, since each costs 
 _BLOCK = 4096  # k-mers that are rolled at a time
 _NEWLINE = ord("\n")
 _SALT = u64(0x5851F42D4C957F2D)  # so that a run of A does not hash to 0
+_LOW_BITS = u64(0x0101010101010101)  # of each byte
+# A product with one of these has the low bits of eight bytes in its top byte, in order or reversed.
+_GATHER, _GATHER_REVERSED = u64(0x0102040810204080), u64(0x8040201008040201)
 
 
 class Alphabet(NamedTuple):
@@ -71,19 +75,22 @@ ALPHABETS = {
 
 
 class _Out(NamedTuple):
-    hashes: Ragged  # uint64; each item has room for its cap and one more
-    flanked: Ragged  # likewise, if there are flanks
+    hashes: (
+        Ragged  # uint64; each item has room for its cap, or twice that with repeats, and one more
+    )
+    flanks: Array  # uint64 (hashes, 2), or no rows without flanks
     known: Array  # float32 (items, 1 + STRETCHES)
 
 
-class _Rules(NamedTuple):
+class Rules(NamedTuple):
     alphabet: Alphabet
     k: int
-    flank: int
+    flank: int = 0  # letters to read on each side: none, or from 8 to FLANK
+    keeps_repeats: bool = False  # which flanks need
 
 
 class _Scratch(NamedTuple):
-    codes: Array  # uint8, longer than any item
+    codes: Array  # uint8, longer than any item by PADDING
     seen: Array  # uint64: a hash set, of a power of two that is over three times any cap
     hits: Array  # uint64 (_BLOCK): the hashes of a block that are in the sample,
     ends: Array  # int64 (_BLOCK): and where each ends, negated if it is of the reverse strand
@@ -109,7 +116,7 @@ def _encode(text: Array, table: Array, codes: Array) -> int:
 
 @helper
 def _roll(
-    rules: _Rules, scratch: _Scratch, start: int, stop: int, limit: np.uint64
+    rules: Rules, scratch: _Scratch, start: int, stop: int, limit: np.uint64
 ) -> tuple[int, int, int]:
     """Hash the k-mers ending in start:stop. Counts those sampled, known, and lost to runs of N."""
     k, codes = rules.k, scratch.codes
@@ -142,55 +149,59 @@ def _roll(
 
 
 @helper
-def _flank(rules: _Rules, codes: Array, end: int) -> np.uint64:
-    """The packed letters that follow a sampled k-mer on its strand, or 0 if any is unknown."""
-    first, step = (end, 1) if end > 0 else (-end - rules.k - 1, -1)
-    if not 0 <= first + step * (rules.flank - 1) < len(codes):
-        return u64(0)
-    complement = u64(0 if end > 0 else 3)
-    letters, any_code = u64(1), u64(0)
-    for at in range(rules.flank):
-        code = u64(codes[u64(first + step * at)])
-        letters = letters << u64(2) | code ^ complement
-        any_code |= code
-    return u64(0) if any_code >= _UNKNOWN else letters
+def _flank(codes: Array, edge: int, length: int, is_after: bool, is_reversed: bool) -> np.uint64:
+    """The letters before or after an edge, nearest first, or NO_FLANK if any is unknown."""
+    if not (edge + length <= len(codes) if is_after else edge >= length):
+        return NO_FLANK
+    gather = _GATHER if is_after else _GATHER_REVERSED
+    complement = u64(3) * _LOW_BITS if is_reversed else u64(0)
+    flank = any_code = u64(0)
+    for eighth in range(0, length, 8):
+        at = min(eighth, length - 8)
+        eight = load8(codes, edge + at if is_after else edge - at - 8) ^ complement
+        low = (eight & _LOW_BITS) * gather >> u64(56)
+        high = (eight >> u64(1) & _LOW_BITS) * gather >> u64(56)
+        flank |= (high << u64(FLANK) | low) << u64(at)
+        any_code |= eight
+    return NO_FLANK if any_code & u64(_UNKNOWN) * _LOW_BITS else flank
 
 
 @helper
-def _keep(rules: _Rules, scratch: _Scratch, size: int, hits: int, item: int, out: _Out) -> None:
-    """Append the new hits to the item's rows. `seen` must be cut to the slots in use."""
+def _keep(rules: Rules, scratch: _Scratch, size: int, hits: int, item: int, out: _Out) -> None:
+    """Append the hits to the item's row. `seen` must be cut to the slots in use."""
     mask = u64(len(scratch.seen) - 1)
     offsets, hashes = out.hashes
-    flanked_offsets, flanked = out.flanked
+    codes = scratch.codes[:size]
     for hit in range(hits):
-        hashed = scratch.hits[u64(hit)]
+        at = u64(offsets[item + 1])
+        hashes[at] = hashed = scratch.hits[u64(hit)]
+        offsets[item + 1] += rules.keeps_repeats or add_to_set(scratch.seen, mask, hashed)
         if rules.flank:
-            letters = _flank(rules, scratch.codes[:size], scratch.ends[u64(hit)])
-            if not letters:
-                continue
-            flanked[u64(flanked_offsets[item + 1])] = longer = mix(hashed ^ letters)
-            flanked_offsets[item + 1] += add_to_set(scratch.seen, mask, longer)
-        hashes[u64(offsets[item + 1])] = hashed
-        offsets[item + 1] += add_to_set(scratch.seen, mask, hashed)
+            end, is_reversed = abs(scratch.ends[u64(hit)]), scratch.ends[u64(hit)] < 0
+            before = _flank(codes, end - rules.k, rules.flank, boolean(False), is_reversed)
+            after = _flank(codes, end, rules.flank, boolean(True), is_reversed)
+            out.flanks[at, u64(is_reversed)], out.flanks[at, u64(not is_reversed)] = before, after
 
 
 @kernel
 def _sketch(
-    items: Ragged, rules: _Rules, caps: Array, levels: Array, room: _Scratch, out: _Out
+    items: Ragged, rules: Rules, caps: Array, levels: Array, room: _Scratch, out: _Out
 ) -> None:
-    """caps: int64 (items); levels: uint8 (items)"""
+    """caps: int64 (items); levels: uint8 (items), which start as the least that each may have"""
     offsets, hashes = out.hashes
-    flanked_offsets = out.flanked.offsets
     for item in range(len(levels)):
         text = items.values[items.offsets[item] : items.offsets[item + 1]]
         size = _encode(text, rules.alphabet.codes, room.codes)
+        while size > caps[item] and size > _SPARE_ROOM * (caps[item] << levels[item]):
+            levels[item] += 1
         slots = 64
-        while slots <= 3 * caps[item]:
+        while slots <= 3 * caps[item] and not rules.keeps_repeats:
             slots *= 2
         scratch = _Scratch(room.codes, room.seen[:slots], room.hits, room.ends)
         for slot in range(slots):
             scratch.seen[slot] = 0
-        offsets[item + 1], flanked_offsets[item + 1] = offsets[item], flanked_offsets[item]
+        offsets[item + 1] = offsets[item]
+        stop = offsets[item] + caps[item] * (1 + rules.keeps_repeats)
         limit = ALL_HASHES >> u64(levels[item])
         kmers = max(size - rules.k + 1, 0)
         stretches = min(kmers // _MIN_STRETCH + 1, STRETCHES)
@@ -203,11 +214,7 @@ def _sketch(
                 hits, more, in_runs = _roll(rules, scratch, start, min(start + _BLOCK, last), limit)
                 known += more
                 spoilt += in_runs
-                used = max(
-                    offsets[item + 1] - offsets[item],
-                    flanked_offsets[item + 1] - flanked_offsets[item],
-                )
-                _keep(rules, scratch, size, min(hits, caps[item] - used), item, out)
+                _keep(rules, scratch, size, min(hits, stop - offsets[item + 1]), item, out)
             for at in range(
                 STRETCHES * stretch // stretches, STRETCHES * (stretch + 1) // stretches
             ):
@@ -215,6 +222,8 @@ def _sketch(
         out.known[item, 0] = known / kmers if kmers else 1
         if offsets[item + 1] == offsets[item]:  # give an empty sketch a hash of the whole item
             hashes[offsets[item]] = hash_of_span(text, i64(0), len(text), i64(0)) | u64(1)
+            for flanks in out.flanks[offsets[item] : offsets[item] + 1]:
+                flanks[0] = flanks[1] = NO_FLANK
             offsets[item + 1] += 1
 
 
@@ -235,31 +244,47 @@ class KmerSketches(NamedTuple):
     hashes: Ragged
     levels: Array
     known: Array
-    flanked: Ragged
-
-
-def _room_for(caps: Array) -> Ragged:
-    return Ragged(np.zeros(len(caps) + 1, np.int64), np.empty((caps + 1).sum(), np.uint64))
+    flanks: Array
 
 
 def sketch(
-    items: Sequence[Item], alphabet: Alphabet, k: int, flank: int, caps: Array, min_levels: Array
+    items: Sequence[Item], rules: Rules, caps: Array, min_levels: Array, *, by_letters: bool = False
 ) -> KmerSketches:
+    """A level follows from an item's length or, if `by_letters`, from that without its layout."""
     texts = pack(list(map(_with_breaks, items)))
     sizes = texts.row_lengths()
     levels = min_levels.copy()
-    for row in np.flatnonzero(sizes > caps):
+    for row in np.flatnonzero((sizes > caps) & (not by_letters)):
         levels[row] = max(levels[row], level_for(sizes[row], caps[row]))
     caps = np.minimum(caps, sizes)
-    known = np.empty((len(items), 1 + STRETCHES), np.float32)
-    out = _Out(_room_for(caps), _room_for(caps * (flank > 0)), known)
+    room = (caps * (1 + rules.keeps_repeats) + 1).sum()  # one k-mer may repeat thousands of times
+    out = _Out(
+        hashes=Ragged(np.zeros(len(items) + 1, np.int64), np.empty(room, np.uint64)),
+        flanks=np.empty((room if rules.flank else 0, 2), np.uint64),
+        known=np.empty((len(items), 1 + STRETCHES), np.float32),
+    )
+    max_in_set = 0 if rules.keeps_repeats else caps.max(initial=0)
     scratch = _Scratch(
-        codes=np.empty(sizes.max(initial=0) + 1, np.uint8),
-        seen=np.empty(64 << int(caps.max(initial=0) // 16).bit_length(), np.uint64),
+        codes=np.empty(sizes.max(initial=0) + PADDING, np.uint8),
+        seen=np.empty(64 << int(max_in_set // 16).bit_length(), np.uint64),
         hits=np.empty(_BLOCK, np.uint64),
         ends=np.empty(_BLOCK, np.int64),
     )
-    _sketch(texts, _Rules(alphabet, k, flank), caps, levels, scratch, out)
-    for offsets, values in (out.hashes, out.flanked):
-        values.resize(offsets[-1], refcheck=False)
-    return KmerSketches(out.hashes, levels, known, out.flanked)
+    _sketch(texts, rules, caps, levels, scratch, out)
+    used = out.hashes.offsets[-1]
+    out.hashes.values.resize(used, refcheck=False)
+    return KmerSketches(out.hashes, levels, out.known, out.flanks[:used])
+
+
+def locate(item: Item, alphabet: Alphabet, k: int) -> tuple[Array, Array]:
+    """The hash of each k-mer of some letters with no layout, and where it starts."""
+    size = len(item)
+    codes = alphabet.codes[np.frombuffer(content(item), np.uint8)].clip(max=_UNKNOWN)
+    hits, ends = np.empty(size, np.uint64), np.empty(size, np.int64)
+    count = _roll_all(Rules(alphabet, k), _Scratch(codes, hits[:0], hits, ends))
+    return hits[:count], np.abs(ends[:count]) - k
+
+
+@kernel
+def _roll_all(rules: Rules, scratch: _Scratch) -> int:
+    return _roll(rules, scratch, i64(0), len(scratch.codes), ALL_HASHES)[0]

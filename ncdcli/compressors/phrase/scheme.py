@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from ncdcli.compressors.phrase import cutting_kernels as kernels
-from ncdcli.compressors.phrase import kmers
+from ncdcli.compressors.phrase import genomes, kmers
 from ncdcli.core.arrays import PADDING, Array, Ragged, offsets_of, pack
-from ncdcli.core.items import Item, Strand, content, total_bytes
+from ncdcli.core.items import Item, Reads, Strand, content, total_bytes
 from ncdcli.core.kinds import Kind, byte_sample
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.tiles import tiles_by_length
@@ -33,8 +33,15 @@ BINARY_NGRAM = 5  # about an instruction; short records share few that are longe
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
 
 _KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
-_FLANK = 20  # longer sees more of close genomes, and shorter reaches further
+_GENOME_K = 16  # the same for all bacteria, so that a distance does not depend on the other items
+_GENOME_CHANCE_BITS = 6  # k grows only past 64 Mb, where one k-mer in 2**6 would match by chance
+_USUAL_DEPTH = 32  # of reads, whose genome is shorter than their file by about this factor
 _USUAL_SPREAD = 1.3  # of the lengths of related genomes
+
+# Reads are classified by a sample of their k-mers, since each takes about 80 bytes of memory.
+_UNSAMPLED_KMERS = 1 << 22  # references with more are sampled,
+_READ_LEVEL = 2  # up to this level, at which a read of 75 bases still keeps 15,
+_MAX_KMERS = 1 << 26  # and further only if they would keep more than this
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
 _MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
@@ -66,28 +73,34 @@ class Sketches(NamedTuple):
     phrases: Ragged
     levels: Array  # uint8: each item keeps one phrase in 2**level
     known: Array | None = None  # of DNA and proteins: see `kmers.py`
-    flanked: Ragged | None = None  # likewise. They are never saved
+    flanks: Array | None = None  # of genomes: two for each of `phrases.values`
 
     @classmethod
     def join(cls, parts: Sequence["Sketches"]) -> "Sketches":
         lengths = np.concatenate([part.phrases.row_lengths() for part in parts])
         values = np.concatenate([part.phrases.values for part in parts])
         known = [part.known for part in parts if part.known is not None]
+        flanks = [part.flanks for part in parts if part.flanks is not None]
         return cls(
             phrases=Ragged(offsets_of(lengths), values),
             levels=np.concatenate([part.levels for part in parts]),
             known=np.concatenate(known) if known else None,
+            flanks=np.concatenate(flanks) if flanks else None,
         )
 
     def between(self, start: int, stop: int) -> "Sketches":
         offsets = self.phrases.offsets[start : stop + 1]
         phrases = Ragged(offsets - offsets[0], self.phrases.values[offsets[0] : offsets[-1]])
         known = None if self.known is None else self.known[start:stop]
-        return Sketches(phrases, self.levels[start:stop], known)
+        flanks = None if self.flanks is None else self.flanks[offsets[0] : offsets[-1]]
+        return Sketches(phrases, self.levels[start:stop], known, flanks)
 
     def pick(self, rows: Array) -> "Sketches":
         known = None if self.known is None else self.known[rows]
-        return Sketches(self.phrases.pick(rows), self.levels[rows], known)
+        flanks = None
+        if self.flanks is not None:
+            flanks = Ragged(self.phrases.offsets, self.flanks).pick(rows).values
+        return Sketches(self.phrases.pick(rows), self.levels[rows], known, flanks)
 
 
 class Located(NamedTuple):
@@ -145,6 +158,15 @@ def _sequence_ngram(items: Sequence[Item], reference_bytes: float) -> int:
     return math.ceil((math.log2(reference_bytes) + _CHANCE_MATCH_BITS) / bits_per_letter)
 
 
+def _usual(lengths: Sequence[int]) -> float:
+    return max(float(np.median(lengths)), sum(lengths) / len(lengths), 1)
+
+
+def _thinning(usual: float, cap: int) -> tuple[int, int]:
+    """From what length items are sampled alike, so that their sizes compare, and at what level."""
+    return int(usual / _USUAL_SPREAD**4) + 1, kmers.level_for(usual * _USUAL_SPREAD, cap)
+
+
 @dataclass(frozen=True)
 class Scheme:
     """The rules that cut items into phrases."""
@@ -162,7 +184,8 @@ class Scheme:
     thinned_level: int = _THINNED_LEVEL  # at this level at least
     alphabet: str | None = None  # if set, phrases are its k-mers, of the one length in `ngrams`
     chance: float = 1.0  # that two of its letters are the same
-    flank: int = 0  # letters beside each k-mer that make a second phrase; never saved
+    of_genomes: bool = False  # whether items are sketched by `genomes.py`,
+    has_flanks: bool = False  # and keep the flanks of their k-mers
     hash_bits: int = 64  # the rest of each hash is zeros
     blend: int = 0  # if set, how many buckets keep n-grams and not stems: see the kernels
 
@@ -172,10 +195,21 @@ class Scheme:
         cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), MAX_CAP)
         if kind is Kind.BINARY:
             return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
+        if kind is Kind.DNA and uncut_bytes:
+            return cls._of_dna_passages(items, uncut_bytes)
         if kind.is_sequence:
             mean_bytes = max(total_bytes(items) / len(items), uncut_bytes, 1)
             return cls(ngrams=[_sequence_ngram(items, mean_bytes)], cap=cap)
         return cls(cap=cap)._of_text(items, SHORT_TEXT_NGRAMS, SMALL_COLLECTION_BYTES)
+
+    @classmethod
+    def _of_dna_passages(cls, items: Sequence[Item], uncut_bytes: float) -> "Scheme":
+        """References and queries keep the same sample of k-mers."""
+        total = total_bytes(items)
+        level = min(kmers.level_for(total, _UNSAMPLED_KMERS), _READ_LEVEL)
+        level = max(level, kmers.level_for(total, _MAX_KMERS))
+        k = min(_sequence_ngram(items, uncut_bytes), kmers.ALPHABETS["DNA"].longest)
+        return cls(ngrams=[k], thinned_from=1, thinned_level=level, alphabet="DNA")
 
     def _of_text(self, items: Sequence[Item], ngrams: Sequence[int], small_bytes: int) -> "Scheme":
         """N-grams gradually give way to stems, between a small collection and twice its size."""
@@ -195,33 +229,44 @@ class Scheme:
     def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
         """People type a name with its accents and without, though they do tell classes apart."""
         scheme = replace(cls.choose(items, kind), unaccented=True)
-        return scheme._of_kmers(items, kind.value) if kind.has_residues else scheme
+        if not kind.has_residues:
+            return scheme
+        scheme = scheme.of_kmers(items, kind.value)
+        are_genomes = kind is Kind.DNA and _usual(list(map(len, items))) > MAX_CAP
+        return scheme._of_genomes(items) if are_genomes else scheme
 
-    def _of_kmers(self, items: Sequence[Item], name: str) -> "Scheme":
-        """Items of about the usual length are all sampled alike, so that their sizes compare."""
+    def of_kmers(self, items: Sequence[Item], name: str) -> "Scheme":
         alphabet = kmers.ALPHABETS[name]
         chance = alphabet.chance(byte_sample(items))
-        usual = max(float(np.median(list(map(len, items)))), total_bytes(items) / len(items), 1)
+        usual = _usual(list(map(len, items)))
         k = math.ceil((math.log2(usual) + _CHANCE_MATCH_BITS) / -math.log2(chance))
         cap = min(self.cap, _KMER_CAP) if usual > MAX_CAP else self.cap
+        thinned_from, level = _thinning(usual, cap)
         return Scheme(
             ngrams=[min(k, alphabet.longest)],
             cap=cap,
-            thinned_from=int(usual / _USUAL_SPREAD**4) + 1,
-            thinned_level=kmers.level_for(usual * _USUAL_SPREAD, cap),
+            thinned_from=thinned_from,
+            thinned_level=level,
             alphabet=name,
             chance=chance,
         )
 
+    def _of_genomes(self, items: Sequence[Item]) -> "Scheme":
+        usual = _usual([len(x) // _USUAL_DEPTH if isinstance(x, Reads) else len(x) for x in items])
+        k = max(math.ceil((math.log2(usual) + _GENOME_CHANCE_BITS) / 2), _GENOME_K)
+        thinned_from, level = _thinning(usual, self.cap)
+        return replace(
+            self, ngrams=[k], thinned_from=thinned_from, thinned_level=level, of_genomes=True
+        )
+
     def for_metric(self, metric: str) -> "Scheme":
-        """Sampled genomes may be drafts, whose mutations only flanks tell from their gaps."""
-        has_flanks = metric == "mutation" and self.alphabet == "DNA" and self.thinned_level > 1
-        return replace(self, flank=_FLANK) if has_flanks else self
+        """Flanks need no sizes that compare, so each genome is sampled by its own length alone."""
+        if metric == "mutation" and self.of_genomes:
+            return replace(self, has_flanks=True, thinned_from=0)
+        return self
 
     def store(self) -> Fields:
-        fields = asdict(self) | {"ngrams": list(self.ngrams)}
-        del fields["flank"]
-        return fields
+        return asdict(self) | {"ngrams": list(self.ngrams)}
 
     @classmethod
     def restore(cls, stored: Stored) -> "Scheme":
@@ -232,6 +277,9 @@ class Scheme:
         alphabet = stored.text("alphabet", kmers.ALPHABETS) if stored.has("alphabet") else None
         if alphabet:
             stored.require("ngrams", ngrams and ngrams[0] <= kmers.ALPHABETS[alphabet].longest)
+        of_genomes = stored.has("of_genomes") and stored.flag("of_genomes")
+        has_flanks = stored.has("has_flanks") and stored.flag("has_flanks")
+        stored.require("of_genomes", alphabet == "DNA" if of_genomes else not has_flanks)
         return cls(
             ngrams=ngrams,
             stem=stored.integer("stem", 0, 255),
@@ -246,6 +294,8 @@ class Scheme:
             thinned_level=stored.integer("thinned_level", 0, LEVELS // 2),
             alphabet=alphabet,
             chance=stored.positive("chance", 1),
+            of_genomes=of_genomes,
+            has_flanks=has_flanks,
             hash_bits=stored.integer("hash_bits", 32, 64),
             blend=stored.optional_integer("blend", 0, kernels.BLEND_STEPS) or 0,
         )
@@ -277,10 +327,13 @@ class Scheme:
     def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
         sizes = np.array(list(map(len, items)), np.int64)
         caps, levels = self._caps(sizes), self._min_levels(sizes)
-        found = kmers.sketch(items, alphabet, self.ngrams[0], self.flank, caps, levels)
-        return Sketches(
-            found.hashes, found.levels, found.known, found.flanked if self.flank else None
-        )
+        flank = kmers.FLANK if self.has_flanks else 0
+        rules = kmers.Rules(alphabet, self.ngrams[0], flank, keeps_repeats=self.of_genomes)
+        if not (self.of_genomes and items):
+            return Sketches(*kmers.sketch(items, rules, caps, levels)[:3])
+        each = map(genomes.sketch, items, repeat(rules), caps, levels)
+        sketches = Sketches.join([Sketches(*found) for found in each])
+        return sketches if flank else sketches._replace(flanks=None)
 
     def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)
@@ -314,6 +367,10 @@ class Scheme:
 
     def locate(self, item: Item) -> Located:
         """The phrases of the start of an item, with no sampling."""
+        if self.alphabet:
+            letters, k = content(item, LOCATED_BYTES).lower(), self.ngrams[0]
+            hashes, starts = kmers.locate(letters, kmers.ALPHABETS[self.alphabet], k)
+            return Located(letters, hashes, starts, starts + k)
         head = _prepared(content(item, LOCATED_BYTES), self.folded, self.unaccented)
         texts = normalised([head], self.folded)
         size = texts.offsets[-1]

@@ -7,33 +7,47 @@ known in both. Two runs of N at the same place so count once, and at different p
 share of the smaller item's k-mers that the other holds, less chance, gives d. For this metric, a
 size is a number of sites and the shared size is those that have not changed.
 
-That estimate mistakes a gap in a draft, or a gene that one genome has lost, for mutation. But if a
-k-mer is in both genomes, so is its flank, and whether the flanks match depends on mutation alone.
-So genomes use the share of flanks that survive, as long as there are enough of them.
+That estimate mistakes a gap in a draft, or a gene that one genome has lost, for mutation, and it
+undercounts mutations that lie close together. So genomes use the estimate of `flanks.py`, as long
+as they share enough k-mers.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ncdcli.compressors.base import References
+from ncdcli.compressors.phrase.flanks import Flanks
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
-from ncdcli.compressors.phrase.scheme import Sketches
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 
 _MIN_KNOWN = 0.2  # floor on the known share; scaling up from less would inflate chance matches
 _DEVIATIONS = 4  # a pair has a rate only if it shares this many standard deviations over chance,
 _MIN_SHARED = 1.5  # and this many k-mers more
-_ENOUGH_FLANKS = 500  # with this many shared flanks, the two estimates have equal weight
+
+# The flanks' estimate is supported by the shared k-mers, less so as the rate grows: its weights
+# then add noise, while a gap matters less to the other estimate. Tuned on simulated trees.
+_EQUAL_SUPPORT = 500  # k-mers; with this many, the two estimates have equal weight
+_SUPPORT_DECAY = 20  # so that whole genomes have that many at a rate of about 0.1
+_STEEPNESS = 3  # with 10,000, gaps add under 0.00001 to the rate
 
 
 class SequenceQueries(NamedTuple):
     counted: PhraseQueries
     known: Array  # as in `kmers.py`
     sizes: Array
-    flanked: PhraseQueries | None
+    flanks: Any  # whatever `_refined` needs, or None
+
+
+class Matches(NamedTuple):
+    """The sampled k-mers that some queries share with each reference."""
+
+    span: slice  # of the queries
+    first_row: int  # the references before it are not wanted
+    count: Array  # less those that chance would give
+    unit: Array  # the size that one match stands for
 
 
 def _shares(known: Array) -> Array:
@@ -50,8 +64,8 @@ class SequenceReferences(References[SequenceQueries]):
         self._known = counted.index.known
         self._known_shares = _shares(self._known)
         self._with_runs = np.flatnonzero(self._known[:, 1:].min(axis=1) < 1)
-        flanked = counted.index.flanked
-        self._flanked = PhraseReferences.by_rarity(flanked) if flanked else None
+        has_flanks = as_sites and counted.index.flanks is not None
+        self._flanks = Flanks(counted.index) if has_flanks else None
         self.sizes = counted.sizes / self._known_shares
 
     @property
@@ -63,16 +77,13 @@ class SequenceReferences(References[SequenceQueries]):
         sketches = self.counted.index.sketch(items)
         assert sketches.known is not None
         counted = self.counted.with_sizes(sketches)
-        flanked = None
-        if self._flanked and sketches.flanked:
-            flanked = self._flanked.with_sizes(Sketches(sketches.flanked, sketches.levels))
         sizes = counted.sizes / _shares(sketches.known)
-        return SequenceQueries(counted, sketches.known, sizes, flanked)
+        return SequenceQueries(counted, sketches.known, sizes, sketches.flanks)
 
     def as_queries(self, start: int, stop: int) -> SequenceQueries:
         counted = self.counted.as_queries(start, stop)
-        flanked = self._flanked.as_queries(start, stop) if self._flanked else None
-        return SequenceQueries(counted, self._known[start:stop], self.sizes[start:stop], flanked)
+        flanks = self.counted.index.flanks  # whole, since the offsets of the rows are kept too
+        return SequenceQueries(counted, self._known[start:stop], self.sizes[start:stop], flanks)
 
     def _known_in_both(self, known: Array) -> Array:
         """The share that is known in both items of each pair, in the better of two orientations."""
@@ -87,7 +98,18 @@ class SequenceReferences(References[SequenceQueries]):
             both[row, self._with_runs] *= overlap / if_independent
         return both.clip(_MIN_KNOWN, np.minimum(_shares(known)[:, None], self._known_shares))
 
-    def _rates(self, queries: SequenceQueries, span: slice, counted: Array, shared: Array) -> Array:
+    def _refined(self, rates: Array, queries: SequenceQueries, matches: Matches) -> Array:
+        """Move the rates towards those that the flanks give."""
+        if not self._flanks:
+            return rates
+        phrases = queries.counted.phrases.between(matches.span.start, matches.span.stop)
+        by_flanks, compared = self._flanks.rates(phrases, queries.flanks, matches.first_row)
+        support = np.minimum(matches.count, compared) * np.exp(-_SUPPORT_DECAY * by_flanks)
+        return rates + (by_flanks - rates) / (1 + (_EQUAL_SUPPORT / support) ** _STEEPNESS)
+
+    def _rates(
+        self, queries: SequenceQueries, span: slice, counted: Array, shared: Array, first_row: int
+    ) -> Array:
         """Each pair's mutation rate, or 1 if it shares no more than chance could give."""
         index = self.counted.index
         [k, *_] = index.scheme.ngrams
@@ -102,15 +124,8 @@ class SequenceReferences(References[SequenceQueries]):
         threshold = by_chance + _DEVIATIONS * np.sqrt(by_chance) + _MIN_SHARED
         true_survival = (survival - chance) / (1 - chance)
         rates = -np.log(true_survival) / k
-        if self._flanked and queries.flanked:
-            flanks = self._flanked.shared(queries.flanked, span.start, span.stop)
-            # A k-mer that repeats has several flanks.
-            own_each = (queries.flanked.sizes / queries.counted.sizes)[span, None]
-            each = np.sqrt(own_each * self._flanked.sizes / self.counted.sizes)
-            anchors = counted * true_survival / survival
-            by_flanks = -np.log(flanks / each / anchors) / index.scheme.flank
-            weight = 1 / (1 + (_ENOUGH_FLANKS * unit / flanks) ** 2)
-            rates += np.where(flanks > 0, weight * (by_flanks - rates), 0)
+        matches = Matches(span, first_row, counted / unit * true_survival / survival, unit)
+        rates = self._refined(rates, queries, matches)
         return np.where(counted / unit > threshold, rates.clip(0, 1), survival < 1)
 
     def shared(
@@ -120,8 +135,10 @@ class SequenceReferences(References[SequenceQueries]):
         smaller = np.minimum(queries.sizes[start:stop, None], self.sizes)
         shared = np.minimum(counted / self._known_in_both(queries.known[start:stop]), smaller)
         if self._as_sites:
+            first_row = 0 if columns is None else int(columns.min(initial=len(self.sizes)))
             with np.errstate(divide="ignore", invalid="ignore"):  # where nothing is shared
-                shared = smaller * (1 - self._rates(queries, slice(start, stop), counted, shared))
+                rates = self._rates(queries, slice(start, stop), counted, shared, first_row)
+            shared = smaller * (1 - rates)
         return shared if columns is None else shared[:, columns]
 
     def estimated_ns(self, nbytes: int) -> int:
