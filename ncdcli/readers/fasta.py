@@ -48,8 +48,8 @@ def sequence(name: str, letters: bytes) -> Residues:
 
 def concatenated(parts: Sequence[Residues], *, are_reads: bool = False) -> Residues:
     """Join the sequences of one file into one item."""
-    is_dna_throughout = all(isinstance(part, Strand) for part in parts)
-    kind = Reads if are_reads else Strand if is_dna_throughout else Residues
+    are_dna = [isinstance(part, Strand) for part in parts]
+    kind = Reads if are_reads and any(are_dna) else Strand if all(are_dna) else Residues
     whole = kind(b"".join(parts))
     whole.contigs = tuple(contig for part in parts for contig in part.contigs)
     return whole

@@ -1,6 +1,7 @@
-"""Trees of genomes, beside Mash, which must be on the path."""
+"""Rates, trees and reads of genomes. They need Debian's mash, minimap2 and ragout-examples."""
 
 import shutil
+from statistics import mean
 
 import genomes
 from harness import seconds
@@ -49,4 +50,61 @@ def many_genomes(bench):
     yield _row(bench, "1,000 of 4 Mb", 1000, 4_000_000, 0.002, False)
 
 
-TABLES = [genome_trees, many_genomes]
+PAIRS = [
+    ("*H. pylori*", "G27", "SJM180"),
+    ("*H. pylori*", "Gambia94_24", "Puno120"),
+    ("*S. aureus*", "COL", "RF122"),
+    ("*S. aureus*", "COL", "N315"),
+    ("*V. cholerae*", "H1", "O395"),
+    ("*S. aureus*", "COL", "JKD6008"),
+    ("*S. aureus*", "COL", "USA300_FPR3757"),
+    ("*S. aureus*", "USA300_FPR3757", "usa300_contigs"),
+    ("*E. coli*", "MG1655-K12", "DH1"),
+]
+
+
+def real_bacteria(bench):
+    """Mash gets, for each pair, whichever of three values of k comes closest."""
+    yield "Strains", "Alignment", "`ncd`", "From an index", "Mash at its best"
+    paths = genomes.real()
+    used = sorted({paths[name] for _, *names in PAIRS for name in names})
+    index = bench.scratch / "bacteria.index"
+    bench.once("index", *used, "-o", index)
+    for species, *names in PAIRS:
+        one, other = (paths[name] for name in names)
+        alignment = bench.time("minimap2", "-c", "--eqx", "-x", "asm20", one, other, budget=None)
+        truth = genomes.changes_per_site(alignment.output.read_text())
+        [ours] = bench.once("distance", one, other, "--metric", "mutation").column()
+        saved = bench.once("nearest", one, "--against", index, "--metric", "mutation", "-k", 99)
+        indexed = saved.column(2)[saved.column(1).index(str(other))]
+        mash = (("mash", "dist", "-s", 10_000, "-k", k, one, other) for k in (16, 21, 31))
+        theirs = [float(bench.time(*command, budget=None).column(2)[0]) for command in mash]
+        best = min(theirs, key=lambda rate: abs(rate - truth))
+        rates = (f"{float(rate):.5f}" for rate in (truth, ours, indexed, best))
+        yield f"{species} {', '.join(names)}", *rates
+
+
+def classified_reads(bench):
+    yield "References", "Memory", "Time", "Right, 0.5% errors", "5%", "Confidence in strangers"
+    for count in (5, 100):
+        folder, reads = bench.scratch / "bacteria", bench.scratch / "reads.fastq"
+        genomes.variants_and_reads(folder, reads, count)
+        run = bench.once("classify", "--train", folder, reads)
+        shutil.rmtree(folder)
+        rows = [(label, float(sure), *name.split(":")) for label, sure, name in run.rows]
+        exact, noisy, strangers = (
+            [(label == truth, sure) for label, sure, own, truth in rows if own == kind]
+            for kind in ("0.005", "0.05", "stranger")
+        )
+        right = (f"{mean(is_right for is_right, _ in some):.3f}" for some in (exact, noisy))
+        confidence = f"{mean(sure for _, sure in strangers):.3f}"
+        yield (
+            f"{count} bacteria",
+            f"{run.megabytes:,.0f} MB",
+            seconds(run.seconds),
+            *right,
+            confidence,
+        )
+
+
+TABLES = [real_bacteria, genome_trees, many_genomes, classified_reads]

@@ -1,11 +1,16 @@
-"""Genomes that evolve along a known tree, and how near another tree comes to that."""
+"""Real bacteria, genomes that evolve along a known tree, and how near another tree comes to it."""
 
+import gzip
+import re
+from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from Bio import Phylo
 
 _BASES = np.frombuffer(b"ACGT", np.uint8)
+_EXAMPLES = Path("/usr/share/doc/ragout/examples")
 
 
 class Truth(NamedTuple):
@@ -79,3 +84,40 @@ def against_truth(newick, truth):
     sides = map(names_in, tree.get_nonterminals())
     splits = {_split(side, names) for side in sides if 1 < len(side) < len(names) - 1}
     return len(splits ^ truth.splits), tree.total_branch_length() / truth.length
+
+
+def real():
+    """The path of each genome in Debian's ragout-examples, by the name of its strain."""
+    return {path.name.removesuffix(".fasta.gz"): path for path in _EXAMPLES.rglob("*.fasta.gz")}
+
+
+def changes_per_site(paf):
+    """Of the primary alignments. An insertion or deletion of any length is one change."""
+    counts = Counter()
+    for cigar in re.findall(r"tp:A:P.*cg:Z:(\S+)", paf):
+        for length, operation in re.findall(r"(\d+)([=XID])", cigar):
+            counts[operation] += int(length) if operation in "=X" else 1
+    return 1 - counts["="] / counts.total()
+
+
+def variants_and_reads(folder, fastq, count):
+    """Five real bacteria, then variants with a tenth of sites changed, and reads of 150 bases."""
+    rng = np.random.default_rng(0)
+    codes = np.zeros(256, np.uint8)
+    codes[_BASES] = range(4)
+    texts = (gzip.decompress(real()[x].read_bytes()) for x in ("DH1", "G27", "COL", "H1", "RF122"))
+    five = [codes[np.frombuffer(re.sub(rb">.*|\n", b"", text), np.uint8)] for text in texts]
+
+    def reads(name, genome, errors, number):
+        for start in rng.integers(len(genome) - 150, size=number):
+            read = _BASES[_evolved(rng, genome[start : start + 150], errors)].tobytes()
+            yield b"@%s\n%s\n+\n%s\n" % (name.encode(), read, b"I" * len(read))
+
+    folder.mkdir()
+    with fastq.open("wb") as out:
+        for n in range(count):
+            genome = _evolved(rng, five[n % 5], 0.1 * (n >= 5))
+            (folder / f"g{n}.fa").write_bytes(_fasta([_BASES[genome]]))
+            for errors in (0.005, 0.05):
+                out.writelines(reads(f"{errors}:g{n}", genome, errors, 2000 // count))
+        out.writelines(reads("stranger:", rng.integers(4, size=10**6, dtype=np.uint8), 0, 1000))

@@ -10,7 +10,8 @@ that. If changes are spread evenly, the two flanks are independent, so the weigh
 
 **Insertions and deletions.** Changes are counted in the inner letters of a flank. If the outer ones
 mostly differ, the genomes have lost step there. The flank then counts as one change at no sites,
-and gives no weight to the other. A k-mer that is shared by chance has two such flanks, so it counts for nothing.
+and gives no weight to the other. A k-mer that is shared by chance has two such flanks, so it counts
+for nothing.
 
 **The speed.** A flank is one word: the high bits of its letters' codes, and then the low bits. The
 flanks of a k-mer's holders lie side by side, so they are compared in a loop that vectorises.

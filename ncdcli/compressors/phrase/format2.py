@@ -35,6 +35,7 @@ class _Anchors(Scheme):
         rules = kmers.Rules(kmers.ALPHABETS["DNA"], self.ngrams[0], _FLANK, keeps_repeats=True)
         sizes = np.array([len(item)])
         found = kmers.sketch([item], rules, self._caps(sizes), self._min_levels(sizes))
+        assert found.flanks is not None
         keys = self._keys(found.hashes.values, found.flanks[:, 1])
         is_known = found.flanks[:, 1] != kmers.NO_FLANK
         keys = np.unique(keys[is_known]) if is_known.any() else keys[:1]
@@ -64,7 +65,7 @@ class _References(SequenceReferences):
         own_each = (queries.flanks.sizes / queries.counted.sizes)[span, None]
         each = np.sqrt(own_each * self._flanked.sizes / self.counted.sizes)
         count = flanks / matches.unit
-        by_flanks = -np.log(count / each / matches.count) / _FLANK
+        by_flanks = -np.log(count / each / matches.related) / _FLANK
         weight = 1 / (1 + (_ENOUGH_FLANKS / count) ** 2)
         return rates + np.where(flanks > 0, weight * (by_flanks - rates), 0)
 

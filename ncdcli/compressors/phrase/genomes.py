@@ -8,6 +8,8 @@ Reads hold each k-mer of their genome many times, and each error about once. So 
 k-mers and flanks that recur are kept.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ncdcli.compressors.phrase import kmers
@@ -66,13 +68,14 @@ def _merge(hashes: Array, flanks: Array, order: Array, out_hashes: Array, out: A
     return count
 
 
-def sketch(item: Item, rules: Rules, cap: int, min_level: int) -> KmerSketches:
-    are_reads = isinstance(item, Reads)
-    room = np.array([cap * _FULL_DEPTH if are_reads else cap])
-    found = kmers.sketch([item], rules, room, np.array([min_level], np.uint8), by_letters=True)
-    hashes, flanks = found.hashes.values, found.flanks
-    if not rules.flank:
-        flanks = np.full((len(hashes), 2), NO_FLANK)
+def sketch(items: Sequence[Item], rules: Rules, caps: Array, min_levels: Array) -> KmerSketches:
+    """Like `kmers.sketch`, for a list of one item."""
+    [cap], are_reads = caps, isinstance(items[0], Reads)
+    room = caps * _FULL_DEPTH if are_reads else caps
+    rules = rules._replace(keeps_repeats=True)
+    found = kmers.sketch(items, rules, room, min_levels, by_letters=True)
+    hashes = found.hashes.values
+    flanks = np.full((len(hashes), 2), NO_FLANK) if found.flanks is None else found.flanks
     if are_reads:
         hashes, flanks = _without_errors(hashes, flanks)
         found.known[:] = 1  # the end of a read hides nothing, since other reads cover it
@@ -81,4 +84,5 @@ def sketch(item: Item, rules: Rules, cap: int, min_level: int) -> KmerSketches:
         found.levels[0] += 1
         count = np.searchsorted(hashes, ALL_HASHES >> u64(found.levels[0]), side="right")
         hashes, flanks = hashes[: max(count, 1)], flanks[: max(count, 1)]
-    return found._replace(hashes=Ragged(offsets_of([len(hashes)]), hashes), flanks=flanks)
+    row = Ragged(offsets_of([len(hashes)]), hashes)
+    return found._replace(hashes=row, flanks=flanks if rules.flank else None)

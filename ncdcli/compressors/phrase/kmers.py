@@ -244,7 +244,7 @@ class KmerSketches(NamedTuple):
     hashes: Ragged
     levels: Array
     known: Array
-    flanks: Array
+    flanks: Array | None
 
 
 def sketch(
@@ -273,7 +273,7 @@ def sketch(
     _sketch(texts, rules, caps, levels, scratch, out)
     used = out.hashes.offsets[-1]
     out.hashes.values.resize(used, refcheck=False)
-    return KmerSketches(out.hashes, levels, out.known, out.flanks[:used])
+    return KmerSketches(out.hashes, levels, out.known, out.flanks[:used] if rules.flank else None)
 
 
 def locate(item: Item, alphabet: Alphabet, k: int) -> tuple[Array, Array]:

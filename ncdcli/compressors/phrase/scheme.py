@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from itertools import filterfalse, repeat
+from itertools import filterfalse
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -42,6 +42,7 @@ _USUAL_SPREAD = 1.3  # of the lengths of related genomes
 _UNSAMPLED_KMERS = 1 << 22  # references with more are sampled,
 _READ_LEVEL = 2  # up to this level, at which a read of 75 bases still keeps 15,
 _MAX_KMERS = 1 << 26  # and further only if they would keep more than this
+_CHANCE_REFERENCES = 8  # with more genomes k grows, or chance would make any read look familiar
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
 _MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
@@ -184,7 +185,8 @@ class Scheme:
     thinned_level: int = _THINNED_LEVEL  # at this level at least
     alphabet: str | None = None  # if set, phrases are its k-mers, of the one length in `ngrams`
     chance: float = 1.0  # that two of its letters are the same
-    of_genomes: bool = False  # whether items are sketched by `genomes.py`,
+    drops_errors: bool = False  # whether files of reads are sketched by `genomes.py`,
+    of_genomes: bool = False  # whether all items are,
     has_flanks: bool = False  # and keep the flanks of their k-mers
     hash_bits: int = 64  # the rest of each hash is zeros
     blend: int = 0  # if set, how many buckets keep n-grams and not stems: see the kernels
@@ -208,7 +210,8 @@ class Scheme:
         total = total_bytes(items)
         level = min(kmers.level_for(total, _UNSAMPLED_KMERS), _READ_LEVEL)
         level = max(level, kmers.level_for(total, _MAX_KMERS))
-        k = min(_sequence_ngram(items, uncut_bytes), kmers.ALPHABETS["DNA"].longest)
+        k = _sequence_ngram(items, max(uncut_bytes, total / _CHANCE_REFERENCES))
+        k = min(k, kmers.ALPHABETS["DNA"].longest)
         return cls(ngrams=[k], thinned_from=1, thinned_level=level, alphabet="DNA")
 
     def _of_text(self, items: Sequence[Item], ngrams: Sequence[int], small_bytes: int) -> "Scheme":
@@ -231,7 +234,7 @@ class Scheme:
         scheme = replace(cls.choose(items, kind), unaccented=True)
         if not kind.has_residues:
             return scheme
-        scheme = scheme.of_kmers(items, kind.value)
+        scheme = replace(scheme.of_kmers(items, kind.value), drops_errors=kind is Kind.DNA)
         are_genomes = kind is Kind.DNA and _usual(list(map(len, items))) > MAX_CAP
         return scheme._of_genomes(items) if are_genomes else scheme
 
@@ -277,9 +280,11 @@ class Scheme:
         alphabet = stored.text("alphabet", kmers.ALPHABETS) if stored.has("alphabet") else None
         if alphabet:
             stored.require("ngrams", ngrams and ngrams[0] <= kmers.ALPHABETS[alphabet].longest)
-        of_genomes = stored.has("of_genomes") and stored.flag("of_genomes")
-        has_flanks = stored.has("has_flanks") and stored.flag("has_flanks")
-        stored.require("of_genomes", alphabet == "DNA" if of_genomes else not has_flanks)
+        drops_errors, of_genomes, has_flanks = (
+            stored.has(name) and stored.flag(name)
+            for name in ("drops_errors", "of_genomes", "has_flanks")
+        )
+        stored.require("of_genomes", has_flanks <= of_genomes <= (alphabet == "DNA"))
         return cls(
             ngrams=ngrams,
             stem=stored.integer("stem", 0, 255),
@@ -294,6 +299,7 @@ class Scheme:
             thinned_level=stored.integer("thinned_level", 0, LEVELS // 2),
             alphabet=alphabet,
             chance=stored.positive("chance", 1),
+            drops_errors=drops_errors,
             of_genomes=of_genomes,
             has_flanks=has_flanks,
             hash_bits=stored.integer("hash_bits", 32, 64),
@@ -327,13 +333,15 @@ class Scheme:
     def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
         sizes = np.array(list(map(len, items)), np.int64)
         caps, levels = self._caps(sizes), self._min_levels(sizes)
-        flank = kmers.FLANK if self.has_flanks else 0
-        rules = kmers.Rules(alphabet, self.ngrams[0], flank, keeps_repeats=self.of_genomes)
-        if not (self.of_genomes and items):
-            return Sketches(*kmers.sketch(items, rules, caps, levels)[:3])
-        each = map(genomes.sketch, items, repeat(rules), caps, levels)
-        sketches = Sketches.join([Sketches(*found) for found in each])
-        return sketches if flank else sketches._replace(flanks=None)
+        rules = kmers.Rules(alphabet, self.ngrams[0], kmers.FLANK if self.has_flanks else 0)
+        are_genomes = [self.of_genomes or (self.drops_errors and type(x) is Reads) for x in items]
+        if not any(are_genomes):
+            return Sketches(*kmers.sketch(items, rules, caps, levels))
+        parts = []
+        for row, item in enumerate(items):
+            sketch = genomes.sketch if are_genomes[row] else kmers.sketch
+            parts.append(Sketches(*sketch([item], rules, caps[[row]], levels[[row]])))
+        return Sketches.join(parts)
 
     def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)

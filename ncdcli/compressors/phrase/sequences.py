@@ -27,11 +27,12 @@ _MIN_KNOWN = 0.2  # floor on the known share; scaling up from less would inflate
 _DEVIATIONS = 4  # a pair has a rate only if it shares this many standard deviations over chance,
 _MIN_SHARED = 1.5  # and this many k-mers more
 
-# The flanks' estimate is supported by the shared k-mers, less so as the rate grows: its weights
-# then add noise, while a gap matters less to the other estimate. Tuned on simulated trees.
-_EQUAL_SUPPORT = 500  # k-mers; with this many, the two estimates have equal weight
-_SUPPORT_DECAY = 20  # so that whole genomes have that many at a rate of about 0.1
-_STEEPNESS = 3  # with 10,000, gaps add under 0.00001 to the rate
+# The flanks' estimate is supported by the share of k-mers that survive. A small share may be only a
+# plasmid, or a few conserved genes. Support also falls as the rate grows, since the flanks' weights
+# then add noise, while a gap matters less to the other estimate.
+_EQUAL_SUPPORT = 1 / 30  # at which the two estimates have equal weight
+_SUPPORT_DECAY = 20  # so that whole genomes have that much at a rate of about 0.1
+_STEEPNESS = 3  # so that a draft that lacks a fifth has under 0.000001 added to its rate
 
 
 class SequenceQueries(NamedTuple):
@@ -46,7 +47,7 @@ class Matches(NamedTuple):
 
     span: slice  # of the queries
     first_row: int  # the references before it are not wanted
-    count: Array  # less those that chance would give
+    related: Array  # their number, less those that chance would give
     unit: Array  # the size that one match stands for
 
 
@@ -104,7 +105,9 @@ class SequenceReferences(References[SequenceQueries]):
             return rates
         phrases = queries.counted.phrases.between(matches.span.start, matches.span.stop)
         by_flanks, compared = self._flanks.rates(phrases, queries.flanks, matches.first_row)
-        support = np.minimum(matches.count, compared) * np.exp(-_SUPPORT_DECAY * by_flanks)
+        sampled = np.minimum(queries.sizes[matches.span, None], self.sizes) / matches.unit
+        share = np.minimum(matches.related, compared) / sampled
+        support = share * np.exp(-_SUPPORT_DECAY * by_flanks)
         return rates + (by_flanks - rates) / (1 + (_EQUAL_SUPPORT / support) ** _STEEPNESS)
 
     def _rates(
