@@ -25,7 +25,7 @@ from ncdcli.storage import additions, container, migrations
 
 _MAX_KEPT_BYTES = 4096  # records are kept whole up to this mean length
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
-_SAMPLED_GENOME_BYTES = 2 << 20  # by default, a genome then keeps as many as without an index
+_USUAL_BYTES_PER_PHRASE = 64  # at which a large genome keeps as many as without an index
 _HASH_BITS = 40  # includes the bits that sampling zeroes; about one false match per search
 
 
@@ -46,7 +46,7 @@ def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers)
     compressor = create_indexed(name, records.kind)
     items, _ = compressor.rewritten(records.items, workers)
     scheme = compressor.scheme(items).for_metric("mutation")  # which serves every other metric too
-    sampled_bytes = _SAMPLED_GENOME_BYTES if scheme.of_genomes else _SAMPLED_BYTES
+    sampled_bytes = scheme.cap * _USUAL_BYTES_PER_PHRASE if scheme.of_genomes else _SAMPLED_BYTES
     scheme = replace(
         scheme,
         cap=min(sampled_bytes // bytes_per_phrase, MAX_CAP),

@@ -36,13 +36,21 @@ _WEIGHT_UNITS = 16  # weights are whole numbers, so that sums do not depend on t
 _INNER_BITS = u64((1 << _INNER) - 1)
 _OUTER_BITS = u64((1 << FLANK) - (1 << _INNER))
 _AHEAD = 8  # k-mers, whose holders are fetched before they are needed
-_LINES_AHEAD = 8  # of the cache, for each; the processor sees for itself that a longer run is read
+_LINES_AHEAD = 16  # of the cache, for each; the processor sees for itself that a longer run is read
 
 
 class _Holders(NamedTuple):
     postings: Ragged
     flanks: Array  # uint64, two for each posting
     first_row: int = 0  # earlier references are passed over
+
+
+class Comparison(NamedTuple):
+    """For each query and reference."""
+
+    shared: Array  # the number of sampled k-mers that both hold
+    compared: Array  # about how many of those had flanks to compare
+    rates: Array
 
 
 def _scores(k: int) -> Array:
@@ -84,17 +92,18 @@ def _compare(
     """Add the scores of one query's flanks to the sums of the references that hold their k-mers.
 
     ids: int32; flanks: uint64 (ids, 2)
-    room: uint64, longer than any k-mer's postings; sums: uint64 (references)
+    room: uint64, longer than any k-mer's postings
+    sums: uint64 (references, 2), whose second column counts the k-mers
     """
     (offsets, rows), words = holders.postings, holders.flanks
     for at in range(len(ids)):
         prefetch(offsets, ids[u64(min(at + 2 * _AHEAD, len(ids) - 1))] + 1)
         soon = offsets[u64(ids[u64(min(at + _AHEAD, len(ids) - 1))] + 1)]
-        prefetch(rows, soon - 1)
         for line in range(_LINES_AHEAD):
-            prefetch(holders.flanks, 2 * soon - 1 - 8 * line)
+            prefetch(rows, soon - 1 - 4 * line)  # a line holds the flanks of four holders
+            prefetch(words, 2 * soon - 1 - 8 * line)
         left, right = flanks[at, 0], flanks[at, 1]
-        if ids[at] < 0 or left == NO_FLANK:
+        if ids[at] < 0:
             continue
         start, stop = offsets[u64(ids[at])], offsets[u64(ids[at] + 1)]
         count = stop - start
@@ -107,7 +116,8 @@ def _compare(
             pair = _changes(left, theirs[u64(2 * n)]) << u64(4)
             room[n] = pair | _changes(right, theirs[u64(2 * n + 1)])
         for n in range(len(own_rows)):
-            sums[u64(own_rows[n])] += scores[room[n]]
+            sums[u64(own_rows[n]), 0] += scores[room[n]] if left != NO_FLANK else u64(0)
+            sums[u64(own_rows[n]), 1] += u64(1)
 
 
 class Flanks:
@@ -122,17 +132,14 @@ class Flanks:
         _invert(index.rows.values, index.flanks, index.postings.offsets[:-1].copy(), flanks)
         self._holders = _Holders(index.postings, flanks.ravel())
 
-    def rates(self, queries: Ragged, flanks: Array, first_row: int) -> tuple[Array, Array]:
-        """Each pair's mutation rate, and about how many k-mers it rests on, which may be none.
-
-        The values for the references before `first_row` mean nothing. That spares half a matrix.
-        """
-        sums = np.zeros((queries.row_count, self._references), np.uint64)
+    def compare(self, queries: Ragged, flanks: Array, first_row: int) -> Comparison:
+        """The values for references before `first_row` mean nothing. That spares half a matrix."""
+        sums = np.zeros((queries.row_count, self._references, 2), np.uint64)
         room = np.empty(self._max_holders, np.uint64)
         holders = self._holders._replace(first_row=first_row)
         for query, row in enumerate(sums):
             own = slice(*queries.offsets[query : query + 2])
             _compare(queries.values[own], flanks[own], holders, self._scores, room, row)
-        changes, weights = np.divmod(sums, u64(1 << 32))
+        changes, weights = np.divmod(sums[..., 0], u64(1 << 32))
         shares = (changes / weights.clip(1) / _INNER).clip(max=0.5)  # more only if few are in step
-        return -np.log1p(-shares), weights / (2 * _WEIGHT_UNITS)
+        return Comparison(sums[..., 1], weights / (2 * _WEIGHT_UNITS), -np.log1p(-shares))

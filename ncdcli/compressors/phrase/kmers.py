@@ -101,6 +101,16 @@ def _encode(text: Array, table: Array, codes: Array) -> int:
     """Fill `codes` from the text, dropping layout and headers. Returns the number of codes."""
     count = at = 0
     while at < len(text):
+        while at + 8 <= len(text):  # eight letters at a time, until one of them is layout
+            any_code = 0
+            for step in range(8):
+                codes[u64(count + step)] = code = table[text[u64(at + step)]]
+                any_code |= code
+            if any_code >= _UNKNOWN:
+                break
+            at, count = at + 8, count + 8
+        if at == len(text):
+            break
         code = table[text[u64(at)]]
         at += 1
         if code < _LAYOUT:

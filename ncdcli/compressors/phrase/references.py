@@ -85,15 +85,19 @@ class PhraseReferences(References[PhraseQueries]):
         shared = np.zeros((stop - start, len(self.sizes)), np.int32)
         phrases = queries.phrases.between(start, stop)
         add_shared_costs(phrases, self.costs, self.index.postings, shared)
-        levels = queries.levels[start:stop, None]
+        whole = self.scaled_up(shared, queries, slice(start, stop))
+        return whole if columns is None else whole[:, columns]
+
+    def scaled_up(self, shared: Array, queries: PhraseQueries, span: slice) -> Array:
+        """Scale the shared size of each pair's samples up to the whole, or to its smaller item."""
+        levels = queries.levels[span, None]
         if len(self._sampled_rows) or levels.any():
-            # Scale each sample up to the whole, but never past either item's own size.
             sampled = slice(None) if levels.any() else self._sampled_rows
             scaled = np.ldexp(shared[:, sampled], np.maximum(levels, self.index.levels[sampled]))
-            smaller_sizes = np.minimum(queries.sizes[start:stop, None], self.sizes[sampled])
+            smaller_sizes = np.minimum(queries.sizes[span, None], self.sizes[sampled])
             shared = shared.astype(np.float64)
             shared[:, sampled] = np.fmin(scaled, smaller_sizes)
-        return shared if columns is None else shared[:, columns]
+        return shared
 
     def estimated_ns(self, nbytes: int) -> int:
         return 2000 + 30 * nbytes + 4 * len(self.sizes)

@@ -45,6 +45,7 @@ _MAX_KMERS = 1 << 26  # and further only if they would keep more than this
 _CHANCE_REFERENCES = 8  # with more genomes k grows, or chance would make any read look familiar
 
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
+_GENOME_PHRASES = 1 << 24  # likewise for genomes, whose flanks double the memory of a phrase
 _MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
 MAX_CAP = 1 << 16
 _MIN_SAMPLED = 128  # as a cap; it estimates a share to about 5%
@@ -257,10 +258,10 @@ class Scheme:
     def _of_genomes(self, items: Sequence[Item]) -> "Scheme":
         usual = _usual([len(x) // _USUAL_DEPTH if isinstance(x, Reads) else len(x) for x in items])
         k = max(math.ceil((math.log2(usual) + _GENOME_CHANCE_BITS) / 2), _GENOME_K)
-        thinned_from, level = _thinning(usual, self.cap)
-        return replace(
-            self, ngrams=[k], thinned_from=thinned_from, thinned_level=level, of_genomes=True
-        )
+        cap = min(max(_GENOME_PHRASES // len(items), _MIN_CAP), self.cap)
+        thinned_from, level = _thinning(usual, cap)
+        sampled = replace(self, cap=cap, thinned_from=thinned_from, thinned_level=level)
+        return replace(sampled, ngrams=[k], of_genomes=True)
 
     def for_metric(self, metric: str) -> "Scheme":
         """Flanks need no sizes that compare, so each genome is sampled by its own length alone."""
@@ -341,7 +342,7 @@ class Scheme:
         for row, item in enumerate(items):
             sketch = genomes.sketch if are_genomes[row] else kmers.sketch
             parts.append(Sketches(*sketch([item], rules, caps[[row]], levels[[row]])))
-        return Sketches.join(parts)
+        return parts[0] if len(parts) == 1 else Sketches.join(parts)
 
     def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)

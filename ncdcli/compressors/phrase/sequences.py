@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ncdcli.compressors.base import References
-from ncdcli.compressors.phrase.flanks import Flanks
+from ncdcli.compressors.phrase.flanks import Comparison, Flanks
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
@@ -46,9 +46,9 @@ class Matches(NamedTuple):
     """The sampled k-mers that some queries share with each reference."""
 
     span: slice  # of the queries
-    first_row: int  # the references before it are not wanted
     related: Array  # their number, less those that chance would give
     unit: Array  # the size that one match stands for
+    of_flanks: Comparison | None
 
 
 def _shares(known: Array) -> Array:
@@ -101,17 +101,21 @@ class SequenceReferences(References[SequenceQueries]):
 
     def _refined(self, rates: Array, queries: SequenceQueries, matches: Matches) -> Array:
         """Move the rates towards those that the flanks give."""
-        if not self._flanks:
+        if not matches.of_flanks:
             return rates
-        phrases = queries.counted.phrases.between(matches.span.start, matches.span.stop)
-        by_flanks, compared = self._flanks.rates(phrases, queries.flanks, matches.first_row)
+        _, compared, by_flanks = matches.of_flanks
         sampled = np.minimum(queries.sizes[matches.span, None], self.sizes) / matches.unit
         share = np.minimum(matches.related, compared) / sampled
         support = share * np.exp(-_SUPPORT_DECAY * by_flanks)
         return rates + (by_flanks - rates) / (1 + (_EQUAL_SUPPORT / support) ** _STEEPNESS)
 
     def _rates(
-        self, queries: SequenceQueries, span: slice, counted: Array, shared: Array, first_row: int
+        self,
+        queries: SequenceQueries,
+        span: slice,
+        counted: Array,
+        shared: Array,
+        of_flanks: Comparison | None,
     ) -> Array:
         """Each pair's mutation rate, or 1 if it shares no more than chance could give."""
         index = self.counted.index
@@ -127,20 +131,27 @@ class SequenceReferences(References[SequenceQueries]):
         threshold = by_chance + _DEVIATIONS * np.sqrt(by_chance) + _MIN_SHARED
         true_survival = (survival - chance) / (1 - chance)
         rates = -np.log(true_survival) / k
-        matches = Matches(span, first_row, counted / unit * true_survival / survival, unit)
+        matches = Matches(span, counted / unit * true_survival / survival, unit, of_flanks)
         rates = self._refined(rates, queries, matches)
         return np.where(counted / unit > threshold, rates.clip(0, 1), survival < 1)
 
     def shared(
         self, queries: SequenceQueries, start: int, stop: int, columns: Array | None = None
     ) -> Array:
-        counted = self.counted.shared(queries.counted, start, stop)
+        span, of_flanks = slice(start, stop), None
+        if self._flanks:  # comparing them counts the shared k-mers too
+            first_row = 0 if columns is None else int(columns.min(initial=len(self.sizes)))
+            phrases = queries.counted.phrases.between(start, stop)
+            of_flanks = self._flanks.compare(phrases, queries.flanks, first_row)
+            in_samples = of_flanks.shared * float(UNITS_PER_BIT)
+            counted = self.counted.scaled_up(in_samples, queries.counted, span)
+        else:
+            counted = self.counted.shared(queries.counted, start, stop)
         smaller = np.minimum(queries.sizes[start:stop, None], self.sizes)
         shared = np.minimum(counted / self._known_in_both(queries.known[start:stop]), smaller)
         if self._as_sites:
-            first_row = 0 if columns is None else int(columns.min(initial=len(self.sizes)))
             with np.errstate(divide="ignore", invalid="ignore"):  # where nothing is shared
-                rates = self._rates(queries, slice(start, stop), counted, shared, first_row)
+                rates = self._rates(queries, span, counted, shared, of_flanks)
             shared = smaller * (1 - rates)
         return shared if columns is None else shared[:, columns]
 
