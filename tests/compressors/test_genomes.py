@@ -5,9 +5,12 @@ import pytest
 
 import ncdcli
 from ncdcli.compressors.phrase import genomes, kmers
+from ncdcli.compressors.phrase.format2 import KmersOfFormat2
 from ncdcli.compressors.phrase.scheme import MAX_CAP, Scheme
 from ncdcli.core.items import Reads
 from ncdcli.core.kinds import Kind
+from ncdcli.jobs.inputs import collection
+from ncdcli.parallel.workers import Workers
 
 BASES = np.frombuffer(b"ACGT", np.uint8)
 
@@ -173,3 +176,16 @@ def test_reads_are_classified_by_a_sample_of_kmers(ncd, write):
     assert found.column(0)[:60] == ["g0"] * 30 + ["g1"] * 30
     confidences = list(map(float, found.column(1)))
     assert min(confidences[:60]) > 0.9 and max(confidences[60:]) < 0.6
+
+
+@pytest.mark.kernels
+def test_a_model_of_format_2_measures_as_it_did():
+    genome = drawn(200_000)
+    known = collection([fasta(*np.split(genome, 20)[3:]), fasta(mutated(genome, 0.05))]).items
+    compressor = KmersOfFormat2("phrase", 0, None, Kind.DNA)
+    references = compressor.prepare(known, None, "mutation", Workers(1))
+    queries = references.encode(collection([fasta(mutated(genome, 0.01, 2))]).items)
+    [shared] = references.shared(queries, 0, 1)
+    rates = 1 - shared / np.minimum(queries.sizes, references.sizes)
+    of_release_0_2 = [0.0102958004, 0.060822132]
+    assert rates.tolist() == pytest.approx(of_release_0_2, abs=1e-9)

@@ -45,7 +45,7 @@ class _Holders(NamedTuple):
     first_row: int = 0  # earlier references are passed over
 
 
-class Comparison(NamedTuple):
+class FlankComparison(NamedTuple):
     """For each query and reference."""
 
     shared: Array  # the number of sampled k-mers that both hold
@@ -132,7 +132,7 @@ class Flanks:
         _invert(index.rows.values, index.flanks, index.postings.offsets[:-1].copy(), flanks)
         self._holders = _Holders(index.postings, flanks.ravel())
 
-    def compare(self, queries: Ragged, flanks: Array, first_row: int) -> Comparison:
+    def compare(self, queries: Ragged, flanks: Array, first_row: int) -> FlankComparison:
         """The values for references before `first_row` mean nothing. That spares half a matrix."""
         sums = np.zeros((queries.row_count, self._references, 2), np.uint64)
         room = np.empty(self._max_holders, np.uint64)
@@ -142,4 +142,4 @@ class Flanks:
             _compare(queries.values[own], flanks[own], holders, self._scores, room, row)
         changes, weights = np.divmod(sums[..., 0], u64(1 << 32))
         shares = (changes / weights.clip(1) / _INNER).clip(max=0.5)  # more only if few are in step
-        return Comparison(sums[..., 1], weights / (2 * _WEIGHT_UNITS), -np.log1p(-shares))
+        return FlankComparison(sums[..., 1], weights / (2 * _WEIGHT_UNITS), -np.log1p(-shares))

@@ -32,7 +32,7 @@ class _Anchors(Scheme):
         return hashes
 
     def _sketch_one(self, item: Item) -> Sketches:
-        rules = kmers.Rules(kmers.ALPHABETS["DNA"], self.ngrams[0], _FLANK, keeps_repeats=True)
+        rules = kmers.KmerRules(kmers.ALPHABETS["DNA"], self.ngrams[0], _FLANK, keeps_repeats=True)
         sizes = np.array([len(item)])
         found = kmers.sketch([item], rules, self._caps(sizes), self._min_levels(sizes))
         assert found.flanks is not None

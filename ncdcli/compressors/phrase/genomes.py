@@ -14,7 +14,7 @@ import numpy as np
 
 from ncdcli.compressors.phrase import kmers
 from ncdcli.compressors.phrase.cutting_kernels import ALL_HASHES
-from ncdcli.compressors.phrase.kmers import NO_FLANK, KmerSketches, Rules
+from ncdcli.compressors.phrase.kmers import NO_FLANK, KmerRules, KmerSketches
 from ncdcli.core.arrays import GOLDEN, Array, Ragged, offsets_of
 from ncdcli.core.items import Item, Reads
 from ncdcli.core.jit import kernel, u64
@@ -68,7 +68,7 @@ def _merge(hashes: Array, flanks: Array, order: Array, out_hashes: Array, out: A
     return count
 
 
-def sketch(items: Sequence[Item], rules: Rules, caps: Array, min_levels: Array) -> KmerSketches:
+def sketch(items: Sequence[Item], rules: KmerRules, caps: Array, min_levels: Array) -> KmerSketches:
     """Like `kmers.sketch`, for a list of one item."""
     [cap], are_reads = caps, isinstance(items[0], Reads)
     room = caps * _FULL_DEPTH if are_reads else caps

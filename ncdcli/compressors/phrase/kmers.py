@@ -82,7 +82,7 @@ class _Out(NamedTuple):
     known: Array  # float32 (items, 1 + STRETCHES)
 
 
-class Rules(NamedTuple):
+class KmerRules(NamedTuple):
     alphabet: Alphabet
     k: int
     flank: int = 0  # letters to read on each side: none, or from 8 to FLANK
@@ -126,7 +126,7 @@ def _encode(text: Array, table: Array, codes: Array) -> int:
 
 @helper
 def _roll(
-    rules: Rules, scratch: _Scratch, start: int, stop: int, limit: np.uint64
+    rules: KmerRules, scratch: _Scratch, start: int, stop: int, limit: np.uint64
 ) -> tuple[int, int, int]:
     """Hash the k-mers ending in start:stop. Counts those sampled, known, and lost to runs of N."""
     k, codes = rules.k, scratch.codes
@@ -177,7 +177,7 @@ def _flank(codes: Array, edge: int, length: int, is_after: bool, is_reversed: bo
 
 
 @helper
-def _keep(rules: Rules, scratch: _Scratch, size: int, hits: int, item: int, out: _Out) -> None:
+def _keep(rules: KmerRules, scratch: _Scratch, size: int, hits: int, item: int, out: _Out) -> None:
     """Append the hits to the item's row. `seen` must be cut to the slots in use."""
     mask = u64(len(scratch.seen) - 1)
     offsets, hashes = out.hashes
@@ -195,7 +195,7 @@ def _keep(rules: Rules, scratch: _Scratch, size: int, hits: int, item: int, out:
 
 @kernel
 def _sketch(
-    items: Ragged, rules: Rules, caps: Array, levels: Array, room: _Scratch, out: _Out
+    items: Ragged, rules: KmerRules, caps: Array, levels: Array, room: _Scratch, out: _Out
 ) -> None:
     """caps: int64 (items); levels: uint8 (items), which start as the least that each may have"""
     offsets, hashes = out.hashes
@@ -258,7 +258,12 @@ class KmerSketches(NamedTuple):
 
 
 def sketch(
-    items: Sequence[Item], rules: Rules, caps: Array, min_levels: Array, *, by_letters: bool = False
+    items: Sequence[Item],
+    rules: KmerRules,
+    caps: Array,
+    min_levels: Array,
+    *,
+    by_letters: bool = False,
 ) -> KmerSketches:
     """A level follows from an item's length or, if `by_letters`, from that without its layout."""
     texts = pack(list(map(_with_breaks, items)))
@@ -291,10 +296,10 @@ def locate(item: Item, alphabet: Alphabet, k: int) -> tuple[Array, Array]:
     size = len(item)
     codes = alphabet.codes[np.frombuffer(content(item), np.uint8)].clip(max=_UNKNOWN)
     hits, ends = np.empty(size, np.uint64), np.empty(size, np.int64)
-    count = _roll_all(Rules(alphabet, k), _Scratch(codes, hits[:0], hits, ends))
+    count = _roll_all(KmerRules(alphabet, k), _Scratch(codes, hits[:0], hits, ends))
     return hits[:count], np.abs(ends[:count]) - k
 
 
 @kernel
-def _roll_all(rules: Rules, scratch: _Scratch) -> int:
+def _roll_all(rules: KmerRules, scratch: _Scratch) -> int:
     return _roll(rules, scratch, i64(0), len(scratch.codes), ALL_HASHES)[0]

@@ -334,7 +334,7 @@ class Scheme:
     def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
         sizes = np.array(list(map(len, items)), np.int64)
         caps, levels = self._caps(sizes), self._min_levels(sizes)
-        rules = kmers.Rules(alphabet, self.ngrams[0], kmers.FLANK if self.has_flanks else 0)
+        rules = kmers.KmerRules(alphabet, self.ngrams[0], kmers.FLANK if self.has_flanks else 0)
         are_genomes = [self.of_genomes or (self.drops_errors and type(x) is Reads) for x in items]
         if not any(are_genomes):
             return Sketches(*kmers.sketch(items, rules, caps, levels))

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ncdcli.compressors.base import References
-from ncdcli.compressors.phrase.flanks import Comparison, Flanks
+from ncdcli.compressors.phrase.flanks import FlankComparison, Flanks
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
@@ -48,7 +48,7 @@ class Matches(NamedTuple):
     span: slice  # of the queries
     related: Array  # their number, less those that chance would give
     unit: Array  # the size that one match stands for
-    of_flanks: Comparison | None
+    of_flanks: FlankComparison | None
 
 
 def _shares(known: Array) -> Array:
@@ -115,7 +115,7 @@ class SequenceReferences(References[SequenceQueries]):
         span: slice,
         counted: Array,
         shared: Array,
-        of_flanks: Comparison | None,
+        of_flanks: FlankComparison | None,
     ) -> Array:
         """Each pair's mutation rate, or 1 if it shares no more than chance could give."""
         index = self.counted.index
