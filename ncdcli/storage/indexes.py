@@ -23,6 +23,7 @@ from ncdcli.search.collection import Collection
 from ncdcli.storage import additions, container, migrations
 
 _SAMPLED_BYTES = 128 << 10  # a longer item keeps no more phrases than one of this length
+_USUAL_BYTES_PER_PHRASE = 64  # at which a large genome keeps as many as without an index
 _HASH_BITS = 40  # includes the bits that sampling zeroes; about one false match per search
 
 
@@ -41,9 +42,11 @@ def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers)
         return Collection(records, compressor=name)
     compressor = create_indexed(name, records.kind)
     items, _ = compressor.rewritten(records.items, workers)
+    scheme = compressor.scheme(items).for_metric("mutation")  # which serves every other metric too
+    sampled_bytes = scheme.cap * _USUAL_BYTES_PER_PHRASE if scheme.of_genomes else _SAMPLED_BYTES
     scheme = replace(
-        compressor.scheme(items),
-        cap=min(_SAMPLED_BYTES // bytes_per_phrase, MAX_CAP),
+        scheme,
+        cap=min(sampled_bytes // bytes_per_phrase, MAX_CAP),
         bytes_per_phrase=bytes_per_phrase,
         hash_bits=_HASH_BITS,
     )
@@ -60,7 +63,10 @@ def extended(index: Collection, records: Records, places: Array, workers: Worker
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
-    """Store each row's hashes sorted and delta-encoded, which compresses better."""
+    """Store each row's hashes sorted and delta-encoded, which compresses better.
+
+    The rows of genomes are sorted already, so their flanks stay in step.
+    """
     offsets, hashes = sketches.phrases
     ordered = hashes.copy()
     for row in range(len(sketches.levels)):
@@ -70,6 +76,7 @@ def _store_sketches(sketches: Sketches) -> Fields:
         "steps": np.diff(ordered, prepend=np.uint64(0)),
         "levels": sketches.levels,
         "known": sketches.known,
+        "flanks": sketches.flanks,
     }
 
 
@@ -79,7 +86,8 @@ def _restore_sketches(stored: Stored, count: int, scheme: Scheme) -> Sketches:
     stored.require("offsets", np.diff(offsets).max() <= MAX_CAP + 1)
     levels = stored.bounded("levels", np.uint8, count, least=0, below=LEVELS)
     known = stored.finite("known", np.float32, count, 1 + STRETCHES) if scheme.alphabet else None
-    return Sketches(Ragged(offsets, np.cumsum(steps)), levels, known)
+    flanks = stored.array("flanks", np.uint64, len(steps), 2) if scheme.has_flanks else None
+    return Sketches(Ragged(offsets, np.cumsum(steps)), levels, known, flanks)
 
 
 def _store_json(values: object) -> Array:

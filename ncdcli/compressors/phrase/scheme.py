@@ -13,9 +13,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ncdcli.compressors.phrase import cutting_kernels as kernels
-from ncdcli.compressors.phrase import kmers
+from ncdcli.compressors.phrase import genomes, kmers
 from ncdcli.core.arrays import PADDING, Array, Ragged, offsets_of, pack
-from ncdcli.core.items import Item, Strand, content, total_bytes
+from ncdcli.core.items import Item, Reads, Strand, content, total_bytes
 from ncdcli.core.kinds import Kind, byte_sample
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.parallel.tiles import tiles_by_length
@@ -33,10 +33,19 @@ BINARY_NGRAM = 5  # about an instruction; short records share few that are longe
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
 
 _KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
-_FLANK = 20  # longer sees more of close genomes, and shorter reaches further
+_GENOME_K = 16  # the same for all bacteria, so that a distance does not depend on the other items
+_GENOME_CHANCE_BITS = 6  # k grows only past 64 Mb, where one k-mer in 2**6 would match by chance
+_USUAL_DEPTH = 32  # of reads, whose genome is shorter than their file by about this factor
 _USUAL_SPREAD = 1.3  # of the lengths of related genomes
 
+# Reads are classified by a sample of their k-mers, since each takes about 80 bytes of memory.
+_UNSAMPLED_KMERS = 1 << 22  # references with more are sampled,
+_READ_LEVEL = 2  # up to this level, at which a read of 75 bases still keeps 15,
+_MAX_KMERS = 1 << 26  # and further only if they would keep more than this
+_CHANCE_REFERENCES = 8  # with more genomes k grows, or chance would make any read look familiar
+
 _INDEX_PHRASES = 1 << 25  # what the caps of all items add up to, which is about 1 GB
+_GENOME_PHRASES = 1 << 24  # likewise for genomes, whose flanks double the memory of a phrase
 _MIN_CAP = 1 << 11  # a sample of this size estimates a share to about 1%
 MAX_CAP = 1 << 16
 _MIN_SAMPLED = 128  # as a cap; it estimates a share to about 5%
@@ -66,28 +75,34 @@ class Sketches(NamedTuple):
     phrases: Ragged
     levels: Array  # uint8: each item keeps one phrase in 2**level
     known: Array | None = None  # of DNA and proteins: see `kmers.py`
-    flanked: Ragged | None = None  # likewise. They are never saved
+    flanks: Array | None = None  # of genomes: two for each of `phrases.values`
 
     @classmethod
     def join(cls, parts: Sequence["Sketches"]) -> "Sketches":
         lengths = np.concatenate([part.phrases.row_lengths() for part in parts])
         values = np.concatenate([part.phrases.values for part in parts])
         known = [part.known for part in parts if part.known is not None]
+        flanks = [part.flanks for part in parts if part.flanks is not None]
         return cls(
             phrases=Ragged(offsets_of(lengths), values),
             levels=np.concatenate([part.levels for part in parts]),
             known=np.concatenate(known) if known else None,
+            flanks=np.concatenate(flanks) if flanks else None,
         )
 
     def between(self, start: int, stop: int) -> "Sketches":
         offsets = self.phrases.offsets[start : stop + 1]
         phrases = Ragged(offsets - offsets[0], self.phrases.values[offsets[0] : offsets[-1]])
         known = None if self.known is None else self.known[start:stop]
-        return Sketches(phrases, self.levels[start:stop], known)
+        flanks = None if self.flanks is None else self.flanks[offsets[0] : offsets[-1]]
+        return Sketches(phrases, self.levels[start:stop], known, flanks)
 
     def pick(self, rows: Array) -> "Sketches":
         known = None if self.known is None else self.known[rows]
-        return Sketches(self.phrases.pick(rows), self.levels[rows], known)
+        flanks = None
+        if self.flanks is not None:
+            flanks = Ragged(self.phrases.offsets, self.flanks).pick(rows).values
+        return Sketches(self.phrases.pick(rows), self.levels[rows], known, flanks)
 
 
 class Located(NamedTuple):
@@ -145,6 +160,15 @@ def _sequence_ngram(items: Sequence[Item], reference_bytes: float) -> int:
     return math.ceil((math.log2(reference_bytes) + _CHANCE_MATCH_BITS) / bits_per_letter)
 
 
+def _usual(lengths: Sequence[int]) -> float:
+    return max(float(np.median(lengths)), sum(lengths) / len(lengths), 1)
+
+
+def _thinning(usual: float, cap: int) -> tuple[int, int]:
+    """From what length items are sampled alike, so that their sizes compare, and at what level."""
+    return int(usual / _USUAL_SPREAD**4) + 1, kmers.level_for(usual * _USUAL_SPREAD, cap)
+
+
 @dataclass(frozen=True)
 class Scheme:
     """The rules that cut items into phrases."""
@@ -162,7 +186,9 @@ class Scheme:
     thinned_level: int = _THINNED_LEVEL  # at this level at least
     alphabet: str | None = None  # if set, phrases are its k-mers, of the one length in `ngrams`
     chance: float = 1.0  # that two of its letters are the same
-    flank: int = 0  # letters beside each k-mer that make a second phrase; never saved
+    drops_errors: bool = False  # whether files of reads are sketched by `genomes.py`,
+    of_genomes: bool = False  # whether all items are,
+    has_flanks: bool = False  # and keep the flanks of their k-mers
     hash_bits: int = 64  # the rest of each hash is zeros
     blend: int = 0  # if set, how many buckets keep n-grams and not stems: see the kernels
 
@@ -172,10 +198,22 @@ class Scheme:
         cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), MAX_CAP)
         if kind is Kind.BINARY:
             return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
+        if kind is Kind.DNA and uncut_bytes:
+            return cls._of_dna_passages(items, uncut_bytes)
         if kind.is_sequence:
             mean_bytes = max(total_bytes(items) / len(items), uncut_bytes, 1)
             return cls(ngrams=[_sequence_ngram(items, mean_bytes)], cap=cap)
         return cls(cap=cap)._of_text(items, SHORT_TEXT_NGRAMS, SMALL_COLLECTION_BYTES)
+
+    @classmethod
+    def _of_dna_passages(cls, items: Sequence[Item], uncut_bytes: float) -> "Scheme":
+        """References and queries keep the same sample of k-mers."""
+        total = total_bytes(items)
+        level = min(kmers.level_for(total, _UNSAMPLED_KMERS), _READ_LEVEL)
+        level = max(level, kmers.level_for(total, _MAX_KMERS))
+        k = _sequence_ngram(items, max(uncut_bytes, total / _CHANCE_REFERENCES))
+        k = min(k, kmers.ALPHABETS["DNA"].longest)
+        return cls(ngrams=[k], thinned_from=1, thinned_level=level, alphabet="DNA")
 
     def _of_text(self, items: Sequence[Item], ngrams: Sequence[int], small_bytes: int) -> "Scheme":
         """N-grams gradually give way to stems, between a small collection and twice its size."""
@@ -195,33 +233,44 @@ class Scheme:
     def for_search(cls, items: Sequence[Item], kind: Kind) -> "Scheme":
         """People type a name with its accents and without, though they do tell classes apart."""
         scheme = replace(cls.choose(items, kind), unaccented=True)
-        return scheme._of_kmers(items, kind.value) if kind.has_residues else scheme
+        if not kind.has_residues:
+            return scheme
+        scheme = replace(scheme.of_kmers(items, kind.value), drops_errors=kind is Kind.DNA)
+        are_genomes = kind is Kind.DNA and _usual(list(map(len, items))) > MAX_CAP
+        return scheme._of_genomes(items) if are_genomes else scheme
 
-    def _of_kmers(self, items: Sequence[Item], name: str) -> "Scheme":
-        """Items of about the usual length are all sampled alike, so that their sizes compare."""
+    def of_kmers(self, items: Sequence[Item], name: str) -> "Scheme":
         alphabet = kmers.ALPHABETS[name]
         chance = alphabet.chance(byte_sample(items))
-        usual = max(float(np.median(list(map(len, items)))), total_bytes(items) / len(items), 1)
+        usual = _usual(list(map(len, items)))
         k = math.ceil((math.log2(usual) + _CHANCE_MATCH_BITS) / -math.log2(chance))
         cap = min(self.cap, _KMER_CAP) if usual > MAX_CAP else self.cap
+        thinned_from, level = _thinning(usual, cap)
         return Scheme(
             ngrams=[min(k, alphabet.longest)],
             cap=cap,
-            thinned_from=int(usual / _USUAL_SPREAD**4) + 1,
-            thinned_level=kmers.level_for(usual * _USUAL_SPREAD, cap),
+            thinned_from=thinned_from,
+            thinned_level=level,
             alphabet=name,
             chance=chance,
         )
 
+    def _of_genomes(self, items: Sequence[Item]) -> "Scheme":
+        usual = _usual([len(x) // _USUAL_DEPTH if isinstance(x, Reads) else len(x) for x in items])
+        k = max(math.ceil((math.log2(usual) + _GENOME_CHANCE_BITS) / 2), _GENOME_K)
+        cap = min(max(_GENOME_PHRASES // len(items), _MIN_CAP), self.cap)
+        thinned_from, level = _thinning(usual, cap)
+        sampled = replace(self, cap=cap, thinned_from=thinned_from, thinned_level=level)
+        return replace(sampled, ngrams=[k], of_genomes=True)
+
     def for_metric(self, metric: str) -> "Scheme":
-        """Sampled genomes may be drafts, whose mutations only flanks tell from their gaps."""
-        has_flanks = metric == "mutation" and self.alphabet == "DNA" and self.thinned_level > 1
-        return replace(self, flank=_FLANK) if has_flanks else self
+        """Flanks need no sizes that compare, so each genome is sampled by its own length alone."""
+        if metric == "mutation" and self.of_genomes:
+            return replace(self, has_flanks=True, thinned_from=0)
+        return self
 
     def store(self) -> Fields:
-        fields = asdict(self) | {"ngrams": list(self.ngrams)}
-        del fields["flank"]
-        return fields
+        return asdict(self) | {"ngrams": list(self.ngrams)}
 
     @classmethod
     def restore(cls, stored: Stored) -> "Scheme":
@@ -232,6 +281,11 @@ class Scheme:
         alphabet = stored.text("alphabet", kmers.ALPHABETS) if stored.has("alphabet") else None
         if alphabet:
             stored.require("ngrams", ngrams and ngrams[0] <= kmers.ALPHABETS[alphabet].longest)
+        drops_errors, of_genomes, has_flanks = (
+            stored.has(name) and stored.flag(name)
+            for name in ("drops_errors", "of_genomes", "has_flanks")
+        )
+        stored.require("of_genomes", has_flanks <= of_genomes <= (alphabet == "DNA"))
         return cls(
             ngrams=ngrams,
             stem=stored.integer("stem", 0, 255),
@@ -246,6 +300,9 @@ class Scheme:
             thinned_level=stored.integer("thinned_level", 0, LEVELS // 2),
             alphabet=alphabet,
             chance=stored.positive("chance", 1),
+            drops_errors=drops_errors,
+            of_genomes=of_genomes,
+            has_flanks=has_flanks,
             hash_bits=stored.integer("hash_bits", 32, 64),
             blend=stored.optional_integer("blend", 0, kernels.BLEND_STEPS) or 0,
         )
@@ -277,10 +334,15 @@ class Scheme:
     def _sketch_kmers(self, items: Sequence[Item], alphabet: kmers.Alphabet) -> Sketches:
         sizes = np.array(list(map(len, items)), np.int64)
         caps, levels = self._caps(sizes), self._min_levels(sizes)
-        found = kmers.sketch(items, alphabet, self.ngrams[0], self.flank, caps, levels)
-        return Sketches(
-            found.hashes, found.levels, found.known, found.flanked if self.flank else None
-        )
+        rules = kmers.KmerRules(alphabet, self.ngrams[0], kmers.FLANK if self.has_flanks else 0)
+        are_genomes = [self.of_genomes or (self.drops_errors and type(x) is Reads) for x in items]
+        if not any(are_genomes):
+            return Sketches(*kmers.sketch(items, rules, caps, levels))
+        parts = []
+        for row, item in enumerate(items):
+            sketch = genomes.sketch if are_genomes[row] else kmers.sketch
+            parts.append(Sketches(*sketch([item], rules, caps[[row]], levels[[row]])))
+        return parts[0] if len(parts) == 1 else Sketches.join(parts)
 
     def _sketch_bytes(self, items: Sequence[Item]) -> Sketches:
         texts = _packed(items, self.folded, self.unaccented)
@@ -314,6 +376,10 @@ class Scheme:
 
     def locate(self, item: Item) -> Located:
         """The phrases of the start of an item, with no sampling."""
+        if self.alphabet:
+            letters, k = content(item, LOCATED_BYTES).lower(), self.ngrams[0]
+            hashes, starts = kmers.locate(letters, kmers.ALPHABETS[self.alphabet], k)
+            return Located(letters, hashes, starts, starts + k)
         head = _prepared(content(item, LOCATED_BYTES), self.folded, self.unaccented)
         texts = normalised([head], self.folded)
         size = texts.offsets[-1]
