@@ -116,7 +116,8 @@ TRAINING = (
     Option("--cut/--no-cut", "Cut few or large training texts into passages.", default=True),
     Option(
         "--exact-labels",
-        "Do not merge labels or categories that differ only in spelling, such as Yes and yes.",
+        "Do not merge labels or categories that differ only in spelling, such as Yes and yes. "
+        "Also take numbers as classes even if they look like measurements.",
     ),
     SEED,
 )

@@ -54,6 +54,7 @@ class Records:
     as_read: list[Item] = field(default_factory=list)  # the original items, if `given` has cut them
     whole_files: bool = False
     source: str = "input"  # for messages
+    format: str = ""  # of the last file, if they are a file's records
     schema: Schema = field(default_factory=Schema)  # how they were read
     origin: Any = field(default=None, repr=False, compare=False)  # the `Source` of `ncdcli.read`
     lines: Sequence[int] = ()  # each record's first line number; only in a fresh batch
@@ -94,6 +95,7 @@ class Records:
             joined.originals += batch.originals
             joined.groups += batch.groups
             joined.runs.append((batch.source, len(batch.ids)))
+            joined.format = batch.format or joined.format
             joined.as_read += batch.as_read
             joined.schema = batch.schema if joined.schema == Schema() else joined.schema
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)

@@ -160,26 +160,32 @@ def _row_of_outgroup(ids: list[str], name: str | None) -> int | None:
     raise UsageError(f"--outgroup {name} is not the id of one item; give one such as {ids[0]}")
 
 
-def _is_json_on_disk(source: Source, records: Records) -> bool:
-    is_on_disk = not source.takes_stdin and all(map(os.path.isfile, source.paths))
-    return is_on_disk and bool(records.schema.columns) and source.as_log() is not source
+def _may_be_json(items: Input) -> bool:
+    """Whether it may be JSON of which no field was chosen. Only reading shows what a pipe holds."""
+    if not isinstance(items, Source) or items.layout.text or items.layout.ignore:
+        return False
+    named = {items.layout.format or formats.named_format(path) for path in items.paths or ["-"]}
+    return named <= {None, "jsonl", "json"}
 
 
-def _line_kinds(records: Records, workers: Workers) -> "LineKinds":
-    from ncdcli.compressors.template.line_kinds import LineKinds
+def _line_kinds(records: Records, is_whole_json: bool, workers: Workers) -> "LineKinds":
+    """Objects count whole, since only their keys tell a status from another number."""
+    from ncdcli.compressors.template.line_kinds import LineKinds, as_lines
 
-    return LineKinds(records.items, workers)
+    if not is_whole_json:
+        return LineKinds(records.items, workers)
+    chose(text=None)
+    return LineKinds(as_lines(records.originals), workers)
 
 
 def _read(items: Input, options: ClusterOptions) -> tuple[Records, Options]:
     """The records, and the options with `template` as their compressor if the records are a log."""
+    if isinstance(items, Source) and _may_be_json(items):
+        items = items.keeping_originals()
     records = collection(as_measured(items, options))
     are_lines = records.kind is Kind.TEXT and not records.whole_files
     if given(options, "compressor") or not (are_lines and is_log(records)):
         return records, options
-    if isinstance(items, Source) and _is_json_on_disk(items, records):
-        # It is read again as whole lines, since only its keys tell a status from another number.
-        records = collection(items.as_log())
     return records, {**options, "compressor": "template"}
 
 
@@ -200,7 +206,9 @@ class _Job:
         settings = settings_for(plan_for(Job.GROUPS, records.kind, self._options), options)
         self._records = Discount(options, records, settings).references
         if settings.compressor == "template":
-            self._templates = _line_kinds(self._records, self._workers)
+            is_json = _may_be_json(items) and records.format in ("jsonl", "json")
+            is_whole_json = is_json and "given" not in options
+            self._templates = _line_kinds(self._records, is_whole_json, self._workers)
 
     def _plan(self, job: Job) -> Plan:
         return plan_for(job, self._records.kind, self._options)

@@ -93,7 +93,7 @@ def _finished(
             places = [f"{file.path}:{x}" for x in lines] if among_others else list(map(repr, lines))
             own = zip(batch.ids, places, strict=False)
             batch.ids = [name or place for name, place in own] if any(batch.ids) else places
-        batch.source, batch.stored = name, file.stored
+        batch.source, batch.format, batch.stored = name, file.format, file.stored
         yield batch
     if file.stored:
         yield Records(stored=file.stored, is_last=True)

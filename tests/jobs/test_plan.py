@@ -216,6 +216,16 @@ def test_rows_are_a_log_only_with_both_a_time_and_a_level(write, tmp_path, names
     assert ncdcli.find_clusters(source).has_templates is (len(names) == 2)
 
 
+def test_a_json_log_has_the_same_kinds_from_a_file_and_a_pipe(ncd, write):
+    levels = ["info", "info", "error"] * 10
+    events = ({"ts": n, "level": x, "message": f"got {n} rows"} for n, x in enumerate(levels))
+    log = lines(map(json.dumps, events))
+    path = write("log.jsonl", log)
+    for arguments in ([path], [], [path, "-i", "jsonl"], [path, "-c", "template"]):
+        assert ncd("cluster", *arguments, input=log).column(0) == ["1", "1", "2"] * 10
+    assert ncd("cluster", path, "--text", "message").column(0) == ["1"] * 30
+
+
 def test_a_level_inside_a_sentence_is_no_mark():
     assert not ncdcli.find_clusters(orders(40, "I get an ERROR when ")[0]).has_templates
 

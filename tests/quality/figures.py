@@ -6,6 +6,7 @@ Each function takes the bench and the name of a set, and gives one or more named
 import csv
 import statistics
 
+import genomes
 from harness import MIXED_SETS, TITLE_SETS, read_labelled
 from scoring import calibration_error, grouping_accuracy
 from sklearn.metrics import normalized_mutual_info_score
@@ -104,3 +105,21 @@ def logs(bench, name):
         run = bench.once("cluster", bench.write_lines("log", lines))
         scores.append(grouping_accuracy(truth, run.column()))
     return {"grouping accuracy": statistics.mean(scores)}
+
+
+# Changes for each aligned site, by `minimap2 -c --eqx -x asm20`.
+_ALIGNED = {
+    ("G27", "SJM180"): 0.04699,
+    ("COL", "RF122"): 0.01896,
+    ("COL", "N315"): 0.00910,
+    ("H1", "O395"): 0.00594,
+}
+
+
+def mutation(bench, name):
+    """The bacteria come from the Debian package of this name."""
+    paths, errors = genomes.real(), []
+    for pair, truth in _ALIGNED.items():
+        run = bench.once("distance", *(paths[strain] for strain in pair), "--metric", "mutation")
+        errors.append(abs(float(run.column()[0]) / truth - 1))
+    return {"worst error": max(errors)}

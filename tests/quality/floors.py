@@ -7,6 +7,7 @@ differently. When a change improves a figure, move its floor with it.
 from typing import NamedTuple
 
 import figures
+import genomes
 
 
 class Floor(NamedTuple):
@@ -69,3 +70,5 @@ FLOORS = [
     (figures.logs, "raw", {"grouping accuracy": at_least(0.971)}),
     (figures.logs, "message", {"grouping accuracy": at_least(0.974)}),
 ]
+if genomes.real():  # they come from a Debian package, and not from the folder of data
+    FLOORS.append((figures.mutation, "ragout-examples", {"worst error": at_most(0.10)}))

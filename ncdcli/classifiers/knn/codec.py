@@ -12,6 +12,7 @@ from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.code.compressor import Code, CodeOfFormat2
+from ncdcli.compressors.phrase.format2 import KmersOfFormat2
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import PhraseReferences
 from ncdcli.compressors.phrase.scheme import Scheme
@@ -167,6 +168,9 @@ def restore(stored: Stored, context: Context) -> CodecKnn:
         items = stored.files("files", items)
     elif isinstance(measure.compressor, Code):  # format 2 knew no languages
         measure = measure._replace(compressor=CodeOfFormat2("code", 0, None, kind))
+    is_of_kmers = kind is Kind.DNA and measure.compressor.name == "phrase"
+    if is_of_kmers and not stored.part("scheme").has("of_genomes"):  # format 2 has no such field
+        measure = measure._replace(compressor=KmersOfFormat2("phrase", 0, None, kind))
     return CodecKnn(
         vote=vote,
         items=items,

@@ -4,6 +4,7 @@ An *entry* is a line with the stack trace that follows it, if any does. Its firs
 *head*, and all of its lines are of one kind.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -34,6 +35,12 @@ class LineKind(NamedTuple):
 def extended(exceptions: Exceptions, name: bytes) -> Exceptions:
     """The exceptions with `name` appended, unless it is empty or already there."""
     return (*exceptions, name) if name and name not in exceptions else exceptions
+
+
+def as_lines(objects: Sequence[object]) -> list[Item]:
+    """Write parsed JSON as the lines of a log again."""
+    dump = json.JSONEncoder(ensure_ascii=False).encode
+    return [dump(value).encode(errors="replace") for value in objects]
 
 
 def first_rows(numbers: Array, count: int) -> Array:

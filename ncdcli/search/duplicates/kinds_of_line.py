@@ -1,6 +1,5 @@
 """Drops each log entry that is of the same kind as an earlier entry."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -8,7 +7,13 @@ from itertools import chain
 import numpy as np
 
 from ncdcli.compressors.template import readings
-from ncdcli.compressors.template.line_kinds import Exceptions, LineKind, LineKinds, extended
+from ncdcli.compressors.template.line_kinds import (
+    Exceptions,
+    LineKind,
+    LineKinds,
+    as_lines,
+    extended,
+)
 from ncdcli.compressors.template.miner import MAX_TEMPLATES
 from ncdcli.compressors.template.shapes import shape_of
 from ncdcli.compressors.template.traces import Traces
@@ -156,8 +161,7 @@ def _whole_lines(history: Records, first_line: Item) -> list[Item]:
             f"{history.source} has the cells of a table, but the input has whole lines; "
             "save the log with ncd index -c template, or give both as rows"
         )
-    dump = json.JSONEncoder(ensure_ascii=False).encode
-    return [dump(original).encode(errors="replace") for original in objects]
+    return as_lines(objects)
 
 
 def match_kinds(
