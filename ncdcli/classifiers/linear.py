@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from ncdcli.classifiers.training import Training
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 from ncdcli.search.selection import Neighbours
+
+if TYPE_CHECKING:  # it loads kernels that most methods do not need
+    from ncdcli.classifiers.views import Views, ViewTrainer
 
 INELIGIBLE_GAP = 0.1  # enough to lose, and so little that a close call keeps a low confidence
 _MIN_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
@@ -43,6 +46,7 @@ class LinearModel(Model):
     weights: Array  # of the terms; the usual ones until they are fitted
     regularisation: ClassVar[Array]  # how firmly each weight keeps to its usual value
     never_negative: ClassVar[tuple[int, ...]] = ()  # terms that can only speak for a class
+    views: "Views | None" = None  # of the default method and `mix`, if any helps
 
     @abstractmethod
     def evidence(self, items: Sequence[Item]) -> Evidence: ...
@@ -56,7 +60,13 @@ class LinearModel(Model):
         )
 
     def score(self, items: Sequence[Item]) -> Scores:
-        return self._weigh(self.evidence(items))
+        evidence = self.evidence(items)
+        scores = self._weigh(evidence)
+        if self.views:
+            # A view may choose a class that is not eligible, since it sees what neighbours do not.
+            viewed = self.views.score(weighted_sum(evidence.terms, self.weights), items)
+            np.copyto(scores.by_class, viewed, where=self.views.apply_to(items)[:, None])
+        return scores
 
     def _best_weights(self, terms: Array, truth: Array) -> Array:
         usual = self.weights
@@ -66,7 +76,11 @@ class LinearModel(Model):
         return weights if weights[0] > _MIN_MAIN_WEIGHT * usual[0] else usual
 
     def fitted(
-        self, training: Training, folds: list[Array], without_each_fold: Iterable["LinearModel"]
+        self,
+        training: Training,
+        folds: list[Array],
+        without_each_fold: Iterable["LinearModel"],
+        view_trainer: "ViewTrainer | None" = None,
     ) -> Fitted:
         """Choose the weights, from what models that never saw a fold find out about it."""
         blocks: list[Evidence] = []
@@ -75,4 +89,9 @@ class LinearModel(Model):
         if folds and len(self.weights) > 1:
             terms = np.concatenate([block.terms for block in blocks], axis=1)
             self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])
+            if view_trainer and (found := view_trainer.fit(weighted_sum(terms, self.weights))):
+                self.views, viewed, applies = found
+                scores = Scores.join(map(self._weigh, blocks))
+                np.copyto(scores.by_class, viewed, where=applies[:, None])
+                return Fitted(self, folds, [scores])
         return Fitted(self, folds, list(map(self._weigh, blocks)))

@@ -8,11 +8,10 @@ are visited in steps of a fixed stride, so training can be repeated exactly from
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ncdcli.compressors.phrase.index import Index
 from ncdcli.core.arrays import Array, Ragged, offsets_of
 from ncdcli.core.jit import add_scaled, helper, kernel, prefetch, u64
 from ncdcli.core.stored import ANY, Fields, Stored
@@ -28,6 +27,18 @@ _GOLDEN_SHARE = 0.618034  # of the rows, as a stride, which keeps neighbours in 
 _MAX_SORTED_FREQUENCY = 30_000  # it fits an int16, which numpy sorts by radix
 _FEW_STEPS = 8  # if under one class in this many moves, a list of them beats a vector
 _ROWS_A_CALL = 10_000  # so that Ctrl-C never waits long
+_AVERAGED_PARTS = 8  # of the last pass; enough to even out the swings
+_NO_AMOUNTS = np.empty(0, np.float32)
+
+
+class Phrases(Protocol):
+    """What training needs of an index."""
+
+    @property
+    def rows(self) -> Ragged: ...
+
+    @property
+    def frequencies(self) -> Array: ...
 
 
 class Hyperparameters(NamedTuple):
@@ -66,49 +77,60 @@ class _Arrays(NamedTuple):
     weights: Array  # float32 (features + 1, classes); the last row is the bias
 
 
+class _Room(NamedTuple):
+    """The features of one row, and their values in it."""
+
+    features: Array  # int32, as long as the longest row
+    values: Array  # float32, as long
+
+
 @helper
-def _list_features(rows: Ragged, row: int, model: _Arrays, room: Array) -> int:
+def _list_features(rows: Ragged, amounts: Array, row: int, model: _Arrays, room: _Room) -> int:
     """Put a row's features in `room`, start to fetch their weights, and return their number."""
     count = 0
-    for phrase in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
-        room[u64(count)] = feature = model.features[phrase]  # and kept only if it is one
+    for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+        feature = model.features[rows.values[u64(entry)]]
+        room.features[u64(count)] = feature  # and kept only if it is one
+        room.values[u64(count)] = amounts[u64(entry)] if len(amounts) else np.float32(1)
         count += feature >= 0
     classes = model.weights.shape[1]
-    for feature in room[:count]:
+    for at in range(count):
+        feature = room.features[u64(at)]
         prefetch(model.weights, feature * classes)
         prefetch(model.weights, feature * classes + classes - 1)
-        prefetch(model.values, feature)
+        room.values[u64(at)] *= model.values[u64(feature)]
     return count
 
 
 @helper
-def _fill_margins(features: Array, model: _Arrays, margins: Array) -> float:
+def _fill_margins(room: _Room, count: int, model: _Arrays, margins: Array) -> float:
     """Of one row, for each class. Returns the scale that gives the row unit length."""
     squares = 1e-9
     for label in range(len(margins)):
         margins[label] = 0
-    for feature in features:
-        value = model.values[u64(feature)]
+    for at in range(count):
+        value = room.values[u64(at)]
         squares += value * value
-        add_scaled(margins, model.weights[u64(feature)], value)
+        add_scaled(margins, model.weights[u64(room.features[u64(at)])], value)
     for label in range(len(margins)):
         margins[label] = margins[label] / squares**0.5 + model.weights[-1, label]
     return 1 / squares**0.5
 
 
 @kernel
-def _score(rows: Ragged, model: _Arrays, room: Array, margins: Array) -> None:
-    """rows: int32 ids of phrases; room: from `_room_for`; margins: float32 (rows, classes)."""
+def _score(rows: Ragged, amounts: Array, model: _Arrays, room: _Room, margins: Array) -> None:
+    """rows: int32 ids of phrases; amounts: see `train`; margins: float32 (rows, classes)."""
     for row in range(len(margins)):
-        _fill_margins(room[: _list_features(rows, row, model, room)], model, margins[row])
+        _fill_margins(room, _list_features(rows, amounts, row, model, room), model, margins[row])
 
 
-def _room_for(rows: Ragged) -> Array:
-    return np.empty(rows.row_lengths().max(initial=0), np.int32)
+def _room_for(rows: Ragged) -> _Room:
+    longest = rows.row_lengths().max(initial=0)
+    return _Room(np.empty(longest, np.int32), np.empty(longest, np.float32))
 
 
 class _Scratch(NamedTuple):
-    room: Array  # from `_room_for`
+    room: _Room
     steps: Array  # float32 (classes): a row's margins, and then its steps
     signs: Array  # float32 (classes), which start and end as -1
     moved: Array  # int32 (classes): those whose steps are not 0
@@ -117,6 +139,7 @@ class _Scratch(NamedTuple):
 @kernel
 def _descend(
     rows: Ragged,
+    amounts: Array,
     labels: Ragged,
     order: Array,
     hyperparameters: Hyperparameters,
@@ -132,8 +155,8 @@ def _descend(
     room, steps, signs, moved = scratch
     softness, bias = hyperparameters.softness, hyperparameters.bias
     for row in order:
-        features = room[: _list_features(rows, row, model, room)]
-        scale = _fill_margins(features, model, steps)
+        length = _list_features(rows, amounts, row, model, room)
+        scale = _fill_margins(room, length, model, steps)
         own = labels.values[labels.offsets[row] : labels.offsets[row + 1]]
         for label in own:
             signs[label] = 1
@@ -150,21 +173,21 @@ def _descend(
         for label in own:
             signs[label] = -1
         if count * _FEW_STEPS > len(steps):
-            for feature in features:
-                add_scaled(model.weights[u64(feature)], steps, model.values[u64(feature)])
+            for at in range(length):
+                add_scaled(model.weights[u64(room.features[u64(at)])], steps, room.values[u64(at)])
         elif count:
             count = 0
             for label in range(len(steps)):
                 moved[u64(count)] = label
                 count += steps[u64(label)] != 0
-            for feature in features:
-                weights, value = model.weights[u64(feature)], model.values[u64(feature)]
+            for at in range(length):
+                weights, value = model.weights[u64(room.features[u64(at)])], room.values[u64(at)]
                 for label in moved[:count]:
                     weights[u64(label)] += value * steps[u64(label)]
 
 
 def _untrained(
-    index: Index, values: Array, classes: int, hyperparameters: Hyperparameters
+    index: Phrases, values: Array, classes: int, hyperparameters: Hyperparameters
 ) -> _Arrays:
     """A feature for each of the commonest phrases that have a value. The earlier wins a tie."""
     frequencies = index.frequencies
@@ -192,27 +215,47 @@ class Margins:
     @classmethod
     def train(
         cls,
-        index: Index,
+        index: Phrases,
         values: Array,
         classes: int,
         hyperparameters: Hyperparameters,
         labels: Ragged,
+        amounts: Array = _NO_AMOUNTS,
+        *,
+        is_averaged: bool = False,
     ) -> "Margins":
-        """`values` has one for each phrase, and one more. A row without labels is left out."""
+        """`values` has one for each phrase, and one more. A row without labels is left out.
+
+        `amounts`, if given, has a float32 for each entry of the rows, which multiplies its value.
+        Weights of features that most rows hold swing with each step. With `is_averaged`, they end
+        as their mean over the last pass.
+        """
         arrays = _untrained(index, values, classes, hyperparameters)
         duals = np.zeros((labels.row_count, classes), np.float32)
         steps, signs = np.empty(classes, np.float32), np.full(classes, -1, np.float32)
         scratch = _Scratch(_room_for(index.rows), steps, signs, np.empty(classes, np.int32))
         rows = np.flatnonzero(labels.row_lengths())
-        for turn in range(hyperparameters.passes):
-            order = rows[_order(len(rows), turn)]
-            for part in np.array_split(order, len(order) // _ROWS_A_CALL + 1):
-                _descend(index.rows, labels, part, hyperparameters, arrays, duals, scratch)
-        return cls(arrays)
 
-    def score(self, rows: Ragged) -> Array:
+        def descend(order: Array) -> None:
+            for start in range(0, len(order), _ROWS_A_CALL):
+                part = order[start : start + _ROWS_A_CALL]
+                _descend(index.rows, amounts, labels, part, hyperparameters, arrays, duals, scratch)
+
+        for turn in range(hyperparameters.passes - 1):
+            descend(rows[_order(len(rows), turn)])
+        last_pass = rows[_order(len(rows), hyperparameters.passes - 1)]
+        if not is_averaged:
+            descend(last_pass)
+            return cls(arrays)
+        total = np.zeros_like(arrays.weights)
+        for order in np.array_split(last_pass, _AVERAGED_PARTS):
+            descend(order)
+            total += arrays.weights
+        return cls(arrays._replace(weights=total / _AVERAGED_PARTS))
+
+    def score(self, rows: Ragged, amounts: Array = _NO_AMOUNTS) -> Array:
         margins = np.empty((rows.row_count, self.arrays.weights.shape[1]), np.float32)
-        _score(rows, self.arrays, _room_for(rows), margins)
+        _score(rows, amounts, self.arrays, _room_for(rows), margins)
         return margins
 
     def lead(self, phrases: Array, label: int) -> Array:

@@ -15,6 +15,13 @@ def softmax(scores: Array) -> Array:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def cross_entropy(scores: Array, truth: Array) -> float:
+    """Of the softmax of the scores, in nats over all rows."""
+    below_top = scores - scores.max(axis=1, keepdims=True)
+    totals = np.exp(below_top).sum(axis=1)
+    return float((np.log(totals) - below_top[np.arange(len(truth)), truth]).sum())
+
+
 def weighted_sum(terms: Array, weights: Array) -> Array:
     """Unlike a matrix product's, its rounding is the same for a row in any batch."""
     total = np.zeros(terms.shape[1:])
@@ -37,8 +44,8 @@ def fit_weights(terms: Array, truth: Array, usual: Array, regularisation: Array 
         top = scores.max(axis=1, keepdims=True)
         odds = np.exp(scores - top)
         totals = odds.sum(axis=1, keepdims=True)
-        cross_entropy = (np.log(totals) + top).sum() - weights @ true_totals
-        return cross_entropy + (penalties * (weights - usual) ** 2).sum() / 2, odds / totals
+        loss = (np.log(totals) + top).sum() - weights @ true_totals
+        return loss + (penalties * (weights - usual) ** 2).sum() / 2, odds / totals
 
     weights = np.array(usual, np.float64)
     loss, probabilities = loss_and_probabilities(weights)

@@ -9,6 +9,8 @@ from typing import NamedTuple, Self, cast
 
 from ncdcli.core.errors import DataError
 
+BETWEEN_CELLS = b"\x1e"  # the ASCII record separator, which text does not use
+
 _HEAD_BYTES = 512  # enough to tell apart most files of equal length
 _BACKUP = re.compile(r"(?:~|\.bak|\.orig|\.old)$")
 _COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
@@ -48,6 +50,12 @@ class Strand(Residues):
         return Strand(self.translate(_COMPLEMENT)[::-1])
 
 
+class Cells(bytes):
+    """The joined cells of a table's row, which also knows the column of each."""
+
+    cells: bytes  # in the order of the training columns, each ended by BETWEEN_CELLS
+
+
 class Part(NamedTuple):
     """The byte range that one file occupies within an item."""
 
@@ -79,6 +87,15 @@ class Folder(Files):
 
 
 Item = bytes | File
+
+
+def with_cells(text: bytes, cells: Sequence[bytes]) -> bytes:
+    """A row's text, with its cells. A row that fills only one is no more than a plain line."""
+    if len(cells) - cells.count(b"") < 2:
+        return text
+    row = Cells(text)
+    row.cells = BETWEEN_CELLS.join(cells) + BETWEEN_CELLS
+    return row
 
 
 def suffix_of(path: str) -> str:

@@ -7,6 +7,7 @@ import csv
 import re
 from collections.abc import Sequence
 
+from ncdcli.core.items import with_cells
 from ncdcli.core.schema import Columns
 from ncdcli.readers.labels import label_key
 
@@ -93,5 +94,6 @@ class KnownLabels:
         else:
             return line
         if like and (like.width > 2 or like.is_chosen) and (places := self.places(cells, like)):
-            return like.joiner.join(filter(None, (cells[places.index(at)] for at in like.text)))
+            cells = [cells[places.index(at)] for at in like.text]
+            return with_cells(like.joiner.join(filter(None, cells)), cells)
         return b"\t".join(self.removed_from(cells))

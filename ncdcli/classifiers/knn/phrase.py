@@ -11,6 +11,7 @@
    - the logarithm of its share of the training rows
    - its *margin*, from a linear model that values each phrase by its cost (`margins.py`)
 4. The score is a weighted sum of those (`linear.py`). A label with credit beats any without.
+5. Where held-out rows find that it helps, other views of the text add their margins (`views.py`).
 """
 
 from collections.abc import Callable, Sequence
@@ -29,6 +30,7 @@ from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.training import Training
+from ncdcli.classifiers.views import Views, ViewTrainer
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import MAX_CAP, Scheme
@@ -156,6 +158,7 @@ class PhraseKnn(LinearModel):
     hyperparameters: Hyperparameters | None  # of the margins, if it has them
     min_value: float
     weights: Array
+    views: Views | None = None
     _parts: _Parts | None = None  # a model that is only to be saved never needs them
 
     regularisation = np.array(REGULARISATION)
@@ -258,7 +261,12 @@ class PhraseKnn(LinearModel):
             if self.hyperparameters
             else None,
             "weights": self.weights,
+            "views": self.views.store() if self.views else None,
         }
+
+
+def restore_views(stored: Stored, context: Context) -> Views | None:
+    return Views.restore(stored.part("views"), context.classes) if stored.has("views") else None
 
 
 def restore(stored: Stored, context: Context) -> PhraseKnn:
@@ -282,6 +290,7 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
         hyperparameters=Hyperparameters.restore(margins, context.classes) if margins else None,
         min_value=margins.positive("least_value", 1) if margins else MIN_VALUE,
         weights=stored.finite("weights", np.float64, terms),
+        views=restore_views(stored, context),
     )
 
 
@@ -346,14 +355,21 @@ def prepare_each(models: list[PhraseKnn], workers: Workers) -> None:
         list(workers.map(call, tasks, "fitting", releases_gil=True))
 
 
+def view_trainer(training: Training, folds: list[Array], model: PhraseKnn) -> ViewTrainer | None:
+    """Views are of text, and need margins, which a plain vote and very many classes go without."""
+    has_views = folds and training.records.kind.is_text and model.hyperparameters
+    return ViewTrainer(training, folds) if has_views else None
+
+
 def fit(training: Training) -> Fitted:
     if training.workers.count > 1:
         compile_aside(search_within_budget, "ncdcli.search.phrases.first_run")
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
+    trainer = view_trainer(training, folds, model)
     training.forget_items_but(folds)
     needed_now = list(without_each_fold)
     if len(training.labels) <= _MAX_PREPARED_ROWS:
         needed_now.append(model)
     prepare_each(needed_now, training.workers)
-    return model.fitted(training, folds, without_each_fold)
+    return model.fitted(training, folds, without_each_fold, trainer)

@@ -12,6 +12,7 @@ from ncdcli.classifiers.linear import Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.ppm import model as ppm
 from ncdcli.classifiers.training import Training
+from ncdcli.classifiers.views import Views
 from ncdcli.compressors.phrase.quoting import quote_phrases
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
@@ -31,6 +32,7 @@ class Mix(LinearModel):
     codes: ppm.Ppm
     neighbours: knn.PhraseKnn
     weights: Array
+    views: Views | None = None
 
     regularisation = np.array([10.0, 30.0, 30.0, *knn.REGULARISATION])
     never_negative = (1,)  # the class that codes a text best must not lose by it
@@ -65,6 +67,7 @@ class Mix(LinearModel):
             "ppm": self.codes.store(),
             "knn": self.neighbours.store(),
             "weights": self.weights,
+            "views": self.views.store() if self.views else None,
         }
 
 
@@ -76,6 +79,7 @@ def restore(stored: Stored, context: Context) -> Mix:
         codes=ppm.restore(stored.part("ppm"), context),
         neighbours=neighbours,
         weights=stored.finite("weights", np.float64, len(_OWN_WEIGHTS) + len(neighbours.weights)),
+        views=knn.restore_views(stored, context),
     )
 
 
@@ -93,4 +97,5 @@ def fit(training: Training) -> Fitted:
     weights = np.array([*_OWN_WEIGHTS, *_VOTE_WEIGHTS[: len(votes[0].weights)]])
     parts = zip(margins, codes, votes, strict=True)
     model, *without_each_fold = (Mix(*three, weights) for three in parts)
-    return model.fitted(training, folds, without_each_fold)
+    trainer = knn.view_trainer(training, folds, votes[0])
+    return model.fitted(training, folds, without_each_fold, trainer)

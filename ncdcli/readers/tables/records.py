@@ -1,12 +1,13 @@
 """Records from the chosen columns of tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import cast
 
 from ncdcli.core import progress
 from ncdcli.core.errors import DataError
+from ncdcli.core.items import with_cells
 from ncdcli.core.records import BETWEEN_LABELS, Records, joined_labels
 from ncdcli.core.schema import Columns, Schema, plain_name
 from ncdcli.readers.layout import Labels, Layout
@@ -68,6 +69,21 @@ def _texts(table: Table, choice: Choice, layout: Layout) -> list[bytes]:
     return [joiner.join(filter(None, row)) for row in rows]
 
 
+def _with_cells(texts: list[bytes], table: Table, columns: Columns, layout: Layout) -> list[bytes]:
+    """Give each text its cells, in the order of the training columns. A missing one is empty."""
+    like = layout.like.columns or columns
+    places: Sequence[int | None] = columns.text
+    if like.header and columns.header and not columns.has_text_of(like):
+        own = {plain_name(columns.title(at)): at for at in columns.text}
+        places = [own.get(plain_name(title)) for title in like.text_titles()]
+    if len(places) != len(like.text):
+        return texts
+    cells = [[b""] * len(texts) if at is None else table.column(at) for at in places]
+    if table.has_lists:
+        cells = [[cell.replace(_BETWEEN_PARTS, b" ") for cell in column] for column in cells]
+    return list(map(with_cells, texts, zip(*cells, strict=True)))
+
+
 def _filled(table: Table, columns: Columns) -> list[str]:
     """Name each row's non-empty text columns. A debit and a credit may differ only in those."""
     names = list(map(plain_name, columns.text_titles()))
@@ -90,9 +106,13 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
         if table.even_width != columns.width:
             pairs = zip(table.lines, table.cells, strict=True)
             even = Rows(table.lines, [_fitted_row(name, *pair, columns, layout) for pair in pairs])
-    batch.items += _attributes(even, columns) if layout.attributes else _texts(even, choice, layout)
-    if layout.labels is Labels.OPTIONAL and len(columns.text) > 1 and not layout.attributes:
-        batch.filled = _filled(even, columns)
+    texts = _attributes(even, columns) if layout.attributes else _texts(even, choice, layout)
+    if len(columns.text) > 1 and not layout.attributes:
+        if layout.labels is Labels.OPTIONAL:
+            batch.filled = _filled(even, columns)
+        elif not choice.may_hold_labels:
+            texts = _with_cells(texts, even, columns, layout)
+    batch.items += texts
     if columns.id is not None:
         batch.ids = even.strings(columns.id)
     if layout.labels is not Labels.HIDDEN:
