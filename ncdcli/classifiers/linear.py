@@ -60,12 +60,9 @@ class LinearModel(Model):
         )
 
     def score(self, items: Sequence[Item]) -> Scores:
-        evidence = self.evidence(items)
-        scores = self._weigh(evidence)
+        scores = self._weigh(self.evidence(items))
         if self.views:
-            # A view may choose a class that is not eligible, since it sees what neighbours do not.
-            viewed = self.views.score(weighted_sum(evidence.terms, self.weights), items)
-            np.copyto(scores.by_class, viewed, where=self.views.apply_to(items)[:, None])
+            return scores._replace(by_class=self.views.score(scores.by_class, items))
         return scores
 
     def _best_weights(self, terms: Array, truth: Array) -> Array:
@@ -89,9 +86,8 @@ class LinearModel(Model):
         if folds and len(self.weights) > 1:
             terms = np.concatenate([block.terms for block in blocks], axis=1)
             self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])
-            if view_trainer and (found := view_trainer.fit(weighted_sum(terms, self.weights))):
-                self.views, viewed, applies = found
-                scores = Scores.join(map(self._weigh, blocks))
-                np.copyto(scores.by_class, viewed, where=applies[:, None])
-                return Fitted(self, folds, [scores])
-        return Fitted(self, folds, list(map(self._weigh, blocks)))
+        if not view_trainer:
+            return Fitted(self, folds, list(map(self._weigh, blocks)))
+        scores = Scores.join(map(self._weigh, blocks))
+        self.views, by_class = view_trainer.fit(scores.by_class)
+        return Fitted(self, folds, [scores._replace(by_class=by_class)])

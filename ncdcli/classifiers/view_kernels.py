@@ -8,8 +8,8 @@ number of *slots*, so there is no vocabulary. A tally of the slots gives each te
              the text's length; the first token's kinds of character and length, alone and
              with the last token
     words    each token, and each pair of tokens
-    columns  those of `words`, the whole cell, and the size and first digits of each number,
-             all with the number of their column
+    columns  those of `words`, each cell and its first few tokens, and the size and first digits of
+             each number, all with the number of their column
 
 A word's *shape* lists the kinds of its first runs of characters: `Paris` and `Rome` have one shape,
 and `NATO` another. A mark is its own shape.
@@ -26,7 +26,7 @@ from ncdcli.core.items import BETWEEN_CELLS
 from ncdcli.core.jit import helper, i64, kernel, u64
 
 FORM, WORDS, COLUMNS = range(3)
-MAX_PER_BYTE = 3  # features, beside those of the whole text,
+MAX_PER_BYTE = 4  # features, beside those of the whole text,
 MAX_PER_TEXT = 6  # which are at most these
 
 _SPACE, _MARK, _CONTINUATION, _LOWER, _UPPER, _DIGIT, _OTHER_LETTER = range(7)
@@ -47,6 +47,7 @@ _SALTS = 16  # for each column
 _WHOLE_TEXT_COUNT = 2  # a feature of the whole text must stand out among those of its bytes
 _EXACT_LENGTHS = 64  # a longer length keeps only its first three bits
 _LEADING_DIGITS = 3  # enough for the area of a postal code
+_CELL_START_BYTES = 40  # names in one series begin alike, but prose does not
 _FULL_SHAPE = 1 << 6  # three runs of three bits each
 
 
@@ -126,7 +127,7 @@ def count_features(texts: Ragged, view: int, counts: Array, out: Counted) -> Non
     used = i64(0)
     for row in range(len(out.tokens)):
         text = texts.values[texts.offsets[row] : texts.offsets[row + 1]]
-        position = tokens = length = column = i64(0)
+        position = tokens = length = column = cell_start = i64(0)
         start_form = previous = previous_shape = cell = i64(0)
         while position < len(text):
             if _KINDS[text[u64(position)]] == _SPACE:
@@ -144,12 +145,14 @@ def count_features(texts: Ragged, view: int, counts: Array, out: Counted) -> Non
                 used = _add(tally, used, column + _CELL, cell, i64(1))
                 column += _SALTS
                 word = cell = i64(0)
-                end = position + 1
+                end = cell_start = position + 1
             else:
                 used = _add(tally, used, column + _WORD, word, i64(1))
                 if previous:
                     used = _add(tally, used, column + _PAIR, _joined(previous, word), i64(1))
                 cell = _joined(cell, word)
+                if view == COLUMNS and position < cell_start + _CELL_START_BYTES:
+                    used = _add(tally, used, column + _START, cell, i64(1))
                 if view == COLUMNS and kinds == 1 << _DIGIT:
                     number = _joined(previous, end - position)
                     for digit in text[position : min(end, position + _LEADING_DIGITS + 1)]:

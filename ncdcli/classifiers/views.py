@@ -11,6 +11,7 @@ rows, and one that does not help is dropped, so that it costs a query nothing.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from ncdcli.classifiers.regression import cross_entropy, fit_weights, weighted_s
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.scheme import normalised
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import Cells, Item, content
+from ncdcli.core.items import Cells, Item, content, contents, longest
 from ncdcli.core.stored import Fields, Stored
 
 
@@ -55,9 +56,21 @@ _MAX_BYTES = 16_000_000  # of the rows that train a view; its few features need 
 _MAX_WEIGHTS = 1 << 22  # of a view, which a model stores: 16 MB
 _MAX_SLOT_BITS = 18  # several slots for each feature, and a tally that fits the cache
 _MAX_LENGTH_RATIO = 4  # to the usual row; no held-out query says anything of a longer one
+_ROW_BYTES = 100  # a row takes as long as this many more of its bytes
+_INSPECTED_ROWS = 500  # show whether rows have cells, and how many are in capitals
 _MIN_CAPITALS = 0.1  # as a share of the rows; where fewer are in capitals, that is only emphasis
 _MIN_OWN_WEIGHT = 0.1  # a few odd rows must not overturn the method
 _REGULARISATION = 1.0  # towards the method alone; weak, since a view has already shown its worth
+
+
+def _heads(items: Sequence[Item]) -> Sequence[bytes]:
+    if longest(items) <= _HEAD_BYTES:  # most need no call of their own
+        return contents(items)
+    return [content(item, _HEAD_BYTES) for item in items]
+
+
+def _have_cells(items: Sequence[Item]) -> Array:
+    return np.array([isinstance(item, Cells) for item in items])
 
 
 def _decoded(text: bytes) -> str:
@@ -91,9 +104,9 @@ class Reader:
         features = DESIGNS[self.name].features
         if features == kernels.COLUMNS:
             items = [item.cells if isinstance(item, Cells) else b"" for item in items]
-        heads = [content(item, _HEAD_BYTES) for item in items]
+        heads = _heads(items)
         if features == kernels.FORM and not self.keeps_capitals:
-            heads = list(map(_without_emphasis, heads))
+            heads = [x if x.isascii() and not x.isupper() else _without_emphasis(x) for x in heads]
         return normalised(heads, folded=features != kernels.FORM)
 
     def count(self, items: Sequence[Item]) -> kernels.Counted:
@@ -142,14 +155,14 @@ class Views:
 
     views: list[View]
     weights: Array  # of the method's own score, and then of each view
-    needs_cells: bool  # the training rows had columns, so views would misread a plain line
-
-    def apply_to(self, items: Sequence[Item]) -> Array:
-        return np.array([not self.needs_cells or isinstance(item, Cells) for item in items])
 
     def score(self, own: Array, items: Sequence[Item]) -> Array:
+        """A plain line has no columns, so a model of a table gives it the method's own score."""
         margins = [view.score(items) for view in self.views]
-        return weighted_sum(np.array([own, *margins]), self.weights)
+        scores = weighted_sum(np.array([own, *margins]), self.weights)
+        if any(view.reader.name in TABLE_VIEWS for view in self.views):
+            return np.where(_have_cells(items)[:, None], scores, own)
+        return scores
 
     def store(self) -> Fields:
         return vars(self) | {"views": [view.store() for view in self.views]}
@@ -158,7 +171,7 @@ class Views:
     def restore(cls, stored: Stored, classes: int) -> "Views":
         views = [View.restore(part, classes) for part in stored.parts("views")]
         weights = stored.finite("weights", np.float64, 1 + len(views))
-        return cls(views, weights, stored.flag("needs_cells"))
+        return cls(views, weights)
 
 
 def _weights(terms: Array, truth: Array) -> Array:
@@ -216,8 +229,8 @@ class ViewTrainer:
         # Any first part of this order has each class in proportion, and a row of every class.
         order, ranks = shuffled_by_class(labels, np.random.default_rng(training.settings.seed))
         order = order[np.argsort(ranks / np.bincount(labels)[labels[order]], kind="stable")]
-        lengths = np.fromiter(map(len, training.items), np.int64).clip(1, _HEAD_BYTES)
-        self._bytes = lengths[order].cumsum()
+        lengths = np.fromiter(map(len, training.items), np.int64).clip(max=_HEAD_BYTES)
+        self._bytes = (lengths[order] + _ROW_BYTES).cumsum()
         self._rows = order[: self._rows_within(_MAX_BYTES)]
         self._items = training.pick(self._rows)
         self._total = self._bytes[len(self._rows) - 1]
@@ -231,8 +244,8 @@ class ViewTrainer:
 
     def _trial(self, count: int, reader: Reader) -> _Trial:
         training = self._training
-        spare_bits = 3  # few features share a slot, if there are eight slots for each byte
-        bits = min(int(self._bytes[count - 1]).bit_length() + spare_bits, _MAX_SLOT_BITS)
+        # With two slots or more for each byte, few features share one.
+        bits = min(int(self._bytes[count - 1]).bit_length() + 1, _MAX_SLOT_BITS)
         reader = replace(reader, slot_bits=bits)
         rows = _CountedRows(reader, self._items[:count], self._rows[:count], training.classes)
         pairs = zip(self._folds, self._queries, strict=True)
@@ -243,34 +256,32 @@ class ViewTrainer:
         task, workers = partial(self._trial, count), self._training.workers
         return list(workers.map(task, readers, "fitting", releases_gil=True))
 
-    def fit(self, own: Array) -> tuple[Views, Array, Array] | None:
-        """From the method's scores of the held-out rows. None if no view helps.
+    def _readers(self) -> list[Reader]:
+        some = self._items[:_INSPECTED_ROWS]
+        keeps_capitals = sum(map(_is_in_capitals, _heads(some))) / len(some) >= _MIN_CAPITALS
+        names = TABLE_VIEWS if _have_cells(some).mean() > 0.5 else TEXT_VIEWS
+        return [Reader(name, _MAX_SLOT_BITS, keeps_capitals) for name in names]
 
-        Returns the views, the new scores of those rows, and whether views apply to each.
-        """
-        training = self._training
-        sample = self._items[: self._rows_within(max(TRIAL_BYTES, self._total * TRIAL_SHARE))]
-        has_cells = 2 * sum(isinstance(item, Cells) for item in sample) > len(sample)
-        capitals = sum(_is_in_capitals(content(item, _HEAD_BYTES)) for item in sample)
-        keeps_capitals = capitals >= _MIN_CAPITALS * len(sample)
-        names = TABLE_VIEWS if has_cells else TEXT_VIEWS
-        readers = [Reader(name, 0, keeps_capitals) for name in names]
-        views = Views([], np.ones(1), has_cells)
-        applies = np.concatenate(list(map(views.apply_to, self._queries)))
-        truth = training.labels[np.concatenate(self._folds)][applies]
+    def fit(self, own: Array) -> tuple[Views | None, Array]:
+        """From the method's scores of the held-out rows: any views that help, and new scores."""
+        training, readers = self._training, self._readers()
+        are_seen = np.ones(len(own), bool)
+        if readers[0].name in TABLE_VIEWS:
+            are_seen = np.concatenate(list(map(_have_cells, self._queries)))
+        truth = training.labels[np.concatenate(self._folds)][are_seen]
 
-        trials = self._trials(readers, len(sample))
-        needed = _loss(own[None, applies], truth) - MIN_GAIN
-        losses = [_loss(np.array([own, x.margins])[:, applies], truth) for x in trials]
-        useful = [at for at, loss in enumerate(losses) if loss < needed]
-        if not useful:
-            return None
-        trials = [trials[at] for at in useful]
-        if len(sample) < len(self._items):
-            trials = self._trials([readers[at] for at in useful], len(self._items))
+        count = self._rows_within(max(TRIAL_BYTES, TRIAL_SHARE * self._total))
+        trials = self._trials(readers, count)
+        max_loss = _loss(own[None, are_seen], truth) - MIN_GAIN
+        helps = [_loss(np.array([own, x.margins])[:, are_seen], truth) < max_loss for x in trials]
+        if not any(helps):
+            return None, own
+        trials = list(compress(trials, helps))
+        if count < len(self._items):
+            trials = self._trials(list(compress(readers, helps)), len(self._items))
+
         terms = np.array([own, *(trial.margins for trial in trials)])
-        weights = _weights(terms[:, applies], truth)
-        pairs = zip(trials, weights[1:], strict=True)
-        views.views = [trial.rows.view(training.labels) for trial, weight in pairs if weight]
-        views.weights = weights[weights > 0]
-        return views, weighted_sum(terms, weights), applies
+        weights = _weights(terms[:, are_seen], truth)
+        views = [trial.rows.view(training.labels) for trial in compress(trials, weights[1:])]
+        scores = np.where(are_seen[:, None], weighted_sum(terms, weights), own)
+        return Views(views, weights[weights > 0]), scores

@@ -10,7 +10,7 @@
    - what it saves on the query's phrases, as in naive Bayes, which hears from all its rows
    - the logarithm of its share of the training rows
    - its *margin*, from a linear model that values each phrase by its cost (`margins.py`)
-4. The score is a weighted sum of those (`linear.py`). A label with credit beats any without.
+4. The score is a weighted sum of those (`linear.py`).
 5. Where held-out rows find that it helps, other views of the text add their margins (`views.py`).
 """
 
@@ -27,7 +27,7 @@ from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.costs import CostParameters, PhraseCosts, fit_costs
 from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
-from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
+from ncdcli.classifiers.linear import Eligible, Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.training import Training
 from ncdcli.classifiers.views import Views, ViewTrainer
@@ -95,10 +95,11 @@ class CreditVote(NamedTuple):
     credit_floor: float
     savings_scale: float = _SAVINGS_SCALE
     smoothing: float = votes.SMOOTHING
-    ineligible_gap: float = INELIGIBLE_GAP
+    ineligible_gap: float | None = None  # in earlier formats, only a label with credit could win
 
     @classmethod
     def restore(cls, stored: Stored, references: int) -> "CreditVote":
+        has_gap = stored.has("ineligible_gap")
         return cls(
             k=stored.integer("k", 1, references),
             weighted=stored.flag("weighted"),
@@ -107,7 +108,7 @@ class CreditVote(NamedTuple):
             credit_floor=stored.positive("credit_floor"),
             savings_scale=stored.positive("savings_scale"),
             smoothing=stored.positive("smoothing"),
-            ineligible_gap=stored.positive("ineligible_gap"),
+            ineligible_gap=stored.positive("ineligible_gap") if has_gap else None,
         )
 
 
@@ -234,7 +235,7 @@ class PhraseKnn(LinearModel):
         terms = [np.log(credit + vote.credit_floor), credit, plain_vote, *further_terms]
         if self.hyperparameters:
             features.append(terms[-1].max(axis=1).clip(-1, 1))
-        eligible = Eligible(credit > 0, vote.ineligible_gap)
+        eligible = Eligible(credit > 0, vote.ineligible_gap) if vote.ineligible_gap else None
         return Evidence(np.stack(terms), np.column_stack(features), familiarity, found, eligible)
 
     def _terms_without_neighbours(self, phrases: Ragged, lengths: Array) -> list[Array]:
