@@ -43,7 +43,7 @@ TEXT_VIEWS = {
 # One is for numbers and categories, and one for cells that few rows share.
 TABLE_VIEWS = {
     "values": _Design(kernels.COLUMNS, 1000, rarity_power=0.5, softness=1.5),
-    "names": _Design(kernels.COLUMNS, 50_000, rarity_power=2, softness=0.2),
+    "names": _Design(kernels.COLUMNS, 50_000, rarity_power=2, softness=0.05),
 }
 DESIGNS = TEXT_VIEWS | TABLE_VIEWS
 PASSES = 3
@@ -196,7 +196,7 @@ class _CountedRows:
     """The features of some training rows, from which a view of any labelling can be trained."""
 
     def __init__(self, reader: Reader, items: list[Item], rows: Array, classes: int) -> None:
-        self._reader, self._rows, self._classes = reader, rows, classes
+        self.reader, self._rows, self._classes = reader, rows, classes
         self._counted = reader.count(items)
         slots, design = self._counted.slots, DESIGNS[reader.name]
         frequencies = np.bincount(slots.values, minlength=1 << reader.slot_bits)
@@ -217,7 +217,7 @@ class _CountedRows:
             self._counted.counts,
             is_averaged=True,
         )
-        return View(self._reader, margins, max(float(self._counted.tokens.mean()), 1))
+        return View(self.reader, margins, max(float(self._counted.tokens.mean()), 1))
 
 
 class ViewTrainer:
@@ -265,20 +265,24 @@ class ViewTrainer:
     def fit(self, own: Array) -> tuple[Views | None, Array]:
         """From the method's scores of the held-out rows: any views that help, and new scores."""
         training, readers = self._training, self._readers()
+        count = self._rows_within(max(TRIAL_BYTES, TRIAL_SHARE * self._total))
         are_seen = np.ones(len(own), bool)
         if readers[0].name in TABLE_VIEWS:
+            count = len(self._items)  # a sample would lack the few rows that share a name
             are_seen = np.concatenate(list(map(_have_cells, self._queries)))
         truth = training.labels[np.concatenate(self._folds)][are_seen]
+        own_loss = _loss(own[None, are_seen], truth)
 
-        count = self._rows_within(max(TRIAL_BYTES, TRIAL_SHARE * self._total))
-        trials = self._trials(readers, count)
-        max_loss = _loss(own[None, are_seen], truth) - MIN_GAIN
-        helps = [_loss(np.array([own, x.margins])[:, are_seen], truth) < max_loss for x in trials]
-        if not any(helps):
-            return None, own
-        trials = list(compress(trials, helps))
+        def gain(trial: _Trial) -> float:
+            return own_loss - _loss(np.array([own, trial.margins])[:, are_seen], truth)
+
         if count < len(self._items):
-            trials = self._trials(list(compress(readers, helps)), len(self._items))
+            # A view of fewer rows gains less, so less is asked of it.
+            min_gain = MIN_GAIN * (count / len(self._items)) ** 0.5
+            readers = [x.rows.reader for x in self._trials(readers, count) if gain(x) > min_gain]
+        trials = [x for x in self._trials(readers, len(self._items)) if gain(x) > MIN_GAIN]
+        if not trials:
+            return None, own
 
         terms = np.array([own, *(trial.margins for trial in trials)])
         weights = _weights(terms[:, are_seen], truth)
