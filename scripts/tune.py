@@ -116,6 +116,14 @@ CONSTANTS = [
         MARGIN_PASSES=[1, 3],
     ),
     *constants("classifiers.knn.phrase", few_shot_accuracy, SAVINGS_PER_SCARCITY=[0, 2]),
+    *constants(
+        "classifiers.views",
+        accuracy,
+        PASSES=[2, 6],
+        MIN_GAIN=[2.0, 15.0],
+        TRIAL_BYTES=[200_000, 2_000_000],
+        TRIAL_SHARE=[0.1, 1.0],
+    ),
     *constants("classifiers.margins", accuracy, MANY_ROWS=[0, 1_000_000]),
     *constants(
         "classifiers.unlabelled.spreading",

@@ -1,12 +1,43 @@
 """The other methods, saved models and languages."""
 
+import random
 import statistics
+import sys
+from collections import defaultdict
+from pathlib import Path
 
 from harness import SETS, TIMED_SETS, VERSUS, against, read_labelled, seconds, versus
 
 METHODS = ("mix", "knn", "bow", "ppm", "forest", "dict", "tree")
 FEATURES = ("words", "bigrams", "characters", "short-characters")
 NOT_IN_LANGID = b"mi", b"tn", b"ts"
+SUFFIXES = {
+    "C": "c",
+    "C++": "cc cpp hpp",
+    "CMake": "cmake",
+    "CSS": "css",
+    "Cython": "pyx pxd",
+    "Fortran": "f f90",
+    "HTML": "html",
+    "INI": "cfg ini",
+    "JavaScript": "js",
+    "JSON": "json",
+    "Make": "mk",
+    "Markdown": "md",
+    "Perl": "pl pm",
+    "Python": "py",
+    "reST": "rst",
+    "Shell": "sh",
+    "SQL": "sql",
+    "Tcl": "tcl",
+    "TypeScript": "ts",
+    "Vim": "vim",
+    "XML": "xml",
+    "YAML": "yaml yml",
+}
+FILES_A_LANGUAGE = 24  # half of them train
+FILES_A_FOLDER = 4  # since those of one folder are much alike
+PASSAGE_WORDS = 1000
 
 
 def methods(bench):
@@ -27,6 +58,68 @@ def methods(bench):
     yield "mean", *(f"{statistics.mean(a for a, _ in column):.3f}" for column in columns)
     columns = zip(*(table[name] for name in TIMED_SETS), strict=True)
     yield "time of the first four", *(seconds(sum(t for _, t in column)) for column in columns)
+
+
+def _source_files():
+    """Files that are installed here, by language, in the order of their paths."""
+    languages = {f".{x}": name for name, some in SUFFIXES.items() for x in some.split()}
+    folders = defaultdict(list)
+    for root in (Path("/usr"), Path(sys.prefix)):
+        for path in sorted(x for x in root.rglob("*.*") if x.suffix in languages):
+            if path.is_file() and not path.is_symlink() and 300 < path.stat().st_size < 40_000:
+                folders[languages[path.suffix], path.parent].append(path)
+    rng, files = random.Random(0), defaultdict(dict)
+    for (language, _), paths in folders.items():
+        for path in rng.sample(paths, min(len(paths), FILES_A_FOLDER)):
+            files[language][path.read_bytes()] = path  # which drops copies
+    for language, paths in files.items():
+        if len(paths) >= FILES_A_LANGUAGE // 4:
+            count = min(len(paths), FILES_A_LANGUAGE)
+            yield language, sorted(rng.sample(list(paths.values()), count))
+
+
+def _row(label, words):
+    return f"{label}\t{' '.join(words)}"
+
+
+def _words(path):
+    return path.read_text(errors="replace").split()
+
+
+def form_and_style(bench):
+    def row(name, ours, test, peer, *arguments):
+        truth = read_labelled(test)[0]
+        runs = bench.ncd("classify", "--train", *ours), bench.peer(*arguments, budget=None)
+        shares = [statistics.mean(map(str.__eq__, run.column(), truth)) for run in runs]
+        cells = [f"{x:.3f} in {seconds(run.seconds)}" for x, run in zip(shares, runs, strict=True)]
+        return name, cells[0], peer, cells[1]
+
+    yield "Set", "ncd", "Features of the SVM", "Its accuracy"
+    train, test = bench.split("domains")
+    peer = "svm", train, test, "characters"
+    yield row("domains", [train, test], test, "2 to 5 characters", *peer)
+
+    folder, test = bench.data / "novels/train", bench.data / "novels/test.tsv"
+    books = [(path.parent.name, _words(path)) for path in sorted(folder.glob("*/*"))]
+    passages = [
+        _row(author, words[at : at + PASSAGE_WORDS])
+        for author, words in books
+        for at in range(0, len(words), PASSAGE_WORDS)
+    ]
+    peer = "token_svm", bench.write_lines("passages.tsv", passages), test, "commonest"
+    yield row("novels, by author", [folder, test], test, "the commonest words and marks", *peer)
+
+    rows, queries = {"train": [], "test": []}, []
+    for language, paths in _source_files():
+        for at, path in enumerate(paths):
+            part = "train" if at < len(paths) / 2 else "test"
+            copy = bench.write(f"source/{part}/{language}/{at}", path.read_bytes())
+            rows[part].append(_row(language, _words(path)))
+            queries += [copy] if part == "test" else []
+    train, test = (bench.write_lines(f"source/{part}.tsv", some) for part, some in rows.items())
+    ours = [bench.scratch / "source/train", *queries]
+    peer = "token_svm", train, test, "tokens"
+    yield row("source files, by language", ours, test, "tokens and their pairs", *peer)
 
 
 def dictionaries(bench):
@@ -81,4 +174,4 @@ def languages(bench):
     yield row("the same: py3langid", lambda file: bench.peer("langid", file, budget=1), files)
 
 
-TABLES = [methods, dictionaries, saved_models, languages]
+TABLES = [methods, form_and_style, dictionaries, saved_models, languages]

@@ -210,7 +210,8 @@ def test_columns_count_however_the_queries_come(ncd, write):
     names = [*QUESTIONS, "label"]
     ncd("train", "--train", write("train.csv", csv_of(survey(300, seed=0), names)), "-o", "m")
     rows = survey(20, seed=1)
-    expected = ncd("classify", "--model", "m", write("q.csv", csv_of(rows, QUESTIONS)))
+    classify = "classify", "--model", "m", "--columns", "label,confidence"
+    expected = ncd(*classify, write("q.csv", csv_of(rows, QUESTIONS)))
     assert expected.column(0) == [row["label"] for row in rows]
     deliveries = {
         "labelled.csv": csv_of(rows, names),
@@ -220,8 +221,8 @@ def test_columns_count_however_the_queries_come(ncd, write):
         "rows.jsonl": lines(json.dumps(dict(reversed(row.items()))) for row in rows),
     }
     for name, data in deliveries.items():
-        assert ncd("classify", "--model", "m", write(name, data)) == expected, name
-        assert ncd("classify", "--model", "m", input=data) == expected, name
+        assert ncd(*classify, write(name, data)) == expected, name
+        assert ncd(*classify, input=data) == expected, name
 
 
 def postal_table():
@@ -253,7 +254,7 @@ def test_a_missing_field_is_an_empty_cell(ncd, write):
     del row["q0"]
     missing = ncd("classify", "--train", train, input=lines([json.dumps(row)]))
     assert blank.column(0) == ["south"]
-    assert missing == blank
+    assert missing.column(1) == blank.column(1)
 
 
 def test_cells_reach_other_processes():

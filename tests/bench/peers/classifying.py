@@ -50,6 +50,21 @@ def svm(train, test, features="words"):
     return model.predict(vectoriser.transform(labelled(test)[1]))
 
 
+def token_svm(train, test, features):
+    """Words and marks: the 1,000 commonest with no IDF, as for authorship, or all, as for code."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.svm import LinearSVC
+
+    options = {
+        "commonest": {"max_features": 1000, "use_idf": False},
+        "tokens": {"lowercase": False, "ngram_range": (1, 2)},
+    }
+    labels, texts = labelled(train)
+    vectoriser = TfidfVectorizer(token_pattern=r"\w+|\S", sublinear_tf=True, **options[features])
+    model = LinearSVC().fit(vectoriser.fit_transform(texts), labels)
+    return model.predict(vectoriser.transform(labelled(test)[1]))
+
+
 def dictionary_label(text):
     sizes = [sum(len(c.compress(text)) for c in five) for five in shared["compressors"]]
     return sizes.index(min(sizes))
