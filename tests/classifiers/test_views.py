@@ -6,11 +6,12 @@ import random
 import re
 import string
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
-from support import corpus, lines, tsv, words
+from support import corpus, lines, tsv
 
 import ncdcli
 from ncdcli.classifiers import margins, views
@@ -75,7 +76,7 @@ def slow_form(text):
 def slow_words(text):
     tokens = _TOKEN.findall(text.lower())
     yield from tokens
-    yield from zip(tokens, tokens[1:], strict=False)
+    yield from pairwise(tokens)
 
 
 def slow_columns(row):
@@ -107,7 +108,7 @@ def test_features_are_those_of_a_slow_reference(name, slow):
     bounds = counted.slots.offsets
     ours = [
         dict(zip(counted.slots.values[a:b], (counted.counts[a:b] ** 2).round(), strict=True))
-        for a, b in zip(bounds, bounds[1:], strict=False)
+        for a, b in pairwise(bounds)
     ]
     theirs = [Counter(slow(item)) for item in items]
 
