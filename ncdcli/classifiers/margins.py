@@ -31,7 +31,7 @@ _AVERAGED_PARTS = 8  # of the last pass; enough to even out the swings
 _NO_AMOUNTS = np.empty(0, np.float32)
 
 
-class Phrases(Protocol):
+class Indexed(Protocol):
     """What training needs of an index."""
 
     @property
@@ -187,7 +187,7 @@ def _descend(
 
 
 def _untrained(
-    index: Phrases, values: Array, classes: int, hyperparameters: Hyperparameters
+    index: Indexed, values: Array, classes: int, hyperparameters: Hyperparameters
 ) -> _Arrays:
     """A feature for each of the commonest phrases that have a value. The earlier wins a tie."""
     frequencies = index.frequencies
@@ -215,7 +215,7 @@ class Margins:
     @classmethod
     def train(
         cls,
-        index: Phrases,
+        index: Indexed,
         values: Array,
         classes: int,
         hyperparameters: Hyperparameters,

@@ -23,7 +23,7 @@ from ncdcli.classifiers.regression import cross_entropy, fit_weights, weighted_s
 from ncdcli.classifiers.training import Training
 from ncdcli.compressors.phrase.scheme import normalised
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import Cells, Item, content, contents, longest
+from ncdcli.core.items import Item, JoinedCells, content, contents, longest
 from ncdcli.core.stored import Fields, Stored
 
 
@@ -70,7 +70,7 @@ def _heads(items: Sequence[Item]) -> Sequence[bytes]:
 
 
 def _have_cells(items: Sequence[Item]) -> Array:
-    return np.array([isinstance(item, Cells) for item in items])
+    return np.array([isinstance(item, JoinedCells) for item in items])
 
 
 def _decoded(text: bytes) -> str:
@@ -93,7 +93,7 @@ class _Table(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reader:
+class ViewReader:
     """How a view reads items."""
 
     name: str
@@ -103,7 +103,7 @@ class Reader:
     def _texts(self, items: Sequence[Item]) -> Ragged:
         features = DESIGNS[self.name].features
         if features == kernels.COLUMNS:
-            items = [item.cells if isinstance(item, Cells) else b"" for item in items]
+            items = [item.cells if isinstance(item, JoinedCells) else b"" for item in items]
         heads = _heads(items)
         if features == kernels.FORM and not self.keeps_capitals:
             heads = [x if x.isascii() and not x.isupper() else _without_emphasis(x) for x in heads]
@@ -124,7 +124,7 @@ class Reader:
 
 @dataclass
 class View:
-    reader: Reader
+    reader: ViewReader
     margins: Margins
     usual_tokens: float  # in a training row
 
@@ -140,7 +140,7 @@ class View:
 
     @classmethod
     def restore(cls, stored: Stored, classes: int) -> "View":
-        reader = Reader(
+        reader = ViewReader(
             name=stored.text("name", DESIGNS),
             slot_bits=stored.integer("slot_bits", 1, _MAX_SLOT_BITS),
             keeps_capitals=stored.flag("keeps_capitals"),
@@ -195,7 +195,7 @@ class _Trial(NamedTuple):
 class _CountedRows:
     """The features of some training rows, from which a view of any labelling can be trained."""
 
-    def __init__(self, reader: Reader, items: list[Item], rows: Array, classes: int) -> None:
+    def __init__(self, reader: ViewReader, items: list[Item], rows: Array, classes: int) -> None:
         self.reader, self._rows, self._classes = reader, rows, classes
         self._counted = reader.count(items)
         slots, design = self._counted.slots, DESIGNS[reader.name]
@@ -242,7 +242,7 @@ class ViewTrainer:
     def _queries(self) -> list[list[Item]]:
         return list(map(self._training.queries, self._folds))
 
-    def _trial(self, count: int, reader: Reader) -> _Trial:
+    def _trial(self, count: int, reader: ViewReader) -> _Trial:
         training = self._training
         # With two slots or more for each byte, few features share one.
         bits = min(int(self._bytes[count - 1]).bit_length() + 1, _MAX_SLOT_BITS)
@@ -252,15 +252,15 @@ class ViewTrainer:
         margins = [rows.view(training.without(fold)).score(queries) for fold, queries in pairs]
         return _Trial(rows, np.concatenate(margins))
 
-    def _trials(self, readers: list[Reader], count: int) -> list[_Trial]:
+    def _trials(self, readers: list[ViewReader], count: int) -> list[_Trial]:
         task, workers = partial(self._trial, count), self._training.workers
         return list(workers.map(task, readers, "fitting", releases_gil=True))
 
-    def _readers(self) -> list[Reader]:
+    def _readers(self) -> list[ViewReader]:
         some = self._items[:_INSPECTED_ROWS]
         keeps_capitals = sum(map(_is_in_capitals, _heads(some))) / len(some) >= _MIN_CAPITALS
         names = TABLE_VIEWS if _have_cells(some).mean() > 0.5 else TEXT_VIEWS
-        return [Reader(name, _MAX_SLOT_BITS, keeps_capitals) for name in names]
+        return [ViewReader(name, _MAX_SLOT_BITS, keeps_capitals) for name in names]
 
     def fit(self, own: Array) -> tuple[Views | None, Array]:
         """From the method's scores of the held-out rows: any views that help, and new scores."""

@@ -50,7 +50,7 @@ class Strand(Residues):
         return Strand(self.translate(_COMPLEMENT)[::-1])
 
 
-class Cells(bytes):
+class JoinedCells(bytes):
     """The joined cells of a table's row, which also knows the column of each."""
 
     cells: bytes  # in the order of the training columns, each ended by BETWEEN_CELLS
@@ -93,7 +93,7 @@ def with_cells(text: bytes, cells: Sequence[bytes]) -> bytes:
     """A row's text, with its cells. A row that fills only one is no more than a plain line."""
     if len(cells) - cells.count(b"") < 2:
         return text
-    row = Cells(text)
+    row = JoinedCells(text)
     row.cells = BETWEEN_CELLS.join(cells) + BETWEEN_CELLS
     return row
 

@@ -104,7 +104,7 @@ def test_features_are_those_of_a_slow_reference(name, slow):
     items = [text(120) for _ in range(8)]
     if name == "names":
         items = [with_cells(b"", [text(20), b"", text(20)]) for _ in range(8)]
-    counted = views.Reader(name, 24, keeps_capitals=True).count(items)
+    counted = views.ViewReader(name, 24, keeps_capitals=True).count(items)
     bounds = counted.slots.offsets
     ours = [
         dict(zip(counted.slots.values[a:b], (counted.counts[a:b] ** 2).round(), strict=True))
@@ -124,7 +124,7 @@ def test_features_are_those_of_a_slow_reference(name, slow):
 @pytest.mark.parametrize("byte", [b"", b"a", b".", b"1.", b"\x1e", b"\x80", b"\xe4", b"\0"])
 def test_features_fit_the_room_that_is_made_for_them(name, byte):
     item = with_cells(byte * 70_000, [byte * 70_000, b"1", b"2"])
-    counted = views.Reader(name, 10, keeps_capitals=False).count([item, b""])
+    counted = views.ViewReader(name, 10, keeps_capitals=False).count([item, b""])
     assert counted.counts.min(initial=1) >= 1
     assert len(set(counted.slots.row(0))) == len(counted.slots.row(0))
 
