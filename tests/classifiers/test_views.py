@@ -192,6 +192,11 @@ def test_views_that_do_not_help_are_dropped():
     assert kept(ncdcli.train(*corpus(300))) == []
 
 
+@pytest.mark.parametrize(("k", "expected"), [(19, []), (20, ["form"])])
+def test_fewer_neighbours_than_usual_decide_alone(k, expected):
+    assert kept(ncdcli.train(*domains(60, seed=0), k=k)) == expected
+
+
 def test_a_view_is_kept_only_if_it_gains_enough(monkeypatch):
     """Thirty rows that are all guesses cost 30 ln 2 = 21 nats, so no view can gain 25."""
     assert kept(ncdcli.train(*domains(30, seed=0))) == ["form"]

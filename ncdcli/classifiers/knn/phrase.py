@@ -27,7 +27,7 @@ from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.costs import CostParameters, PhraseCosts, fit_costs
 from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
-from ncdcli.classifiers.linear import Eligible, Evidence, LinearModel
+from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.training import Training
 from ncdcli.classifiers.views import Views, ViewTrainer
@@ -95,7 +95,7 @@ class CreditVote(NamedTuple):
     credit_floor: float
     savings_scale: float = _SAVINGS_SCALE
     smoothing: float = votes.SMOOTHING
-    ineligible_gap: float | None = None  # in earlier formats, only a label with credit could win
+    ineligible_gap: float | None = None  # if set, only a label with credit can win
 
     @classmethod
     def restore(cls, stored: Stored, references: int) -> "CreditVote":
@@ -314,6 +314,8 @@ def build(
     weights = np.array(usual if has_margins else usual[:-1])
     effort = _GREATER_EFFORT if is_thorough or not has_margins else 1
     k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
+    # Whoever asks for fewer neighbours than usual means those few to decide.
+    gap = INELIGIBLE_GAP if (settings.k or K) < K else None
     budget = Budget(
         *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, MAX_PHRASE_POSTINGS))
     )
@@ -324,7 +326,7 @@ def build(
         cost_parameters=CostParameters.for_scarcity(scarcity),
         budget=budget if k <= MAX_K else None,
         metric=settings.metric,
-        vote=CreditVote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
+        vote=CreditVote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR, ineligible_gap=gap),
         hyperparameters=hyperparameters if has_margins else None,
         min_value=MIN_VALUE,
         weights=weights if is_weighted else np.ones(1),
@@ -367,7 +369,8 @@ def fit(training: Training) -> Fitted:
         compile_aside(search_within_budget, "ncdcli.search.phrases.first_run")
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
-    trainer = view_trainer(training, folds, model)
+    # A view could choose a label that no neighbour has.
+    trainer = None if model.vote.ineligible_gap else view_trainer(training, folds, model)
     training.forget_items_but(folds)
     needed_now = list(without_each_fold)
     if len(training.labels) <= _MAX_PREPARED_ROWS:
