@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from ncdcli.classifiers.training import Training
 from ncdcli.core.arrays import Array
 from ncdcli.core.items import Item
 from ncdcli.search.selection import Neighbours
+
+if TYPE_CHECKING:  # it loads kernels that most methods do not need
+    from ncdcli.classifiers.views import Views, ViewTrainer
 
 INELIGIBLE_GAP = 0.1  # enough to lose, and so little that a close call keeps a low confidence
 _MIN_MAIN_WEIGHT = 0.1  # of its usual value; a few odd rows must not overturn the method
@@ -43,6 +46,7 @@ class LinearModel(Model):
     weights: Array  # of the terms; the usual ones until they are fitted
     regularisation: ClassVar[Array]  # how firmly each weight keeps to its usual value
     never_negative: ClassVar[tuple[int, ...]] = ()  # terms that can only speak for a class
+    views: "Views | None" = None  # of the default method and `mix`, if any helps
 
     @abstractmethod
     def evidence(self, items: Sequence[Item]) -> Evidence: ...
@@ -56,7 +60,10 @@ class LinearModel(Model):
         )
 
     def score(self, items: Sequence[Item]) -> Scores:
-        return self._weigh(self.evidence(items))
+        scores = self._weigh(self.evidence(items))
+        if self.views:
+            return scores._replace(by_class=self.views.score(scores.by_class, items))
+        return scores
 
     def _best_weights(self, terms: Array, truth: Array) -> Array:
         usual = self.weights
@@ -66,7 +73,11 @@ class LinearModel(Model):
         return weights if weights[0] > _MIN_MAIN_WEIGHT * usual[0] else usual
 
     def fitted(
-        self, training: Training, folds: list[Array], without_each_fold: Iterable["LinearModel"]
+        self,
+        training: Training,
+        folds: list[Array],
+        without_each_fold: Iterable["LinearModel"],
+        view_trainer: "ViewTrainer | None" = None,
     ) -> Fitted:
         """Choose the weights, from what models that never saw a fold find out about it."""
         blocks: list[Evidence] = []
@@ -75,4 +86,8 @@ class LinearModel(Model):
         if folds and len(self.weights) > 1:
             terms = np.concatenate([block.terms for block in blocks], axis=1)
             self.weights = self._best_weights(terms, training.labels[np.concatenate(folds)])
-        return Fitted(self, folds, list(map(self._weigh, blocks)))
+        if not view_trainer:
+            return Fitted(self, folds, list(map(self._weigh, blocks)))
+        scores = Scores.join(map(self._weigh, blocks))
+        self.views, by_class = view_trainer.fit(scores.by_class)
+        return Fitted(self, folds, [scores._replace(by_class=by_class)])

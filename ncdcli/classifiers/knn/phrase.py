@@ -10,7 +10,8 @@
    - what it saves on the query's phrases, as in naive Bayes, which hears from all its rows
    - the logarithm of its share of the training rows
    - its *margin*, from a linear model that values each phrase by its cost (`margins.py`)
-4. The score is a weighted sum of those (`linear.py`). A label with credit beats any without.
+4. The score is a weighted sum of those (`linear.py`).
+5. Where held-out rows find that it helps, other views of the text add their margins (`views.py`).
 """
 
 from collections.abc import Callable, Sequence
@@ -29,6 +30,7 @@ from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.training import Training
+from ncdcli.classifiers.views import Views, ViewTrainer
 from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import MAX_CAP, Scheme
@@ -93,10 +95,11 @@ class CreditVote(NamedTuple):
     credit_floor: float
     savings_scale: float = _SAVINGS_SCALE
     smoothing: float = votes.SMOOTHING
-    ineligible_gap: float = INELIGIBLE_GAP
+    ineligible_gap: float | None = None  # if set, only a label with credit can win
 
     @classmethod
     def restore(cls, stored: Stored, references: int) -> "CreditVote":
+        has_gap = stored.has("ineligible_gap")
         return cls(
             k=stored.integer("k", 1, references),
             weighted=stored.flag("weighted"),
@@ -105,7 +108,7 @@ class CreditVote(NamedTuple):
             credit_floor=stored.positive("credit_floor"),
             savings_scale=stored.positive("savings_scale"),
             smoothing=stored.positive("smoothing"),
-            ineligible_gap=stored.positive("ineligible_gap"),
+            ineligible_gap=stored.positive("ineligible_gap") if has_gap else None,
         )
 
 
@@ -156,6 +159,7 @@ class PhraseKnn(LinearModel):
     hyperparameters: Hyperparameters | None  # of the margins, if it has them
     min_value: float
     weights: Array
+    views: Views | None = None
     _parts: _Parts | None = None  # a model that is only to be saved never needs them
 
     regularisation = np.array(REGULARISATION)
@@ -231,7 +235,7 @@ class PhraseKnn(LinearModel):
         terms = [np.log(credit + vote.credit_floor), credit, plain_vote, *further_terms]
         if self.hyperparameters:
             features.append(terms[-1].max(axis=1).clip(-1, 1))
-        eligible = Eligible(credit > 0, vote.ineligible_gap)
+        eligible = Eligible(credit > 0, vote.ineligible_gap) if vote.ineligible_gap else None
         return Evidence(np.stack(terms), np.column_stack(features), familiarity, found, eligible)
 
     def _terms_without_neighbours(self, phrases: Ragged, lengths: Array) -> list[Array]:
@@ -258,7 +262,12 @@ class PhraseKnn(LinearModel):
             if self.hyperparameters
             else None,
             "weights": self.weights,
+            "views": self.views.store() if self.views else None,
         }
+
+
+def restore_views(stored: Stored, context: Context) -> Views | None:
+    return Views.restore(stored.part("views"), context.classes) if stored.has("views") else None
 
 
 def restore(stored: Stored, context: Context) -> PhraseKnn:
@@ -282,6 +291,7 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
         hyperparameters=Hyperparameters.restore(margins, context.classes) if margins else None,
         min_value=margins.positive("least_value", 1) if margins else MIN_VALUE,
         weights=stored.finite("weights", np.float64, terms),
+        views=restore_views(stored, context),
     )
 
 
@@ -304,6 +314,8 @@ def build(
     weights = np.array(usual if has_margins else usual[:-1])
     effort = _GREATER_EFFORT if is_thorough or not has_margins else 1
     k = min(settings.k or (effort * K if is_weighted else PLAIN_K), rows)
+    # Whoever asks for fewer neighbours than usual means those few to decide.
+    gap = INELIGIBLE_GAP if (settings.k or K) < K else None
     budget = Budget(
         *(effort * n for n in (POSTINGS, POSTINGS_PER_PHRASE, LEADERS, MAX_PHRASE_POSTINGS))
     )
@@ -314,7 +326,7 @@ def build(
         cost_parameters=CostParameters.for_scarcity(scarcity),
         budget=budget if k <= MAX_K else None,
         metric=settings.metric,
-        vote=CreditVote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR),
+        vote=CreditVote(k, is_weighted, PLAIN_K, CLOSENESS_POWER, CREDIT_FLOOR, ineligible_gap=gap),
         hyperparameters=hyperparameters if has_margins else None,
         min_value=MIN_VALUE,
         weights=weights if is_weighted else np.ones(1),
@@ -346,14 +358,22 @@ def prepare_each(models: list[PhraseKnn], workers: Workers) -> None:
         list(workers.map(call, tasks, "fitting", releases_gil=True))
 
 
+def view_trainer(training: Training, folds: list[Array], model: PhraseKnn) -> ViewTrainer | None:
+    """Views are of text, and need margins, which a plain vote and very many classes go without."""
+    has_views = folds and training.records.kind.is_text and model.hyperparameters
+    return ViewTrainer(training, folds) if has_views else None
+
+
 def fit(training: Training) -> Fitted:
     if training.workers.count > 1:
         compile_aside(search_within_budget, "ncdcli.search.phrases.first_run")
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
+    # A view could choose a label that no neighbour has.
+    trainer = None if model.vote.ineligible_gap else view_trainer(training, folds, model)
     training.forget_items_but(folds)
     needed_now = list(without_each_fold)
     if len(training.labels) <= _MAX_PREPARED_ROWS:
         needed_now.append(model)
     prepare_each(needed_now, training.workers)
-    return model.fitted(training, folds, without_each_fold)
+    return model.fitted(training, folds, without_each_fold, trainer)
