@@ -114,7 +114,7 @@ def test_no_label_is_scored_as_scikit_learn_scores_it(with_none):
     assert result.accuracy == (true == predicted).all(axis=1).mean()
 
 
-@pytest.mark.parametrize("name", [name for name in FORMS if name != "lists.jsonl"])
+@pytest.mark.parametrize("name", FORMS)
 def test_every_form_can_say_no_label(ncd, write, with_none, name):
     form, options = FORMS[name]
     ncd("train", "--train", write(name, rows(form, *SOME)), *options, "-o", "m")
@@ -142,3 +142,14 @@ def test_labels_share_columns_past_a_limit_and_lose_little(monkeypatch, tmp_path
     classifier.save(tmp_path / "m")
     monkeypatch.undo()
     assert ncdcli.load(tmp_path / "m").predict(QUERIES) == classifier.predict(QUERIES)
+
+
+@pytest.mark.parametrize("wrap", [str, lambda name: {"name": name}], ids=["plain", "nested"])
+def test_an_empty_list_is_a_lesson_and_a_null_is_a_gap(ncd, write, with_none, wrap):
+    def form(text, names):
+        return json.dumps({"text": text, "labels": names and list(map(wrap, names))})
+
+    train = ncd.folder / write("t.jsonl", rows(form, *SOME) + form("not labelled yet", None))
+    with pytest.warns(ncdcli.NcdWarning, match="passed over 1 of 401 rows"):
+        classifier = ncdcli.train(ncdcli.Source(train))
+    assert classifier.predict(SOME_QUERIES[0]) == with_none.predict(SOME_QUERIES[0])

@@ -37,6 +37,11 @@ def mix(bench, name):
     return classify(bench, name, "-m", "mix")
 
 
+def authors(bench, name):
+    folder = bench.data / name
+    return {"accuracy": _evaluate(bench, folder / "train", folder / "test.tsv", "-q")["accuracy"]}
+
+
 def several_labels(bench, name):
     train, test = (bench.data / name / f"{part}.txt" for part in ("train", "test"))
     return {"micro-F1": _evaluate(bench, train, test)["micro_f1"]}

@@ -29,6 +29,7 @@ from ncdcli.classifiers.knn.credit import credit_of
 from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
+from ncdcli.classifiers.passages import NEVER_HELD_OUT
 from ncdcli.classifiers.training import Training
 from ncdcli.classifiers.views import Views, ViewTrainer
 from ncdcli.compressors.phrase.index import Index
@@ -305,6 +306,7 @@ def build(
     scarcity = training.classes / rows
     is_weighted = settings.vote != "majority"
     has_margins = is_weighted and training.classes <= _MAX_MARGIN_CLASSES
+    has_margins &= not index.scheme.alphabet  # with k-mers they take memory and add no accuracy
     hyperparameters = Hyperparameters.usual(len(labels), training.classes, MARGIN_PASSES)
     usual = USUAL_WEIGHTS if has_margins else WEIGHTS_WITHOUT_MARGINS
     usual = usual._replace(
@@ -373,7 +375,9 @@ def fit(training: Training) -> Fitted:
     trainer = None if model.vote.ineligible_gap else view_trainer(training, folds, model)
     training.forget_items_but(folds)
     needed_now = list(without_each_fold)
-    if len(training.labels) <= _MAX_PREPARED_ROWS:
+    if NEVER_HELD_OUT in training.records.stretches:  # a second model would only take memory
+        needed_now = without_each_fold = [model]
+    elif len(training.labels) <= _MAX_PREPARED_ROWS:
         needed_now.append(model)
     prepare_each(needed_now, training.workers)
     return model.fitted(training, folds, without_each_fold, trainer)

@@ -11,7 +11,7 @@ from typing import Any
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
-from ncdcli.core.records import BETWEEN_LABELS
+from ncdcli.core.records import BETWEEN_LABELS, EMPTY_LIST
 from ncdcli.core.schema import plain_name
 from ncdcli.readers.streams import utf8
 from ncdcli.readers.tables.table import Table
@@ -122,6 +122,15 @@ class Objects(Table):
         texts = _texts(self._fields(at))
         composed = {text: utf8(text).decode().strip() for text in set(texts)}
         return list(map(composed.__getitem__, texts))
+
+    def label_cells(self, at: int) -> list[str]:
+        """The empty list may be that of a parent, as `labels` is of `labels.name`."""
+        cells, own = self.strings(at), f"{self.names[at]}."
+        for row in (row for row, cell in enumerate(cells) if not cell):
+            empty = (key for key, x in self._flat[row].items() if type(x) in _NESTED and not x)
+            if any(own.startswith(f"{plain_name(key)}.") for key in empty):
+                cells[row] = EMPTY_LIST
+        return cells
 
     def rows(self, columns: Sequence[int]) -> Iterable[Sequence[bytes]]:
         """Yield rows. If objects have different fields, each gives only those that it has."""

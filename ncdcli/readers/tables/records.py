@@ -119,7 +119,8 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
         if table.labels:
             batch.labels = table.labels
         elif columns.label is not None:
-            batch.labels = even.strings(columns.label)
+            read = even.label_cells if layout.labels is Labels.NEEDED else even.strings
+            batch.labels = read(columns.label)
     if choice.group is not None:
         batch.groups = even.strings(choice.group)
     return batch

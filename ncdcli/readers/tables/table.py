@@ -45,6 +45,10 @@ class Table(ABC):
         texts = {cell: cell.decode().strip() for cell in set(cells)}
         return list(map(texts.__getitem__, cells))
 
+    def label_cells(self, at: int) -> list[str]:
+        """Like `strings`, but an empty list of labels differs from a missing one."""
+        return self.strings(at)
+
     def rows(self, columns: Sequence[int]) -> Iterable[Sequence[bytes]]:
         """Yield each row's cells in these columns. A sparse table leaves out absent ones."""
         return zip(*map(self.column, columns), strict=True) if columns else [()] * len(self.lines)
