@@ -203,7 +203,7 @@ def test_a_damaged_or_unwritable_cache_does_not_stop_a_run(ncd, tmp_path):
 
 def test_compressors_are_listed(ncd):
     names = ncd("compressors").column(0)
-    assert names[:7] == ["phrase", "topics", "copies", "kmers", "code", "template", "gzip"]
+    assert names[:8] == ["phrase", "fuzzy", "topics", "copies", "kmers", "code", "template", "gzip"]
 
 
 def test_files_are_judged_and_blank_lines_are_not_however_it_was_trained(ncd, write):
