@@ -93,6 +93,7 @@ def tfidf_neighbours(path):
 
 def tfidf_join(queries, references):
     """The line number of each query's match, by TF-IDF on three characters within words."""
+    import numpy as np
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sparse_dot_topn import sp_matmul_topn
 
@@ -100,10 +101,11 @@ def tfidf_join(queries, references):
         Path(path).read_text().split("\n")[:-1] for path in (queries, references)
     )
     vectoriser = TfidfVectorizer(
-        analyzer="char_wb", ngram_range=(3, 3), strip_accents="unicode", dtype="float32"
+        analyzer="char_wb", ngram_range=(3, 3), strip_accents="unicode", dtype=np.float32
     )
-    columns = vectoriser.fit_transform(references).T.tocsr()
-    top = sp_matmul_topn(vectoriser.transform(queries), columns, 1, n_threads=os.cpu_count())
+    vectors = vectoriser.fit_transform(queries + references)  # which matches more than either alone
+    columns = vectors[len(queries) :].T.tocsr()
+    top = sp_matmul_topn(vectors[: len(queries)], columns, 1, n_threads=os.cpu_count())
     return [top.indices[start] + 1 if end > start else 0 for start, end in pairwise(top.indptr)]
 
 
