@@ -179,3 +179,8 @@ def test_mix_keeps_ngrams_for_ten_times_as_much_text(rows, blend, ngrams):
 def test_two_keys_with_one_check_shift_no_other_id():
     keys = np.array([7, 7, 8, 9], np.uint64)  # equal keys stand for a collision
     assert Vocabulary.of(keys).ids(keys).tolist() == [0, 0, 2, 3]
+
+
+@pytest.mark.parametrize(("nbytes", "length"), [(1, 4), (64, 4), (256, 5), (4096, 8), (10**6, 8)])
+def test_the_phrases_of_binary_data_grow_with_its_items(nbytes, length):
+    assert Scheme.choose([bytes(nbytes)], Kind.BINARY).ngrams == [length]

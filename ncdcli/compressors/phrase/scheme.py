@@ -29,7 +29,9 @@ LONG_TEXT_STEM = 5  # does nearly as well as n-grams in a long text, with a sixt
 RICH_NGRAMS = (3, 4, 6)  # for `mix`, which spends more time for accuracy
 RICH_COLLECTION_BYTES = 4_000_000  # more text has words enough
 
-BINARY_NGRAM = 5  # about an instruction; short records share few that are longer
+# Short binary records share few long runs, and large files share short runs by chance.
+_MIN_BINARY_NGRAM, _MAX_BINARY_NGRAM = 4, 8
+_DOUBLINGS_PER_BYTE = 1.5  # of the items' length: 64 bytes get 4, and 4 KB get 8
 _CHANCE_MATCH_BITS = 10  # a phrase of a sequence occurs by chance in one reference in 2**10
 
 _KMER_CAP = 1 << 15  # of a genome: as sharp as a Mash sketch of 10,000, and more
@@ -152,6 +154,11 @@ def normalised(items: Sequence[Item], folded: bool, unaccented: bool = False) ->
     return out
 
 
+def _binary_ngram(items: Sequence[Item]) -> int:
+    length = round(math.log2(1 + total_bytes(items) / len(items)) / _DOUBLINGS_PER_BYTE)
+    return min(max(length, _MIN_BINARY_NGRAM), _MAX_BINARY_NGRAM)
+
+
 def _sequence_ngram(items: Sequence[Item], reference_bytes: float) -> int:
     """A length at which chance matches are rare: 13 for 16 KB of DNA."""
     sample = byte_sample(items).lower()
@@ -197,7 +204,7 @@ class Scheme:
         """The scheme for a collection. For passages, give the mean length of their references."""
         cap = min(max(_INDEX_PHRASES // len(items), _MIN_CAP), MAX_CAP)
         if kind is Kind.BINARY:
-            return cls(ngrams=[BINARY_NGRAM], folded=False, cap=cap)
+            return cls(ngrams=[_binary_ngram(items)], folded=False, cap=cap)
         if kind is Kind.DNA and uncut_bytes:
             return cls._of_dna_passages(items, uncut_bytes)
         if kind.is_sequence:
