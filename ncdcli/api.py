@@ -1,4 +1,6 @@
-"""The Python API: the jobs that the commands call, and the writers of trees and plots."""
+"""The Python API: the jobs that the commands call, and the writers of their results."""
+
+from collections.abc import Sequence
 
 from ncdcli.classifiers.predictor import Neighbour, Prediction
 from ncdcli.core.errors import DataError, NcdError, NcdWarning, UsageError
@@ -22,6 +24,7 @@ from ncdcli.jobs.passages import passages
 from ncdcli.jobs.uniq import Duplicate, stream_uniq, uniq
 from ncdcli.search.edges import Edges
 from ncdcli.writers import charts, distance_plots
+from ncdcli.writers.results import Writable, write_result
 from ncdcli.writers.trees import newick
 
 __all__ = [
@@ -69,9 +72,16 @@ __all__ = [
     "sweep",
     "train",
     "uniq",
+    "write",
 ]
 
 Drawable = Matrix | Clusters | Edges | Evaluation | list[Evaluation] | AblationTable | AxiomTable
+
+
+@job
+def write(result: Writable, path: Path, *, columns: Sequence[str] = ()) -> None:
+    """Write a result as `--columns`, `--header` and `-o` do, in the format that `path` names."""
+    write_result(result, str(path), columns)
 
 
 @job

@@ -12,6 +12,7 @@ from ncdcli.cli.invocation import Invocation, subcommand
 from ncdcli.cli.options import COUNT
 from ncdcli.cli.parser import Option
 from ncdcli.core.errors import UsageError
+from ncdcli.writers import PREDICTION_COLUMNS
 
 if TYPE_CHECKING:
     from ncdcli.jobs.classify import Classifier, PredictOptions
@@ -30,7 +31,6 @@ def _columns(call: Invocation, classifier: Classifier, explain: bool) -> list[st
     return names
 
 
-_COLUMNS = "label confidence margin distance id text neighbours phrases record"
 _SECTIONS = {
     "Main options": (
         options.train(),
@@ -47,7 +47,7 @@ _SECTIONS = {
     ),
     "Output": (
         *options.writing("table"),
-        options.columns(*_COLUMNS.split()),
+        options.columns_with_input(PREDICTION_COLUMNS),
         options.HEADER,
         options.RULES,
     ),
@@ -87,12 +87,15 @@ def command(
     \b
     Examples:
       ncd classify --train train.tsv < test.txt
+      ncd classify --train old.csv new.csv --columns record,label -o new.xlsx
       ncd classify --train train.tsv --explain -f table test.txt
       tail -f app.log | ncd classify --train train.tsv --columns label,text
       ncd classify --model languages --only en,de,fr < comments.txt
     """
     if bool(train) == bool(model):
         raise UsageError("give either --train FILE or --model FILE")
+    if rules and call.format not in ("tsv", "json", "table"):
+        raise UsageError("--rules prints plain text; leave out -f, or name a .txt file")
     queries = call.source(call.inputs)
     if "-" in (*train, model) and queries.takes_stdin and not rules:
         flag = "--model" if model else "--train"

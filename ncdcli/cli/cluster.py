@@ -10,6 +10,7 @@ from ncdcli.cli.options import COUNT, DISTANCE, PATH
 from ncdcli.cli.parser import Option
 from ncdcli.clustering import LINKAGES
 from ncdcli.core.errors import UsageError
+from ncdcli.writers import CLUSTER_COLUMNS, repeats_input
 
 _TREES = ("newick", "tree")
 _SECTIONS = {
@@ -24,7 +25,7 @@ _SECTIONS = {
     ),
     "Output": (
         *options.writing("table", *_TREES),
-        options.columns("cluster", "id", "text", "record", "template"),
+        options.columns_with_input(CLUSTER_COLUMNS),
         options.HEADER,
         options.plot("a dendrogram"),
     ),
@@ -90,7 +91,7 @@ def command(
         raise UsageError(f"--header does not apply to -f {call.format}")
     if needs_no_clusters:
         refuse("to -f newick, which prints the whole tree", k=k)
-    if matrix and (call.inputs or "text" in call.columns or "record" in call.columns):
+    if matrix and (call.inputs or "text" in call.columns or any(map(repeats_input, call.columns))):
         raise UsageError("--from-matrix takes the place of the inputs, and has no texts")
     source = call.source([matrix] if matrix else call.inputs)
     given["from_matrix"] = bool(matrix)

@@ -19,7 +19,7 @@ def command(call: Invocation) -> None:
     """
     from ncdcli.jobs.compressors import CompressorInfo, list_compressors
 
-    nothing = None if call.format == "json" else "-"
+    nothing = "-" if call.format in ("tsv", "table") else None
     rows = [
         {
             "name": name,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,6 +17,7 @@ from ncdcli.core import own_files
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import NcdError, UsageError
 from ncdcli.parallel.heap import keep_freed_memory
+from ncdcli.writers import repeats_input
 
 if TYPE_CHECKING:
     from ncdcli.jobs.inputs import LayoutOptions, Source
@@ -23,6 +25,10 @@ if TYPE_CHECKING:
 
 _OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint", "names": "--names"}
 _INCIDENTAL = ("scheduler", "jobs")  # they change no result, so `-v` does not repeat them
+
+
+def _is_on_disk(path: str) -> bool:
+    return path != "-" and (os.path.isfile(path) or os.path.isdir(path))
 
 
 class Invocation(NamedTuple):
@@ -38,7 +44,7 @@ class Invocation(NamedTuple):
     def source(self, paths: Sequence[str]) -> Source:
         from ncdcli.jobs.inputs import Source
 
-        keep = "record" in self.columns or "neighbour_record" in self.columns
+        keep = any(map(repeats_input, self.columns))
         return Source(*paths, on_unreadable=self.run.skip, keep_originals=keep, **self.layout)
 
     def source_if_any(self, paths: Sequence[str]) -> Source | None:
@@ -55,10 +61,22 @@ class Invocation(NamedTuple):
         """The output. A file is not replaced by one that lacks an input, or Make would trust it."""
         from ncdcli.writers.output import Output
 
+        is_file = self.output not in (None, "-")
+        has_end = bool(self.inputs) and all(map(_is_on_disk, self.inputs))
+        joins_files = len(self.inputs) > 1 or any(map(os.path.isdir, self.inputs))
         with destination(self.output) as stream:
-            yield Output(stream, self.format, self.header)
-            if self.run.skipped and self.output not in (None, "-"):
+            yield Output(stream, self.format, self.header, is_file or has_end, joins_files)
+            if self.run.skipped and is_file:
                 raise NcdError(f"{self.output}: not written; use > to keep what could be read")
+
+
+def _format_of_output(command: Command, given: Mapping[str, Any]) -> str:
+    """A command with no `-f` saves a model or an index, which no table's name would suit."""
+    from ncdcli.writers.suffixes import TABLE_FORMATS, format_for
+
+    option = command.options.get("format")
+    offered = (*TABLE_FORMATS, *getattr(option.type, "choices", ())) if option else ()
+    return format_for(given["output"], given.get("format"), offered)
 
 
 def _invoke(function: Callable[..., None], inputs: Sequence[str] = (), **values: Any) -> None:
@@ -69,6 +87,8 @@ def _invoke(function: Callable[..., None], inputs: Sequence[str] = (), **values:
     run.start(quiet=given.pop("quiet", False), verbose=given.pop("verbose", False))
     repeated = {name: value for name, value in given.items() if name not in _INCIDENTAL}
     run.record_choices(functools.partial(command.words, repeated))
+    if "output" in given:
+        given["format"] = _format_of_output(command, given)
     if "plot" in given:
         from ncdcli.writers import plots
 

@@ -44,7 +44,9 @@ def command(
 
     from ncdcli.jobs.matrix import labelled_matrix
     from ncdcli.writers.matrices import write_matrix, write_names
+    from ncdcli.writers.suffixes import format_for
 
+    names_format = format_for(names)
     with call.writing() as output:
         if call.format == "npy" and output.stream.isatty():
             raise UsageError("-f npy is binary; add -o FILE")
@@ -54,5 +56,5 @@ def command(
 
             heat_map(call.plot, matrix)
         if names:
-            write_names(names, matrix, call.format)
+            write_names(names, names_format, matrix, call.format)
         write_matrix(output, matrix)

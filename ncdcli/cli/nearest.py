@@ -8,8 +8,8 @@ from ncdcli.cli.invocation import Invocation, subcommand
 from ncdcli.cli.options import COUNT, DISTANCE
 from ncdcli.cli.parser import Option
 from ncdcli.core.errors import UsageError
+from ncdcli.writers import NEIGHBOUR_COLUMNS
 
-_COLUMNS = "id neighbour distance text neighbour_text record neighbour_record"
 _SECTIONS = {
     "Main options": (
         options.AGAINST,
@@ -23,7 +23,7 @@ _SECTIONS = {
     ),
     "Output": (
         *options.writing("table"),
-        options.columns(*_COLUMNS.split()),
+        options.columns_with_input(NEIGHBOUR_COLUMNS),
         options.HEADER,
         options.plot("a histogram of the nearest distances, to help you choose --within"),
     ),

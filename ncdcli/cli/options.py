@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from typing import Any
 
 import click
 
@@ -12,6 +13,7 @@ from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.core.settings import METRICS, TABLE_METRICS, TABLE_SEARCHES, VOTES, Settings
 from ncdcli.jobs import TRIALS
 from ncdcli.readers import INPUTS
+from ncdcli.writers import column_named
 
 PATH = click.Path(allow_dash=True, readable=False)  # the readers report what is wrong with a path
 COUNT = click.IntRange(min=1)
@@ -211,20 +213,41 @@ LAYOUT_BUT_ENCODING = [name for name in LAYOUT if name != "encoding"]
 
 # Writing
 
+
+class _ColumnName(Suggested):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value:
+            self.fail("a name is empty", param, ctx)
+        return column_named(value, self.choices)
+
+
 OUTPUT = Option(
-    "-o, --output FILE", "Write to this file. It is replaced only when the output is whole.", PATH
+    "-o, --output FILE",
+    "Write to this file, in the format that its name ends with: .csv, .tsv, .json, .jsonl, .xlsx "
+    "or .parquet. A further .gz, .bz2, .xz, .zst or .lz4 compresses it. The file is replaced only "
+    "when the output is whole.",
+    PATH,
 )
-HEADER = Option("--header", "Start TSV output with a row of column names.")
+HEADER = Option("--header", "Start TSV output with a row of column names, as CSV always does.")
 
 
 def writing(*more_formats: str) -> Sequence[Option]:
-    formats = click.Choice(["tsv", "json", *more_formats])
-    return Option("-f, --format NAME", "Print in this format.", formats, default="tsv"), OUTPUT
+    formats = click.Choice(["tsv", "csv", "json", *more_formats])
+    text = "Print in this format. Without it, the name after -o decides, or else it is tsv."
+    return Option("-f, --format NAME", text, formats), OUTPUT
 
 
 def columns(*names: str, needs: str | None = None) -> Option:
     text = "Print these columns, with commas between their names."
     return Option("--columns LIST", text, Listed(click.Choice(names)), needs=needs)
+
+
+def columns_with_input(names: Sequence[str]) -> Option:
+    text = (
+        f"Print these columns, with commas between their names. Choose from {', '.join(names)}, or "
+        "name a column of the input. The name record stands for all of the input's columns."
+    )
+    return Option("--columns LIST", text, Listed(_ColumnName(names)))
 
 
 def plot(what: str) -> Option:

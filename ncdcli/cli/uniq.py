@@ -11,8 +11,11 @@ from ncdcli.cli import options
 from ncdcli.cli.invocation import Invocation, subcommand
 from ncdcli.cli.options import DISTANCE, PATH
 from ncdcli.cli.parser import Option
+from ncdcli.core.destination import suffixes_of
 from ncdcli.core.errors import UsageError
 from ncdcli.jobs import WITHIN
+from ncdcli.readers import WHOLE_INPUTS
+from ncdcli.writers.suffixes import format_for, promised_format
 
 if TYPE_CHECKING:
     from ncdcli.jobs.uniq import Sifted, UniqOptions
@@ -47,9 +50,9 @@ _SECTIONS = {
     "Output": (
         Option(
             "-f, --format NAME",
-            "Print --count or --duplicates in this format.",
-            click.Choice(["tsv", "json"]),
-            default="tsv",
+            "Print --count or --duplicates in this format. Without it, the name after -o decides, "
+            "or else it is tsv.",
+            click.Choice(["tsv", "csv", "json"]),
         ),
         options.OUTPUT,
         options.columns("id", "kept", "distance", "text", needs="duplicates"),
@@ -64,6 +67,17 @@ _SECTIONS = {
     ),
     "Input": options.READING_ITEMS,
 }
+
+
+def _stays_as_it_is(call: Invocation) -> bool:
+    """Whether the inputs' names end as the output's does, so that their bytes can be copied.
+
+    A workbook never can be, and whole files give their names.
+    """
+    suffix, _ = suffixes_of(call.output)
+    are_rows = call.layout.get("format") not in WHOLE_INPUTS
+    are_rows &= not ("null" in call.layout or "as_bytes" in call.layout)
+    return are_rows and suffix != ".xlsx" and {suffixes_of(x)[0] for x in call.inputs} == {suffix}
 
 
 def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
@@ -96,15 +110,20 @@ def command(
     """
     if count and duplicates:
         raise UsageError("--count and --duplicates have different columns; give one")
-    if (call.header or call.format != "tsv") and not (count or duplicates):
-        raise UsageError("kept records are written as they were read; add --duplicates or --count")
+    promised = promised_format(call.output)
+    if (call.header or call.format not in ("tsv", promised)) and not (count or duplicates):
+        raise UsageError(
+            "kept records are written as they were read, or as the name after -o says; "
+            "add --duplicates or --count"
+        )
 
     from ncdcli.jobs.uniq import stream_uniq
-    from ncdcli.writers.duplicates import write_counts, write_duplicates
-    from ncdcli.writers.kept import write_kept
+    from ncdcli.writers.duplicates import write_counts, write_duplicates, write_kept
 
     source = call.source(call.inputs)
-    source = source.keeping_originals() if count else source
+    if promised and not (count or duplicates):
+        promised = None if _stays_as_it_is(call) else format_for(call.output)
+    source = source.keeping_originals() if count or (promised and not duplicates) else source
     with call.writing() as output:
         batches = _reported(
             call, stream_uniq(source, call.source_if_any(against), count=count, **given)
@@ -114,4 +133,4 @@ def command(
         elif count:
             write_counts(output, batches)
         else:
-            write_kept(output.stream, batches, null="null" in call.layout)
+            write_kept(output, batches, promised, null="null" in call.layout)

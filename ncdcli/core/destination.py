@@ -1,7 +1,7 @@
 """Where output goes: a stream that is already open, or a file that appears whole or not at all.
 
 A file is replaced as a shell's `>` would replace it: only if we may write to it, and with its
-owner, permissions and other links kept.
+owner, permissions and other links kept. A name such as `out.gz` is compressed as it says.
 """
 
 import errno
@@ -11,6 +11,7 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any, BinaryIO
 
 from ncdcli.core import own_files
@@ -18,6 +19,15 @@ from ncdcli.core import own_files
 _MAX_LINKS = 40  # in a chain, as Linux allows
 _CANNOT_RESERVE = errno.EBADF, errno.EINVAL, errno.EOPNOTSUPP  # errors that mean no fallocate
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d+)")
+# The library that writes each suffix. The readers know the same ones.
+_COMPRESSORS = {
+    ".gz": "gzip",
+    ".bz2": "bz2",
+    ".xz": "lzma",
+    ".zst": "zstandard",
+    ".lz4": "lz4.frame",
+}
+_GZIP_LEVEL = 6  # that of the gzip command; Python's 9 is much slower, for little gain
 
 _unfinished: set[str] = set()
 
@@ -173,8 +183,7 @@ def _replacement(path: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def destination(path: str | None) -> Iterator[BinaryIO]:
-    """Open a stream to `path`, or to standard output if it is `None` or `-`."""
+def _opened(path: str | None) -> Iterator[BinaryIO]:
     name = "stdout" if path is None or path == "-" else path
     with _naming(name):
         descriptor = os.dup(1) if path is None or path == "-" else _open_stream(path)
@@ -183,4 +192,32 @@ def destination(path: str | None) -> Iterator[BinaryIO]:
             yield stream
     else:
         with _Output(descriptor, name) as stream:
+            yield stream
+
+
+def suffixes_of(path: str | None) -> tuple[str, str]:
+    """Return the suffix that names a file's format, and that of its compression, or empty ones."""
+    stem, last = os.path.splitext((path or "").lower())
+    return (os.path.splitext(stem)[1], last) if last in _COMPRESSORS else (last, "")
+
+
+def _compressing(stream: BinaryIO, suffix: str) -> BinaryIO:
+    """The buffer passes no flush on, so the bytes do not depend on how the rows were batched."""
+    library = import_module(_COMPRESSORS[suffix])
+    if suffix == ".gz":  # with no name and no time, the same output gives the same bytes
+        return io.BufferedWriter(library.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0))
+    if suffix == ".zst":  # it alone would close the stream
+        return io.BufferedWriter(library.open(stream, "wb", closefd=False))
+    return io.BufferedWriter(library.open(stream, "wb"))
+
+
+@contextmanager
+def destination(path: str | None) -> Iterator[BinaryIO]:
+    """Open a stream to `path`, or to standard output if it is `None` or `-`."""
+    _, compression = suffixes_of(path)
+    with _opened(path) as stream:
+        if compression:
+            with _compressing(stream, compression) as compressed:
+                yield compressed
+        else:
             yield stream

@@ -8,6 +8,7 @@ from typing import Any
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
+from ncdcli.core.headings import Place
 from ncdcli.core.items import Folder, Item, total_bytes
 from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.core.schema import Schema
@@ -23,7 +24,7 @@ _SHORT_BYTES = 4096  # on average
 # The fields of `Records` that hold a value for each record, or are empty.
 _COLUMNS = (
     *("ids", "items", "labels", "originals", "groups", "filled"),
-    *("as_read", "lines", "are_files", "stretches"),
+    *("as_read", "lines", "are_files", "stretches", "places"),
 )
 
 
@@ -49,6 +50,7 @@ class Records:
     items: list[Item] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # one per record ("" for none), or empty
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
+    places: list[Place | None] = field(default_factory=list)  # of the originals that are rows
     groups: list[str] = field(default_factory=list)  # `evaluate` keeps each group in one fold
     filled: list[str] = field(default_factory=list)  # each row's non-empty column names, joined
     as_read: list[Item] = field(default_factory=list)  # the original items, if `given` has cut them
@@ -89,6 +91,9 @@ class Records:
                 joined.labels += [""] * (len(joined.items) - len(joined.labels))
             if batch.filled:
                 joined.filled += [""] * (len(joined.items) - len(joined.filled)) + batch.filled
+            if batch.places:
+                joined.places += [None] * (len(joined.items) - len(joined.places))
+                joined.places += batch.places
             joined.ids += batch.ids
             joined.items += batch.items
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
@@ -101,6 +106,8 @@ class Records:
             are_files += batch.are_files or [batch.whole_files] * len(batch.items)
         for column in filter(None, (joined.labels, joined.filled)):
             column += [""] * (len(joined.items) - len(column))
+        if joined.places:
+            joined.places += [None] * (len(joined.items) - len(joined.places))
         joined.whole_files = bool(are_files) and all(are_files)
         if any(are_files) and not joined.whole_files:
             joined.are_files = are_files

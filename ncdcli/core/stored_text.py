@@ -3,6 +3,8 @@
 import codecs
 from collections.abc import Iterable, Iterator
 
+from ncdcli.core.headings import SheetCell
+
 _MARKS = {
     codecs.BOM_UTF8: None,
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -26,6 +28,7 @@ class StoredText:
         self.header = b""  # what comes before the first record, once a writer has taken it
         self.next_line = 1
         self.sheet: dict[int, list[bytes]] = {}  # for a workbook: the cells on each line
+        self.typed_cells: dict[tuple[int, int], SheetCell] = {}  # of those, by line and column
         self.partition: dict[str, str | None] = {}  # for Parquet: the columns given by its path
         self._wide = encoding if encoding and encoding.startswith(("utf-16", "utf-32")) else None
         self._decoder: codecs.IncrementalDecoder | None = None

@@ -12,20 +12,21 @@ import zipfile
 import zlib
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import date, time, timedelta
 from decimal import Decimal
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from ncdcli.core.errors import DataError, MissingLibrary, warn
+from ncdcli.core.headings import Heading, SheetCell
 from ncdcli.core.schema import find_column, plain_name
 from ncdcli.readers.streams import utf8
 
 _MIN_XML_PER_CELL = 8  # bytes; a filled cell takes about 30, so below this most cells are empty
 _EXACT_BELOW = 2**53  # a float holds every whole number up to here
-_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}  # the others neither pad nor scale a number
+_BUILT_IN_FORMATS: dict[str | int, str] = {9: "0%", 10: "0.00%"}  # no other pads or scales
 _FORMAT_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*]?.')
 _POSITION = re.compile(rb"""(<(?:\w+:)?(?:c|row)\s[^>]*?\br=["'])([A-Z]*)(\d+)""")
 _LOSSY_CELL = rb"""(?x) <~c\b  # each ~ stands for the sheet's namespace prefix
@@ -36,6 +37,11 @@ _LOSSY_CELL = rb"""(?x) <~c\b  # each ~ stands for the sheet's namespace prefix
     (?: <~f\b[^>]*+> (?P<formula>[^<]*+) (?:</~f>)? \s*+ )?
     (?: <~v\b[^>]*+> \s*+ (?P<value>[^<]++)? (?:</~v>)? \s*+ )?
     </~c>"""
+_STYLED_NUMBER = re.compile(  # Any order of attributes will do. A number's type is n, or unstated.
+    rb"""(?x) <(?:\w+:)?c (?=[^>]*\sr=["'](?P<letters>[A-Z]+)(?P<line>\d+))
+    (?=[^>]*\ss=["'](?P<style>\d+)) (?![^>]*\st=["'][^n]) \s[^>/]*+> \s*+
+    (?: <(?:\w+:)?f\b[^<]*+ (?:</(?:\w+:)?f>\s*+)?+ )? <(?:\w+:)?v> \s*+ (?P<value>[^<]++)"""
+)
 _BAD_ZIP = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
 _BAD_XML = ElementTree.ParseError, ArithmeticError, LookupError, ValueError
 
@@ -44,6 +50,17 @@ class Sheet(NamedTuple):
     title: str
     lines: list[int]  # the numbers, from 1, of the rows that are not empty
     cells: list[list[bytes]]  # every row is as wide as the others
+    typed: dict[tuple[int, int], SheetCell]  # if asked for, those that are not text, by position
+
+
+class SheetHeading(Heading):
+    def __init__(self, names: Sequence[str], typed: dict[tuple[int, int], SheetCell]) -> None:
+        super().__init__(names)
+        self._typed = typed
+
+    def typed(self, at: int, lines: Sequence[int], cells: Sequence[Any]) -> Sequence[Any]:
+        pairs = zip(lines, cells, strict=True)
+        return [self._typed.get((line, at), cell or None) for line, cell in pairs]
 
 
 @dataclass
@@ -53,6 +70,9 @@ class _Edits:
     rows: Sequence[int] = range(1 << 32)  # each row's original index, from 0
     columns: Sequence[int] = range(1 << 32)
     formulas: int = 0  # how many formulas had no stored result
+    keeps_types: bool = False
+    # If so, the stored digits and the format of each number that has one, by line and column.
+    formatted: dict[tuple[int, int], tuple[bytes, str | int]] = field(default_factory=dict)
 
 
 def _mask(code: str) -> tuple[str, ...]:
@@ -83,17 +103,31 @@ def _shown(stored: bytes, mask: tuple[str, ...]) -> str:
     return sign + "".join(pieces)
 
 
-def _masks(book: zipfile.ZipFile) -> dict[bytes, tuple[str, ...]]:
-    """Return the mask of each cell style that has one, keyed by the style's number."""
+def _number_formats(book: zipfile.ZipFile) -> dict[bytes, str | int]:
+    """Return each cell style's format, as a code or a built-in number, by the style's number."""
     if "xl/styles.xml" not in book.namelist():
         return {}
     styles = ElementTree.fromstring(book.read("xl/styles.xml"))
-    codes = _BUILT_IN_FORMATS | {
-        own.attrib["numFmtId"]: own.attrib["formatCode"] for own in styles.iterfind("{*}numFmts/*")
+    codes = {x.attrib["numFmtId"]: x.attrib["formatCode"] for x in styles.iterfind("{*}numFmts/*")}
+    numbers = (style.get("numFmtId", "0") for style in styles.iterfind("{*}cellXfs/*"))
+    return {b"%d" % style: codes.get(x) or int(x) for style, x in enumerate(numbers)}
+
+
+def _masks(formats: dict[bytes, str | int]) -> dict[bytes, tuple[str, ...]]:
+    """Return the mask of each cell style that has one."""
+    codes = {style: _BUILT_IN_FORMATS.get(x, x) for style, x in formats.items()}
+    masks = {style: _mask(code) for style, code in codes.items() if isinstance(code, str)}
+    return {style: mask for style, mask in masks.items() if mask}
+
+
+def _formatted_numbers(
+    xml: bytes, formats: dict[bytes, str | int]
+) -> dict[tuple[int, int], tuple[bytes, str | int]]:
+    return {
+        (int(cell["line"]), _column(cell["letters"])): (cell["value"], number_format)
+        for cell in _STYLED_NUMBER.finditer(xml)
+        if (number_format := formats.get(cell["style"]))
     }
-    formats = (style.get("numFmtId", "") for style in styles.iterfind("{*}cellXfs/*"))
-    masks = (_mask(codes.get(number, "")) for number in formats)
-    return {b"%d" % style: mask for style, mask in enumerate(masks) if mask}
 
 
 def _spelled_out(xml: bytes, masks: dict[bytes, tuple[str, ...]], edits: _Edits) -> bytes:
@@ -150,12 +184,15 @@ def _edited(data: bytes, edits: dict[str, _Edits]) -> bytes:
     links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
     targets = {link.get("Id"): link.attrib["Target"].lower() for link in links}
     parts = {part.lower().replace("\\", "/"): part for part in book.namelist()}
-    masks, changed = _masks(book), {}
+    formats = _number_formats(book)
+    masks, changed = _masks(formats), {}
     for sheet in ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/*"):
         if own := edits.get(sheet.attrib["name"]):
             link = {key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]
             part = parts["xl/" + targets[link].lstrip("/").removeprefix("xl/")]
             xml = book.read(part)
+            if own.keeps_types:
+                own.formatted = _formatted_numbers(xml, formats)
             if (new := _compacted(_spelled_out(xml, masks, own), own)) != xml:
                 changed[part] = new
     if not changed:
@@ -181,6 +218,19 @@ def _cell(value: Any) -> bytes:
     return str(getattr(value, "value", value)).encode()  # an error's value is its text
 
 
+def _typed(value: Any, stored: bytes = b"", number_format: str | int = 0) -> SheetCell | None:
+    """Return a cell with its type and its format, or None if it is text or an error."""
+    if isinstance(value, str) and stored:  # `_spelled_out` made it text
+        if stored.lstrip(b"-").isdigit() and abs(int(stored)) >= _EXACT_BELOW:
+            return None
+        number = float(stored)
+        return SheetCell(number, number_format, number if "%" in value else value)
+    if type(value) is float and value.is_integer() and abs(value) < _EXACT_BELOW:
+        value = int(value)
+    is_typed = isinstance(value, int | float | date | time | timedelta)
+    return SheetCell(value, number_format, value) if is_typed else None
+
+
 def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
     """Read a sheet, dropping empty rows and copying each merged cell down its rows."""
     from python_calamine import MergedCellsNotSupported
@@ -191,17 +241,23 @@ def _sheet(book: Any, title: str, edits: _Edits) -> Sheet:
     except MergedCellsNotSupported:  # in an .ods
         page, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
     lines, cells = [], []
+    typed: dict[tuple[int, int], SheetCell] = {}
+    places = {edits.columns[page.start[1] + at]: at for at in range(page.width)}
     for row, values in enumerate(page.iter_rows(preserve_errors=True) if page.height else ()):
         if values.count("") < len(values):
             lines.append(edits.rows[row] + 1)
             cells.append(list(map(_cell, values)))
-    places = {edits.columns[page.start[1] + at]: at for at in range(page.width)}
+            for column, at in places.items() if edits.keeps_types else ():
+                if cell := _typed(values[at], *edits.formatted.get((lines[-1], column), ())):
+                    typed[lines[-1], at] = cell
     for (top, left), (bottom, _) in merged:
         spanned = range(bisect_left(lines, top + 1), bisect_left(lines, bottom + 2))
         if left in places and spanned and lines[spanned[0]] == top + 1:
             for below in spanned:
                 cells[below][places[left]] = cells[spanned[0]][places[left]]
-    return Sheet(title, lines, cells)
+                if cell := typed.get((top + 1, places[left])):
+                    typed[lines[below], places[left]] = cell
+    return Sheet(title, lines, cells, typed)
 
 
 def _titles(name: str, book: Any, wanted: str | None, may_lack_wanted: bool) -> list[str]:
@@ -219,7 +275,9 @@ def _titles(name: str, book: Any, wanted: str | None, may_lack_wanted: bool) -> 
     return visible
 
 
-def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) -> Sheet:
+def sheet_of(
+    name: str, data: bytes, wanted: str | None, may_lack_wanted: bool, keeps_types: bool = False
+) -> Sheet:
     """The sheet that is `wanted`, by title or by number from 1, or else the only visible table."""
     try:
         from python_calamine import CalamineError, CalamineWorkbook, PasswordError
@@ -227,7 +285,8 @@ def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) 
         raise MissingLibrary(f"{name}: a workbook", "python-calamine", "xlsx") from None
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        edits = {title: _Edits() for title in _titles(name, book, wanted, may_lack_wanted)}
+        titles = _titles(name, book, wanted, may_lack_wanted)
+        edits = {title: _Edits(keeps_types=keeps_types) for title in titles}
         if (edited := _edited(data, edits)) is not data:
             book = CalamineWorkbook.from_filelike(io.BytesIO(edited))
         sheets = [_sheet(book, title, own) for title, own in edits.items()]
@@ -254,4 +313,4 @@ def sheet_of(name: str, data: bytes, wanted: str | None, may_lack_wanted: bool) 
             f"{name}: formulas with no stored result ({count}) are read as their text; "
             "save the workbook from a spreadsheet program to get their results"
         )
-    return tables[0] if tables else Sheet(next(iter(edits), ""), [], [])
+    return tables[0] if tables else Sheet(next(iter(edits), ""), [], [], {})

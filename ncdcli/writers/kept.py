@@ -15,8 +15,8 @@ from typing import BinaryIO, NamedTuple
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.stored_text import StoredText
 from ncdcli.jobs.uniq import Sifted
+from ncdcli.writers.csv_text import as_csv
 from ncdcli.writers.rows import encoded, escaped
-from ncdcli.writers.sheets import as_csv
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _BEFORE_COMMA = re.compile(r"^\s*,")
@@ -135,25 +135,42 @@ def _kept_parquet(files: list[_File]) -> bytes:
     return out.getvalue()
 
 
-def _kept_sheets(files: list[_File]) -> bytes:
-    """As CSV, since we write no workbooks."""
-    rows: list[list[bytes]] = []
-    headings = []
+def _kept_rows(files: list[_File]) -> list[tuple[StoredText, int]]:
+    """Each row of the sheets that stays, as its file and its line."""
+    rows: list[tuple[StoredText, int]] = []
+    headers = []
     for file in files:
         sheet, first = file.stored.sheet, min(file.lines, default=math.inf)
-        headings.append([row for line, row in sheet.items() if line < first])
-        if headings[-1][-1:] != headings[0][-1:] and file.lines:
+        above = [line for line in sheet if line < first]
+        headers.append([sheet[line] for line in above[-1:]])
+        if headers[-1] != headers[0] and file.lines:
             raise _unlike(file.name)
         dropped = set(file.lines).difference(compress(file.lines, file.is_kept))
-        rows += [row for line, row in sheet.items() if line >= first and line not in dropped]
-    return as_csv(headings[0] + rows)
+        dropped.update(() if file is files[0] else above)
+        rows += [(file.stored, line) for line in sheet if line not in dropped]
+    return rows
+
+
+def _kept_sheets(files: list[_File]) -> bytes:
+    return as_csv(stored.sheet[line] for stored, line in _kept_rows(files))
+
+
+def _kept_workbook(files: list[_File]) -> bytes:
+    from ncdcli.writers.workbooks import write_sheet
+
+    def cells(stored: StoredText, line: int) -> list[object]:
+        texts = enumerate(stored.sheet[line])
+        return [stored.typed_cells.get((line, at)) or text.decode() for at, text in texts]
+
+    write_sheet(out := io.BytesIO(), [cells(*row) for row in _kept_rows(files)])
+    return out.getvalue()
 
 
 _DOCUMENTS = {"json": _kept_json, "parquet": _kept_parquet, "xlsx": _kept_sheets}
 
 
-def _kept_document(format: str, batches: Iterable[Sifted]) -> bytes:
-    """These formats are written at once, when all has been read."""
+def _whole_files(format: str, batches: Iterable[Sifted]) -> list[_File]:
+    """The formats of `_DOCUMENTS` are written at once, when all has been read."""
     files = []
     for stored, some in groupby(batches, lambda batch: batch.records.stored):
         held = list(some)
@@ -163,7 +180,7 @@ def _kept_document(format: str, batches: Iterable[Sifted]) -> bytes:
         lines = [line for batch in held for line in batch.records.lines]
         is_kept = [row not in x.duplicates for x in held for row in range(len(x.records.ids))]
         files.append(_File(name, stored, lines, is_kept))
-    return _DOCUMENTS[format](files)
+    return files
 
 
 def _kept_text(stored: StoredText, batches: Iterator[Sifted], first: StoredText) -> Iterator[bytes]:
@@ -180,14 +197,20 @@ def _kept_names(batches: Iterable[Sifted], end: str, terminal: bool) -> Iterator
         )
 
 
-def write_kept(stream: BinaryIO, batches: Iterable[Sifted], *, null: bool) -> None:
-    """Of whole files, their names. Several record files are joined under the first's header."""
+def write_as_read(
+    stream: BinaryIO, batches: Iterable[Sifted], *, null: bool, as_workbook: bool
+) -> None:
+    """Of whole files, their names. Several record files are joined under the first's header.
+
+    A workbook becomes CSV, unless it is wanted `as_workbook`.
+    """
     batches = iter(batches)
     opening = list(islice(batches, 1))
     first = opening[0].records.stored if opening else None
     batches = chain(opening, batches)
     if first and first.format in _DOCUMENTS:
-        stream.write(_kept_document(first.format, batches))
+        document = _kept_workbook if as_workbook else _DOCUMENTS[first.format]
+        stream.write(document(_whole_files(first.format, batches)))
         return
     last = b""  # of the bytes that were written
     for stored, some in groupby(batches, lambda batch: batch.records.stored):

@@ -6,12 +6,14 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.destination import destination
 from ncdcli.jobs.matrix import Matrix
 from ncdcli.writers import names
+from ncdcli.writers.csv_text import defused, fields
 from ncdcli.writers.output import Output
 from ncdcli.writers.rows import encoded, escaped
 
 _THREE_DIGITS = np.frombuffer(b"".join(b"%03d" % number for number in range(1000)), "V3")
 _CELL = np.dtype([("gap", "u1"), ("unit", "u1"), ("point", "u1"), ("high", "V3"), ("low", "V3")])
 _PHYLIP_NAME_WIDTH = 10
+_CELLS_AT_ONCE = 1 << 20  # as Python's floats, which take about 30 MB
 
 
 def decimals(values: Array, separator: bytes = b"\t") -> bytes:
@@ -33,6 +35,8 @@ def decimals(values: Array, separator: bytes = b"\t") -> bytes:
 
 
 def _cell(output: Output, name: str) -> bytes:
+    if output.format == "csv":
+        return encoded(fields(defused([name]), output.stream.isatty())[0])
     return encoded(escaped(name, output.stream.isatty()))
 
 
@@ -41,18 +45,27 @@ def _phylip_names(matrix: Matrix, format: str) -> list[str]:
     return relaxed if format == "phylip" else names.of_width(relaxed, _PHYLIP_NAME_WIDTH)
 
 
-def write_names(path: str, matrix: Matrix, format: str) -> None:
+def write_names(path: str, format: str, matrix: Matrix, matrix_format: str) -> None:
     with destination(path) as stream:
-        columns = [_phylip_names(matrix, format), matrix.row_ids]
-        Output(stream).write_columns(["name", "id"], columns)
+        columns = [_phylip_names(matrix, matrix_format), matrix.row_ids]
+        Output(stream, format).write_columns(["name", "id"], columns)
 
 
 def _write_json(output: Output, matrix: Matrix) -> None:
     keys = names.distinct(matrix.column_ids)
     for name, row in zip(matrix.row_ids, matrix.values, strict=True):
         cells = dict(zip(keys, map(float, decimals(row).split()), strict=True))
-        fields = {"id": name, "distances": cells, "compressor": matrix.compressor}
-        output.write_rows(list(fields), [fields])
+        own = {"id": name, "distances": cells, "compressor": matrix.compressor}
+        output.write_rows(list(own), [own])
+
+
+def _write_as_numbers(output: Output, matrix: Matrix) -> None:
+    step = max(_CELLS_AT_ONCE // len(matrix.column_ids), 1)
+    batches = (
+        [matrix.row_ids[at : at + step], *matrix.values[at : at + step].T.tolist()]
+        for at in range(0, len(matrix.row_ids), step)
+    )
+    output.write_batches(["id", *matrix.column_ids], batches)
 
 
 def _write_pairs(output: Output, matrix: Matrix) -> None:
@@ -70,10 +83,11 @@ def _write_pairs(output: Output, matrix: Matrix) -> None:
 def write_matrix(output: Output, matrix: Matrix) -> None:
     stream = output.stream
     match output.format:
-        case "tsv":
+        case "tsv" | "csv":
+            separator = b"," if output.format == "csv" else b"\t"
             output._replace(header=True).write_header(["id", *matrix.column_ids])
             for name, row in zip(matrix.row_ids, matrix.values, strict=True):
-                stream.write(_cell(output, name) + decimals(row) + b"\n")
+                stream.write(_cell(output, name) + decimals(row, separator) + b"\n")
         case "json":
             _write_json(output, matrix)
         case "pairs":
@@ -90,3 +104,5 @@ def write_matrix(output: Output, matrix: Matrix) -> None:
             from ncdcli.writers.matrix_table import write_matrix_table
 
             write_matrix_table(stream, matrix)
+        case _:
+            _write_as_numbers(output, matrix)

@@ -7,6 +7,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.records import Records
 from ncdcli.jobs.nearest import NeighbourStream
 from ncdcli.search.edges import Edges
+from ncdcli.writers import InputName
 from ncdcli.writers.output import Output
 from ncdcli.writers.records import TABLE_CHARACTERS, excerpt, record_column
 
@@ -16,14 +17,17 @@ def _column(
 ) -> Sequence[Any]:
     if name == "distance":
         return edges.distances.tolist()
-    if name == "compressor":
+    if name == "compressor" and not isinstance(name, InputName):
         return [found.compressor] * len(edges.queries)
     records, rows = batch, edges.queries.tolist()
-    if name.startswith("neighbour"):
+    if name == "neighbour" or name.startswith("neighbour_"):
         records, rows = found.references, edges.references.tolist()
     if name in ("id", "neighbour"):  # which spares picking the other columns
         return list(map(records.ids.__getitem__, rows))
-    return record_column(name.removeprefix("neighbour_"), records.pick(rows), format)
+    own_name = name.removeprefix("neighbour_")
+    if isinstance(name, InputName):
+        own_name = InputName(own_name)
+    return record_column(own_name, records.pick(rows), format)
 
 
 def _usual_columns(found: NeighbourStream, format: str) -> list[str]:
@@ -45,4 +49,6 @@ def write_neighbours(output: Output, found: NeighbourStream, names: Sequence[str
         for batch, some_edges in found.batches
         for edges in some_edges
     )
-    output.write_batches(names, batches)
+    has_several_tables = len({source for source, _ in found.references.runs}) > 1
+    joins_files = output.joins_files or has_several_tables
+    output._replace(joins_files=joins_files).write_batches(names, batches)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ncdcli.classifiers.predictor import Neighbour, Prediction
 from ncdcli.core.records import Records
+from ncdcli.writers import InputName
 from ncdcli.writers.output import Output
 from ncdcli.writers.records import record_column
 from ncdcli.writers.rows import decimals_of
@@ -32,9 +33,11 @@ def write_predictions(
     top: int,
     identity: dict[str, str],
 ) -> None:
-    """With `top`, TSV repeats its label and confidence columns, and JSON gains a list."""
+    """With `top`, a table repeats its label and confidence columns, and `-f json` gains a list."""
 
     def column(name: str, batch: Records, predictions: list[Prediction]) -> Sequence[Any]:
+        if isinstance(name, InputName):
+            return record_column(name, batch, output.format)
         if name in identity:
             return [identity[name]] * len(predictions)
         if name == "top":

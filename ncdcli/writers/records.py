@@ -3,25 +3,30 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ncdcli.core.errors import UsageError
 from ncdcli.core.items import Strand, content
 from ncdcli.core.records import Records
+from ncdcli.writers import InputName
 from ncdcli.writers.names import abridged, without_common_ends
-from ncdcli.writers.rows import Cells
 
 TABLE_CHARACTERS = 160  # of a text in a table, so that no row fills the screen
 _MAX_BYTES_PER_CHARACTER = 4  # in UTF-8
 
 
-def _cells(original: Any) -> Cells:
-    import json
+def _originals(records: Records, wanted: str | None) -> Any:
+    from ncdcli.writers.originals import InputColumns
 
-    if isinstance(original, str):
-        return Cells([original])
-    values = original.values() if isinstance(original, dict) else original
-    return Cells(v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values)
+    if len(records.originals) != len(records.ids):
+        raise UsageError(
+            "to write its records, give the input as Source(path, keep_originals=True)"
+        )
+    return InputColumns(records, wanted)
 
 
 def record_column(name: str, records: Records, format: str) -> Sequence[Any]:
+    """Return `id`, `text`, `record`, or the column of the input that an `InputName` names."""
+    if isinstance(name, InputName):
+        return _originals(records, name)
     if name == "id":
         return records.ids
     if name == "text":
@@ -29,7 +34,7 @@ def record_column(name: str, records: Records, format: str) -> Sequence[Any]:
         if format == "table":
             return [abridged(" ".join(text.split()), TABLE_CHARACTERS) for text in texts]
         return texts
-    return records.originals if format == "json" else list(map(_cells, records.originals))
+    return _originals(records, None)
 
 
 def excerpt(records: Records, row: int, characters: int) -> str:

@@ -13,7 +13,7 @@ import pytest
 
 from ncdcli.core.errors import DataError, NcdWarning
 from ncdcli.readers.workbooks import sheet_of
-from ncdcli.writers.sheets import as_csv
+from ncdcli.writers.csv_text import as_csv
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ncdcli.core.errors import DataError
+from ncdcli.core.headings import Heading
 from ncdcli.core.schema import plain_name
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import cells_of
@@ -99,6 +100,9 @@ def _tables(
         skipped += not any(cell.strip(b" :-") for cell in start[skipped])  # Markdown's |---| row
     layout.record(input_header=None if top.at and not header else bool(header))
     seen, heading = 0, "no header"
+    as_written = Heading(
+        [cell.decode() for cell in start[top.at][: len(header)]], is_csv=layout.format == "csv"
+    )
     for rows in batches:
         if 0 <= top.at - seen < len(rows.lines):
             line = rows.lines[top.at - seen]
@@ -115,6 +119,7 @@ def _tables(
             rows = _without_blanks(rows)
         rows = _without_headers(file.name, rows, header)
         rows.header, rows.width, rows.delimiter = header, width, delimiter
+        rows.heading = as_written
         rows.description = f"{form}, {heading}"
         if rows.lines:
             yield rows
@@ -212,9 +217,14 @@ def parse(text: Text, layout: Layout) -> Iterator[Rows]:
 def parse_sheet(file: Binary, layout: Layout) -> Iterator[Rows]:
     from ncdcli.readers import workbooks  # imported late, as it loads an XML parser
 
-    sheet = workbooks.sheet_of(file.name, file.data, layout.sheet, layout.is_shared)
+    sheet = workbooks.sheet_of(file.name, file.data, layout.sheet, layout.is_shared, layout.keep)
     if file.stored:
         file.stored.sheet = dict(zip(sheet.lines, sheet.cells, strict=True))
+        file.stored.typed_cells = sheet.typed
     if start := sheet.cells[:JUDGED_LINES]:
         batches, form = [Rows(sheet.lines, sheet.cells)], f"xlsx, sheet {sheet.title}"
-        yield from _tables(file, batches, start, _top_of(start, layout), layout, "\t", form)
+        top = _top_of(start, layout)
+        names = [cell.decode() for cell in start[top.at]] if top.is_header else []
+        for rows in _tables(file, batches, start, top, layout, "\t", form):
+            rows.heading = workbooks.SheetHeading(names, sheet.typed)
+            yield rows

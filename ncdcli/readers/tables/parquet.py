@@ -3,14 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 from urllib.parse import unquote
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError, NcdError
+from ncdcli.core.headings import Heading
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.streams import Binary
 from ncdcli.readers.tables.objects import Objects, encoded, text_of
@@ -90,6 +91,7 @@ class _File:
         self.times = {field.name for field in schema if pyarrow.types.is_timestamp(field.type)}
         self._class_names = _class_names(schema.metadata)
         self._columns: dict[str, Any] = {}
+        self._as_stored: dict[str, Any] = {}
 
     @contextmanager
     def _checked(self) -> Iterator[None]:
@@ -108,6 +110,15 @@ class _File:
             limits.check_loaded(self.name, self._nbytes)
             yield batch.column(top).cast(_plain_type(batch.column(top).type))
 
+    def as_stored(self, top: str) -> Any:
+        """Return a column with its own type, or None if its values come from elsewhere."""
+        if top in self.partition or top in self._class_names:
+            return None
+        if top not in self._as_stored:
+            with self._checked():
+                self._as_stored[top] = self._file.read([top], use_threads=False).column(top)
+        return self._as_stored[top]
+
     def values(self, top: str, rows: range) -> list[Any]:
         import pyarrow
 
@@ -118,6 +129,46 @@ class _File:
                 self._columns[top] = pyarrow.chunked_array(list(self._chunks(top)))
             values = self._columns[top].slice(rows.start - 1, len(rows)).to_pylist()
         return _named(values, self._class_names[top]) if top in self._class_names else values
+
+
+class _Heading(Heading):
+    def __init__(self, file: _File) -> None:
+        super().__init__(list(dict.fromkeys(file.tops.values())))
+        self._file = file
+
+    def arrow(self, at: int, lines: Sequence[int]) -> Any:
+        """Unlike `take`, slices work on every type."""
+        import pyarrow
+
+        if (column := self._file.as_stored(self.names[at])) is None:
+            return None
+        chunks = []
+        for _, pairs in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]):
+            run = [line for _, line in pairs]
+            chunks += column.slice(run[0] - 1, len(run)).chunks
+        return pyarrow.chunked_array(chunks, column.type)
+
+    def typed(self, at: int, lines: Sequence[int], cells: Sequence[Any]) -> Sequence[Any]:
+        """Undo `_plain_type`, except for times that are finer than Python's or have a zone."""
+        import pyarrow
+        from pyarrow import types
+
+        if (column := self._file.as_stored(self.names[at])) is None:
+            return cells
+        kind = column.type
+        if types.is_float32(kind):
+            return [cell and float(cell) for cell in cells]
+        if types.is_timestamp(kind):
+            kind = pyarrow.timestamp("us") if kind.tz is None else None
+        elif types.is_time(kind):
+            kind = pyarrow.time64("us")
+        elif types.is_duration(kind):
+            kind = pyarrow.duration("us")
+        elif not (types.is_date(kind) or types.is_decimal(kind)):
+            kind = None
+        with suppress(ValueError, OverflowError):  # Python's types cannot hold these values
+            return cells if kind is None else self.arrow(at, lines).cast(kind).to_pylist()
+        return cells
 
 
 class _Batch(Table):
@@ -160,5 +211,8 @@ def parse(file: Binary, layout: Layout) -> Iterator[Table]:
     if file.stored:
         file.stored.partition = parquet.partition
     header, lines = list(parquet.tops), range(1, parquet.rows + 1)
+    heading = _Heading(parquet)
     for start in range(0, parquet.rows, _BATCH_ROWS):
-        yield _Batch(parquet, header, lines[start : start + _BATCH_ROWS])
+        batch = _Batch(parquet, header, lines[start : start + _BATCH_ROWS])
+        batch.heading = heading
+        yield batch

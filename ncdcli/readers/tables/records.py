@@ -96,6 +96,8 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
     columns = choice.columns
     batch = Records(lines=table.lines, schema=Schema(columns))
     batch.originals = table.originals() if layout.keep else []
+    if layout.keep and table.heading:
+        batch.places = [(table.heading, line) for line in table.lines]
     even = table
     if isinstance(table, Rows):
         if choice.may_hold_labels and not table.header and len(columns.text) == table.width > 1:

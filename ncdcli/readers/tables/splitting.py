@@ -68,12 +68,21 @@ class Rows(Table):
             return self._flat[at :: self.even_width]
         return [row[at] if at < len(row) else b"" for row in self.cells]
 
+    def _as_wide_as(self, width: int, row: list[str]) -> list[str]:
+        """Pad a short row. What a long one has left over is part of its last cell."""
+        if len(row) <= width:
+            return row + [""] * (width - len(row))
+        last = self.delimiter.join(row[width - 1 :]).rstrip(self.delimiter)
+        return [*row[: width - 1], last]
+
     def originals(self) -> list[Any]:
-        cells = ([cell.decode() for cell in row] for row in self.cells)
-        header = self.header
-        if len(set(header)) < max(len(header), 1):
+        cells = (list(map(bytes.decode, row)) for row in self.cells)
+        width = len(self.heading.names) if self.heading else 0
+        if width and self.even_width != width:
+            cells = (self._as_wide_as(width, row) for row in cells)
+        if not width or len(set(self.header)) < width:
             return list(cells)
-        return [dict(zip(header, row + [""] * len(header), strict=False)) for row in cells]
+        return [dict(zip(self.header, row, strict=True)) for row in cells]
 
     def without(self, dropped: set[int]) -> "Rows":
         if not dropped:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from ncdcli.core.headings import Heading
 from ncdcli.core.schema import plain_name
 
 
@@ -14,6 +15,7 @@ class Table(ABC):
     lines: Sequence[int]  # where each row starts or, in a format without lines, its number
     width: int
     header: Sequence[str] = ()
+    heading: Heading | None = None  # None for objects, which each have their own fields
     delimiter = ","
     description = ""  # the file's format, for `-v`
     has_lists = False

@@ -1,0 +1,140 @@
+"""Lines up a result and the input's own columns under one header.
+
+The input's columns are all that any record has, in order of first appearance. So where later
+records may bring more, the rows wait in a temporary file, unless the input may never end.
+"""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from ncdcli.core.errors import DataError, UsageError
+from ncdcli.core.schema import plain_name
+from ncdcli.writers import InputName
+from ncdcli.writers.csv_text import defused
+from ncdcli.writers.originals import InputColumns, Title, absent
+from ncdcli.writers.rows import CellColumns
+
+_CLASH_PREFIX = "ncd_"  # for a column of ours whose name the input has taken
+_SPOOLED_BYTES = 1 << 24  # of waiting rows stay in memory, so that a small run needs no disk
+_NAMES_LISTED = 20  # in a message: about two lines
+
+
+class _Key(NamedTuple):
+    at: int  # among the names that were asked for
+    title: Title | None = None  # if that name stands for all the columns of a record
+
+
+class _Batch(NamedTuple):
+    rows: int
+    columns: dict[_Key, Sequence[Any]]
+
+
+def _spooled(batches: Iterable[_Batch]) -> Iterator[_Batch]:
+    """Take all the batches before the first is given."""
+    with tempfile.SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
+        count = 0
+        for batch in batches:
+            pickle.dump(batch, spool)
+            count += 1
+        spool.seek(0)
+        for _ in range(count):
+            yield pickle.load(spool)
+
+
+class Alignment:
+    def __init__(self, names: Sequence[str], format: str, *, spreads: bool) -> None:
+        """If it `spreads` records, each of their columns becomes one of the output."""
+        self._names, self._format, self._spreads = names, format, spreads
+        self._keys: dict[_Key, None] = {}  # each column so far, in order
+        self._unfound = {at for at, name in enumerate(names) if isinstance(name, InputName)}
+        self._last: dict[int, InputColumns] = {}  # the latest records, for messages
+        self._from_csv: set[_Key] = set()
+
+    def _taken_apart(self, batch: Sequence[Any]) -> _Batch:
+        columns: dict[_Key, Sequence[Any]] = {}
+        for at, column in enumerate(batch):
+            own: dict[_Key, Sequence[Any]]
+            if not isinstance(column, InputColumns):
+                own = {_Key(at): column}
+            elif column.wanted is not None:
+                found = column.columns(self._format).get(Title(column.wanted))
+                self._unfound -= {at} if found else set()
+                own = {_Key(at): found or absent(len(column), self._format)}
+            elif self._spreads:
+                own = {_Key(at, title): x for title, x in column.columns(self._format).items()}
+                self._from_csv.update(own if column.is_csv else ())
+            else:
+                own = {_Key(at): column.whole(self._format)}
+            if isinstance(column, InputColumns):
+                self._last[at] = column
+            columns |= own
+        self._keys |= dict.fromkeys(columns)
+        return _Batch(len(batch[0]), columns)
+
+    def _check_found(self) -> None:
+        for at in sorted(self._unfound.intersection(self._last)):
+            records, names = self._last[at].records, self._last[at].names()
+            raise UsageError(
+                f"--columns {self._names[at]}: neither the result nor {records.source} has such a "
+                f"column; {records.source} has {', '.join(names[:_NAMES_LISTED])}"
+            )
+
+    def _all_taken_apart(
+        self, batches: Iterable[Sequence[Any]], may_vary: bool
+    ) -> Iterator[_Batch]:
+        for batch in map(self._taken_apart, batches):
+            if not may_vary:
+                self._check_found()
+            yield batch
+        self._check_found()
+
+    def _header(self, keys: Sequence[_Key]) -> list[str]:
+        """The input's columns keep their names. Any other that would repeat one gives way."""
+        header = {}
+        taken: set[str] = set()
+
+        def rank(key: _Key) -> int:
+            name = self._names[key.at]
+            return 0 if name == "record" else 1 if key.title or isinstance(name, InputName) else 2
+
+        for own_rank in range(3):
+            for key in (key for key in keys if rank(key) == own_rank):
+                name = self._names[key.at]
+                if key.title:
+                    name = name.removesuffix("record") + key.title.name
+                while plain_name(name) in taken:
+                    name = _CLASH_PREFIX + name
+                is_safe = self._format != "csv" or key in self._from_csv
+                header[key] = name if is_safe else defused([name])[0]
+            taken.update(map(plain_name, header.values()))
+        return [header[key] for key in keys]
+
+    def _in_order(self, batches: Iterable[_Batch], keys: list[_Key]) -> Iterator[CellColumns]:
+        known = set(keys)
+        for rows, columns in batches:
+            for at, title in (key for key in columns if key not in known):
+                raise DataError(
+                    f"{self._last[at].records.source}: the column {title and title.name!r} came "
+                    "after the header was printed; add -o FILE, which waits for every column"
+                )
+            yield [columns.get(key) or absent(rows, self._format) for key in keys]
+
+    def lined_up(
+        self, batches: Iterable[Sequence[Any]], *, may_wait: bool, joins_files: bool
+    ) -> tuple[Sequence[str], list[str], Iterator[CellColumns]]:
+        """Return what each column was asked for as, the header, and the batches under it."""
+        batches = (batch for batch in batches if len(batch[0]))
+        if (first := next(batches, None)) is None:
+            return self._names, list(self._names), iter([])
+        may_vary = joins_files or any(isinstance(x, InputColumns) and x.may_vary for x in first)
+        parts = self._all_taken_apart(chain([first], batches), may_vary)
+        if may_vary and may_wait and (self._spreads or self._unfound):
+            # Parquet is held whole in any case, and a slice of an array would pickle all of it.
+            parts = iter(list(parts)) if self._format == "parquet" else _spooled(parts)
+        opening = list(islice(parts, 1))
+        keys = sorted(self._keys, key=lambda key: key.at) or [_Key(0)]
+        asked = [self._names[key.at] for key in keys]
+        return asked, self._header(keys), self._in_order(chain(opening, parts), keys)
