@@ -16,7 +16,7 @@ from ncdcli.classifiers.fitting import check_method_takes, fit_model, module_of
 from ncdcli.classifiers.training import Training
 from ncdcli.core import limits
 from ncdcli.core.arrays import Array
-from ncdcli.core.items import Item, total_bytes
+from ncdcli.core.items import Item, Textless, total_bytes
 from ncdcli.core.records import NONE, Records, labels_in
 from ncdcli.core.schema import Schema
 from ncdcli.core.settings import Settings
@@ -232,6 +232,9 @@ class Predictor:
 
     def _answer(self, request: Request, tile: _Tile) -> list[Prediction]:
         are_queries = self.model.are_queries(tile.items, tile.are_files)
+        if Textless in map(type, tile.items):
+            pairs = zip(tile.items, are_queries, strict=True)
+            are_queries = [is_query and type(item) is not Textless for item, is_query in pairs]
         if all(are_queries):
             return list(self._predictions(request, tile.items, tile.labels))
         queries = list(compress(tile.items, are_queries))

@@ -11,6 +11,10 @@ class DataError(NcdError):
     """An input is damaged, ambiguous or past a limit."""
 
 
+class UnreadableDocument(DataError, OSError):
+    """A document is damaged, encrypted or too large. It is skipped like an unreadable file."""
+
+
 class UsageError(NcdError):
     """The options are wrong, whatever the input."""
 

@@ -90,6 +90,29 @@ class Folder(Files):
     """All the files of a folder."""
 
 
+class Document(Files):
+    """The text of a container: a PDF, a Word file, a notebook or a message."""
+
+    unread = ""  # a digest of the pictures or attachments that may set it apart
+
+
+class Textless(Document):
+    """Stands for a document with too little text to judge, such as a scan. It holds a digest."""
+
+
+class Mail(Document):
+    """A message's sender, subject and text, each from a new line."""
+
+    id = ""  # its Message-ID, if it has one
+
+    @classmethod
+    def of_fields(cls, sender: bytes, subject: bytes, text: bytes) -> Self:
+        return cls.of([("", "txt", b"\n".join([sender, subject, text]))])
+
+    def fields(self) -> dict[str, str]:
+        return dict(zip(("from", "subject", "text"), self.decode().split("\n", 2), strict=True))
+
+
 Item = bytes | File
 
 

@@ -12,6 +12,8 @@ RECORD_BYTES = 256 << 20  # a longer line suggests a file without line ends
 LOADED_BYTES = 4 << 30  # for a record file held in memory: unpacked size + LINE_BYTES per line
 LINE_BYTES = 100  # what Python needs to hold a record, beyond its text
 CLASSES = 10_000  # more nearly always means that a column of ids was taken for the label
+DOCUMENT_MEMORY = 1 << 30  # for reading one PDF or Word file; a book takes a tenth of it
+DOCUMENT_SECONDS = 30  # of CPU time for the same, which reads about 10,000 pages
 JSON_DEPTH = 200  # well inside Python's own limit on recursion
 
 _MIN_ADDRESS_SPACE = 430 << 20  # the smallest job with a kernel fails in 400 MB

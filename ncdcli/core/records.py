@@ -50,7 +50,8 @@ class Records:
     labels: list[str] = field(default_factory=list)  # one per record ("" for none), or empty
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
     groups: list[str] = field(default_factory=list)  # `evaluate` keeps each group in one fold
-    filled: list[str] = field(default_factory=list)  # each row's non-empty column names, joined
+    # What the text does not show: a row's non-empty column names, or a document's `unread`.
+    filled: list[str] = field(default_factory=list)
     as_read: list[Item] = field(default_factory=list)  # the original items, if `given` has cut them
     whole_files: bool = False
     source: str = "input"  # for messages

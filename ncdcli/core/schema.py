@@ -81,9 +81,11 @@ class Schema:
     unit: str | None = None  # one of UNITS, if queries must be read as if -i gave it
     as_bytes: bool = False
     label_separator: str | None = None
+    is_mail: bool = False  # all the items were messages
     # Other normalised names for the text and label columns. Only older file formats have any.
     text_names: Sequence[str] = ()
     label_names: Sequence[str] = ()
+    documents_as_stored: bool = False  # those formats took mail, PDF and the like as they stood
 
     @property
     def attributes(self) -> Columns | None:
@@ -106,4 +108,6 @@ class Schema:
             label_separator=separator or None,
             text_names=tuple(stored.list_of("text_names", str)),
             label_names=tuple(stored.list_of("label_names", str)),
+            is_mail=stored.optional_flag("is_mail"),
+            documents_as_stored=stored.optional_flag("documents_as_stored"),
         )

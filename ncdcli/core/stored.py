@@ -52,6 +52,9 @@ class Stored:
         self.require(name, type(value) in kinds)
         return value
 
+    def optional_flag(self, name: str) -> bool:
+        return self.has(name) and self.flag(name)
+
     def flag(self, name: str) -> bool:
         return self._typed(name, bool)
 

@@ -13,7 +13,7 @@ from ncdcli.core.items import Files, Item, Residues, Strand, content
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.distances.matches import Match, MatchFinder
-from ncdcli.distances.symbols import Document, documents_of, joined
+from ncdcli.distances.symbols import SymbolFile, joined, symbol_files_of
 
 # Symbols in the shortest passage that counts as given: a statement, or three or four words.
 _SHORTEST = {Kind.CODE: 10, Kind.PROTEIN: 10, Kind.DNA: 24}
@@ -41,19 +41,21 @@ class Given:
         """`kind` is the kind of the items from which the given passages will be cut."""
         self._kind = kind
         strands = [item.opposite() for item in given.items if isinstance(item, Strand)]
-        documents = [x for item in [*given.items, *strands] for x in documents_of("", item, kind)]
+        documents = [
+            x for item in [*given.items, *strands] for x in symbol_files_of("", item, kind)
+        ]
         self._shortest = _SHORTEST.get(kind, _DEFAULT_SHORTEST)
         self._finder = MatchFinder(joined(documents), self._shortest)
         self._usual_size: float | None = None
 
-    def matches(self, document: Document) -> list[Match]:
+    def matches(self, document: SymbolFile) -> list[Match]:
         return self._finder.matches(document.symbols)
 
     def _rest(self, item: Item) -> _Remainder:
         separator = b"" if isinstance(item, Residues) else _SEPARATORS.get(self._kind, b" ")
         files = []
         total = lost = 0
-        for document in documents_of("", item, self._kind):
+        for document in symbol_files_of("", item, self._kind):
             pieces = []
             start = 0
             for match in self.matches(document):

@@ -13,7 +13,7 @@ from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.kinds import Kind
 from ncdcli.distances.given import Given
 from ncdcli.distances.matches import Match, MatchFinder
-from ncdcli.distances.symbols import Document, joined
+from ncdcli.distances.symbols import SymbolFile, joined
 
 # Symbols in the shortest passage: three statements, or about eight words, which seldom recur by
 # chance.
@@ -42,7 +42,7 @@ class SharedPassages(NamedTuple):
 
 @dataclass
 class _Side:
-    document: Document
+    document: SymbolFile
     has_lines: bool
 
     @cached_property
@@ -92,7 +92,11 @@ def _is_padding(symbols: Array) -> bool:
 
 
 def _each_passage(
-    sources: list[Document], targets: list[Document], kind: Kind, shortest: int, given: Given | None
+    sources: list[SymbolFile],
+    targets: list[SymbolFile],
+    kind: Kind,
+    shortest: int,
+    given: Given | None,
 ) -> Iterator[Passage]:
     finder = MatchFinder(joined(sources), shortest)
     sides = [_Side(source, kind is not Kind.BINARY) for source in sources]
@@ -112,7 +116,7 @@ def _each_passage(
 
 
 def shared_passages(
-    a: list[Document], b: list[Document], kind: Kind, shortest: int | None, given: Given | None
+    a: list[SymbolFile], b: list[SymbolFile], kind: Kind, shortest: int | None, given: Given | None
 ) -> SharedPassages:
     shortest = shortest or SHORTEST.get(kind, _DEFAULT_SHORTEST)
     passages = sorted(_each_passage(a, b, kind, shortest, given), key=lambda x: -x.bytes)

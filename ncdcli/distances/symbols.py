@@ -19,7 +19,7 @@ _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 _BETWEEN_FILES = np.array([0xFF], np.uint8)  # this symbol never occurs in text or tokens
 
 
-class Document(NamedTuple):
+class SymbolFile(NamedTuple):
     """An item, or one file of a folder."""
 
     name: str
@@ -30,7 +30,7 @@ class Document(NamedTuple):
     ends: Array | None = None  # each symbol's end offset; None if every symbol is one byte
 
     @classmethod
-    def of(cls, name: str, suffix: str | None, data: bytes, kind: Kind) -> "Document":
+    def of(cls, name: str, suffix: str | None, data: bytes, kind: Kind) -> "SymbolFile":
         if kind is Kind.CODE:
             symbols, starts, ends, _ = tokens_of(data, language_of(suffix, data))
             return cls(name, suffix, data, symbols, starts, ends)
@@ -54,13 +54,13 @@ class Document(NamedTuple):
         return self.start_of(symbol) + 1 if self.ends is None else int(self.ends[symbol])
 
 
-def documents_of(name: str, item: Item, kind: Kind) -> list[Document]:
+def symbol_files_of(name: str, item: Item, kind: Kind) -> list[SymbolFile]:
     parts = code_parts(item) if kind is Kind.CODE else parts_of(item)
     whole = content(item)
-    return [Document.of(x.name or name, x.suffix, whole[x.start : x.stop], kind) for x in parts]
+    return [SymbolFile.of(x.name or name, x.suffix, whole[x.start : x.stop], kind) for x in parts]
 
 
-def joined(documents: Sequence[Document]) -> Array:
+def joined(documents: Sequence[SymbolFile]) -> Array:
     """Concatenate the documents' symbols, with a separator after each document."""
     pieces = [piece for document in documents for piece in (document.symbols, _BETWEEN_FILES)]
     return np.concatenate(pieces or [_BETWEEN_FILES])

@@ -12,7 +12,7 @@ from ncdcli.evaluation import axioms as normality
 from ncdcli.evaluation.ablation import AblationRow
 from ncdcli.evaluation.splits import Dataset
 from ncdcli.jobs import TRIALS, variants
-from ncdcli.jobs.inputs import Input, collection, train_and_test
+from ncdcli.jobs.inputs import Input, collection, read_by, train_and_test
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     FOR_EVERY_METHOD,
@@ -68,6 +68,7 @@ def ablate(
     common = settings_for_text(
         Job.CLASSIFY, {name: base[name] for name in FOR_EVERY_METHOD if name in base}
     )
+    items, test = read_by(workers, items), read_by(workers, test)
     dataset = Dataset.of(*train_and_test(items, labels, test, table=table), common)
     if dataset.records.has_several_labels:
         raise UsageError("ablate takes one label a row; for several, use 'ncd evaluate'")
@@ -104,7 +105,7 @@ def axioms(
         settings_for_text(Job.CLASSIFY, {**options, "compressor": name}) for name in names
     ]
     workers = workers_of(options)
-    records = collection(items, whole=True)
+    records = collection(read_by(workers, items), whole=True)
     rows = []
     for name, settings in zip(names, each_settings, strict=True):
         kind = records.kind if has_index(name) else Kind.BINARY  # BINARY keeps the level as is

@@ -11,7 +11,15 @@ from ncdcli.core.items import Item
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import NONE, Records
-from ncdcli.jobs.inputs import Input, Like, Source, labelled_records, queries, unlabelled_records
+from ncdcli.jobs.inputs import (
+    Input,
+    Like,
+    Source,
+    labelled_records,
+    queries,
+    read_by,
+    unlabelled_records,
+)
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     Path,
@@ -43,7 +51,7 @@ class Classifier:
     def __init__(self, predictor: Predictor, workers: Workers, sources: Sequence[str] = ()) -> None:
         self.predictor = predictor
         self._training_files = set(filter(None, map(identity_of, sources)))
-        self._workers = workers
+        self.workers = workers
         identity = ", ".join(f"{name} {value}" for name, value in self.identity.items())
         note(f"{identity}, {len(self.labels):,} classes")
 
@@ -105,7 +113,7 @@ class Classifier:
     def _batches(self, items: Input) -> Iterable[Records]:
         predictor = self.predictor
         return queries(
-            items,
+            read_by(self.workers, items),
             self.like,
             table=predictor.model.takes_table,
             whole_files=predictor.whole_files,
@@ -118,7 +126,7 @@ class Classifier:
     ) -> Iterator[tuple[Records, list[Prediction]]]:
         """Batches of queries with their predictions, as a `Source` delivers them."""
         request = self.request(options)
-        return self.predictor.stream(self._batches(items), request, self._workers)
+        return self.predictor.stream(self._batches(items), request, self.workers)
 
     @job
     def predict(self, items: Input, **options: Unpack[PredictOptions]) -> list[Prediction]:
@@ -128,7 +136,7 @@ class Classifier:
     def judge(self, test: Records) -> list[Prediction]:
         """Predict labelled records, and also give the probability of each one's true label."""
         [(_, answers)] = self.predictor.stream(
-            self._batches(test), Request(given=True), self._workers
+            self._batches(test), Request(given=True), self.workers
         )
         return answers
 
@@ -161,11 +169,11 @@ def train(
     """Train a classifier on labelled items, and optionally on `unlabelled` ones too."""
     settings, workers = settings_for_text(Job.CLASSIFY, options), workers_of(options)
     record_classifier(settings)
-    records = labelled_records(items, labels, table=settings.on_table)
+    records = labelled_records(read_by(workers, items), labels, table=settings.on_table)
     if not settings.exact_labels:
         refuse_measurements(records)
     paths = items.paths if isinstance(items, Source) else [records.source]
-    more = unlabelled_records(unlabelled, records)
+    more = unlabelled_records(read_by(workers, unlabelled), records)
     owns_items = isinstance(items, Source) and not items.keeps_originals and more is None
     predictor = Predictor.fit(records, settings, workers, more, owns_items=owns_items)
     return Classifier(predictor, workers, paths)

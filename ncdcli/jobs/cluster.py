@@ -30,7 +30,7 @@ from ncdcli.jobs.options import (
 )
 from ncdcli.jobs.plan import Job, Options, Plan, adopt, plan_for, settings_for, settings_for_text
 from ncdcli.parallel.workers import Workers
-from ncdcli.readers import formats, matrices
+from ncdcli.readers import formats, matrices, streams
 
 if TYPE_CHECKING:  # it loads numba, which a saved matrix has no use for
     from ncdcli.compressors.template.line_kinds import LineKinds
@@ -153,7 +153,7 @@ def _row_of_outgroup(ids: list[str], name: str | None) -> int | None:
     if name is None:
         return None
     files = [os.path.basename(path) for path in ids]
-    stems = [os.path.splitext(formats.without_compression(file))[0] for file in files]
+    stems = [os.path.splitext(streams.without_compression(file))[0] for file in files]
     for names in (ids, files, stems):
         if names.count(name) == 1:
             return names.index(name)
@@ -183,7 +183,7 @@ def _read(items: Input, options: ClusterOptions) -> tuple[Records, Options]:
     if isinstance(items, Source) and _may_be_json(items):
         items = items.keeping_originals()
     records = collection(as_measured(items, options))
-    are_lines = records.kind is Kind.TEXT and not records.whole_files
+    are_lines = records.kind is Kind.TEXT and not (records.whole_files or records.format == "mbox")
     if given(options, "compressor") or not (are_lines and is_log(records)):
         return records, options
     return records, {**options, "compressor": "template"}

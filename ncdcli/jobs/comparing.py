@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.jobs.inputs import Input, Source, as_input, collection
-from ncdcli.jobs.options import Path, given
+from ncdcli.jobs.inputs import Input, Source, as_input, collection, read_by
+from ncdcli.jobs.options import Path, given, workers_of
 from ncdcli.jobs.plan import Options
 
 if TYPE_CHECKING:  # this loads numba, which a single distance does not need
@@ -26,6 +26,7 @@ def as_measured(items: Any, options: Options) -> Any:
     compressor = given(options, "compressor")
     if not isinstance(items, Source):
         return items
+    items = read_by(workers_of(options), items)
     if compressor == "template":
         return items.as_log()
     reads_fasta = compressor in _READ_FASTA and not options.keys() & {"combiner", "given"}

@@ -41,6 +41,7 @@ class DistanceOptions(MeasureOptions, GivenOptions, total=False):
 
 
 def first_and_rest(source: Source) -> Records:
+    source = source.with_mailboxes_whole()
     paths, layout = source.paths, source.layout
     if len(paths) < 2 and not (layout.format or layout.null):
         raise UsageError("give two inputs, as in: ncd distance A B")

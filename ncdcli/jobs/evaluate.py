@@ -14,7 +14,7 @@ from ncdcli.evaluation.scores import Evaluation
 from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.jobs import FOLDS, PROTOCOL_FOLDS, PROTOCOL_KS, TRIALS
 from ncdcli.jobs.classify import Classifier
-from ncdcli.jobs.inputs import Input, labelled_records, train_and_test, unlabelled_records
+from ncdcli.jobs.inputs import Input, labelled_records, read_by, train_and_test, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     ColumnNames,
@@ -44,6 +44,7 @@ def evaluate(
     if not isinstance(classifier, Classifier):
         raise UsageError("evaluate() takes what train() or load() returns")
     predictor = classifier.predictor
+    items = read_by(classifier.workers, items)
     test = labelled_records(items, labels, table=predictor.model.takes_table, like=classifier.like)
     if predictor.has_class_files and predictor.learnt_passages and passages.are_class_files(test):
         test = passages.cut(test)
@@ -129,8 +130,9 @@ def sweep(
     each_settings = [settings_for_text(Job.CLASSIFY, {**options, "k": one}) for one in each_k]
     common, workers = each_settings[0], workers_of(options)
     record_classifier(common)
+    items, test = read_by(workers, items), read_by(workers, test)
     train, tests = _grouped(items, labels, test, options.get("group"), common)
-    unlabelled = unlabelled_records(options.get("unlabelled"), train)
+    unlabelled = unlabelled_records(read_by(workers, options.get("unlabelled")), train)
     dataset = Dataset.of(train, tests, common)
     sizes = f"{len(dataset.train_rows):,} rows in {len(dataset.classes):,} classes"
     note(f"method {common.method}, {sizes}")

@@ -17,7 +17,7 @@ from ncdcli.core.records import Records
 from ncdcli.jobs import BYTES_PER_PHRASE
 from ncdcli.jobs.against import is_whole_beside
 from ncdcli.jobs.comparing import as_measured
-from ncdcli.jobs.inputs import Input, Like, Source, collection
+from ncdcli.jobs.inputs import Input, Like, Source, collection, read_by
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, workers_of
 from ncdcli.jobs.plan import Options, adopt, job_against, plan_for, with_measure_of
@@ -57,7 +57,7 @@ def _locked(path: str) -> Iterator[None]:
 
 def _records(items: Input, old: Records | None, options: Options, workers: Workers) -> Records:
     """More items are read as the `old` ones were. Of a log, one line of each shape is kept."""
-    items = as_measured(items, options)
+    items = read_by(workers, as_measured(items, options))
     items = items.keeping_originals() if isinstance(items, Source) else items
     if old is None:
         records = collection(items)

@@ -8,25 +8,26 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from ncdcli.core.errors import DataError, UsageError, warn
-from ncdcli.core.items import Residues, content
+from ncdcli.core.items import Document, Residues, content
 from ncdcli.core.kinds import Kind
 from ncdcli.core.lists import LIST_HEAD_BYTES, are_lists
 from ncdcli.core.records import Records
 from ncdcli.core.schema import Schema
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import ColumnNames, Path, check_choice, column_names, refuse
+from ncdcli.parallel.workers import Workers
 from ncdcli.readers import (
     FORMATS_WITH_COLUMNS,
     INDEX_MAGIC,
     INPUTS,
     WHOLE_INPUTS,
-    files,
+    folders,
     formats,
     sources,
     streams,
     values,
 )
-from ncdcli.readers.files import Skip
+from ncdcli.readers.folders import Skip
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.leaks import KnownLabels
 from ncdcli.readers.values import Value
@@ -84,7 +85,7 @@ class Source:
     def __init__(
         self,
         *paths: Path,
-        on_unreadable: Skip = files.refuse,
+        on_unreadable: Skip = folders.refuse,
         keep_originals: bool = False,
         **layout: Unpack[LayoutOptions],
     ) -> None:
@@ -111,7 +112,7 @@ class Source:
     def part(self, paths: list[str]) -> "Source":
         """Return a source of just these paths. A single path is never skipped as unreadable."""
         part = copy.copy(self)
-        part.paths, part.on_unreadable = paths, self.on_unreadable if paths[1:] else files.refuse
+        part.paths, part.on_unreadable = paths, self.on_unreadable if paths[1:] else folders.refuse
         return part
 
     @property
@@ -128,6 +129,9 @@ class Source:
             return source._with(unaffected_by=("input_format", "id"))
         plain = {"text": (), "ignore": (), "label": None, "header": None, "sheet": None}
         return source._with(unaffected_by=_RECORDED_OPTIONS, **plain)
+
+    def with_mailboxes_whole(self) -> "Source":
+        return self._with(joins_messages=True)
 
     def with_raw_fasta(self) -> "Source":
         return self._with(raw_fasta=True)
@@ -183,6 +187,11 @@ def as_input(value: Input | Path) -> Input:
     return items._with(unaffected_by=_RECORDED_OPTIONS) if isinstance(items, Source) else items
 
 
+def read_by(workers: Workers, items: Any) -> Any:
+    """Have these workers read the documents of a `Source`. Other inputs are unchanged."""
+    return items._with(workers=workers) if isinstance(items, Source) else items
+
+
 def takes_stdin(items: Input | None) -> bool:
     return isinstance(items, Source) and items.takes_stdin
 
@@ -212,14 +221,14 @@ def _has_other_columns(records: Records, like: Schema) -> bool:
 
 def _prepared(items: Input, like: Like, labels: Labels, table: bool) -> tuple[Input, Layout]:
     """Return an input and its layout. Records whose columns differ from `like` are read again."""
-    layout = items.layout if isinstance(items, Source) else Layout()
+    layout = items.layout if isinstance(items, Source) else Layout(workers=Workers(1))
     if isinstance(items, Records) and items.origin and _has_other_columns(items, like.schema):
         items, layout = items.origin
     if table:
         refuse("to a table; use --ignore", text=layout.text or None)
     if isinstance(items, Source) and not (layout.null or layout.column_options):
         unit = None if like.schema.columns else like.schema.unit
-        takes_bytes = like.schema.as_bytes and layout.format in (None, *WHOLE_INPUTS)
+        takes_bytes = like.schema.as_bytes and layout.format in (None, "mbox", *WHOLE_INPUTS)
         layout = replace(
             layout, format=layout.format or unit, as_bytes=layout.as_bytes or takes_bytes
         )
@@ -324,6 +333,8 @@ def _warn_of_many_records(batches: Iterator[Records]) -> Iterator[Records]:
             head = content(item, LIST_HEAD_BYTES)
             if isinstance(item, Residues) and len(item.contigs) >= _MANY_RECORDS:
                 warn(f"{name}: is one query; for a query in each of its sequences, add -i fasta")
+            elif isinstance(item, Document):
+                continue
             elif head.count(b"\n") >= _MANY_RECORDS and are_lists([head]):
                 warn(f"{name}: is one query; for a query on each of its lines, add -i lines")
         yield batch
@@ -347,7 +358,7 @@ def queries(
     has_rows = bool(layout.text or layout.id or layout.sheet or layout.header)
     has_rows |= passages and sources.are_rows(paths)
     are_reads = all(formats.named_format(path) == "fastq" for path in paths)
-    whole = whole_files and not (has_rows or are_reads)
+    whole = whole_files and not (has_rows or are_reads or sources.are_mailboxes(paths))
     batches = _batches(items, layout, whole, held=False)
     in_doubt = whole and passages and sources.is_single(paths) and layout.format is None
     return _warn_of_many_records(batches) if in_doubt else batches

@@ -7,7 +7,7 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.progress import chose, note
 from ncdcli.core.records import Records
 from ncdcli.distances.passages import SharedPassages, shared_passages
-from ncdcli.distances.symbols import documents_of
+from ncdcli.distances.symbols import symbol_files_of
 from ncdcli.jobs.comparing import GivenOptions, kind_under, read_given
 from ncdcli.jobs.distance import first_and_rest
 from ncdcli.jobs.inputs import Input, Source, collection
@@ -47,5 +47,5 @@ def passages(items: Input, **options: Unpack[PassageOptions]) -> SharedPassages:
     chose(compressor=compressor)
     kind = kind_under(compressor, records.kind)
     note(f"passages of {kind.value}")
-    a, b = (documents_of(*pair, kind) for pair in zip(records.ids, records.items, strict=True))
+    a, b = (symbol_files_of(*pair, kind) for pair in zip(records.ids, records.items, strict=True))
     return shared_passages(a, b, kind, shortest, read_given(options, kind))

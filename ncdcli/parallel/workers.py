@@ -59,6 +59,10 @@ class Workers:
     def count(self) -> int:
         return self.jobs or available_cpus()
 
+    def local(self) -> Workers:
+        """As many workers, on this machine and with no checkpoint."""
+        return Workers(self.jobs)
+
     def pool(self, task: Callable[[Any], Result], *, releases_gil: bool) -> Pool[Result]:
         """Workers that hold one task: threads if it releases the GIL, and otherwise processes."""
         return Pool(self, task, releases_gil)
@@ -67,7 +71,7 @@ class Workers:
         self, task: Callable[[Any], Result], tiles: Sequence[Any], what: str, *, releases_gil: bool
     ) -> Iterator[Result]:
         """The task's result for each tile, computed locally. `what` titles the progress bar."""
-        with Workers(self.jobs).pool(task, releases_gil=releases_gil) as pool:
+        with self.local().pool(task, releases_gil=releases_gil) as pool:
             yield from pool.map(tiles, what)
 
     @contextmanager

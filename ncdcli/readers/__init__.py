@@ -6,6 +6,7 @@
 4. A parser gives records or, if its format has columns, tables.
 5. `tables.columns` chooses the columns, and `tables.records` makes records of them.
 
+Mail, PDF, Word files and notebooks give their text, through `documents`, at step 1 or 3.
 A program's own values enter through `values`, and its data frames at step 5.
 """
 
@@ -34,6 +35,7 @@ FORMATS = {
     "fasttext": Format((".fasttext", ".ft"), rb"\s*(.*[ \t])?__label__", columns=False),
     "fasta": Format(_FASTA_SUFFIXES, rb"\s*>[^\t\n]*\n", columns=False),
     "fastq": Format((".fastq", ".fq"), columns=False),
+    "mbox": Format((".mbox", ".mbx"), columns=False),
 }
 WHOLE_INPUTS = ("files", "folders", "paths")
 INPUTS = (*FORMATS, *WHOLE_INPUTS)

@@ -3,14 +3,14 @@
 import codecs
 import os
 import stat
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
-from ncdcli.core import limits, own_files
-from ncdcli.core.errors import DataError
+from ncdcli.core import limits
+from ncdcli.core.errors import DataError, UnreadableDocument
 from ncdcli.core.items import (
+    Document,
     File,
     Files,
     Folder,
@@ -23,47 +23,15 @@ from ncdcli.core.items import (
 )
 from ncdcli.core.kinds import is_binary
 from ncdcli.core.records import Records
-from ncdcli.core.source_files import is_code
 from ncdcli.readers import fasta, formats, streams, unread
+from ncdcli.readers.documents import mailbox
+from ncdcli.readers.documents.detection import MAILBOX, kind_of_container
+from ncdcli.readers.documents.unpacking import Packed, Unpacker, finished
+from ncdcli.readers.folders import Skip, walk
 from ncdcli.readers.layout import Labels, Layout
 
-Skip = Callable[[OSError], None]  # called for each unreadable file; may raise to end the job
-
-_CHECKPOINT = {own_files.CHECKPOINT_FILE, f"{own_files.CHECKPOINT_FILE}-journal"}
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", *_CHECKPOINT}
 _HEAD_BYTES = 8192  # enough to tell a format, or text from binary data
-# Suffixes that `label_of` strips, besides those of record formats and source code.
-_SUFFIXES = """txt text md rst tex html htm xml yaml yml toml ini css log out dat data bin exe dll
-    so o seq gb eml mbox pdf doc docx odt rtf ipynb zip tar png jpg jpeg gif wav mp3 mid"""
-
-
-def refuse(error: OSError) -> None:
-    """The `Skip` that skips nothing."""
-    raise error
-
-
-def entries(folder: str) -> list[str]:
-    """The paths in a folder, in order, without hidden files and without our own outputs."""
-    own_files.note_input_folder(os.path.realpath(folder))
-    names = (name for name in os.listdir(folder) if name[0] != "." and name.lower() not in _CLUTTER)
-    paths = (os.path.join(folder, name) for name in sorted(names))
-    return [path for path in paths if not own_files.is_output(path)]
-
-
-def walk(path: str, skip: Skip) -> Iterator[str]:
-    """The path itself or, for a folder, every file under it. Each folder is entered once."""
-    pending, entered = [path], set()
-    while pending:
-        current = pending.pop()
-        if current != "-" and os.path.isdir(current):
-            if (real := os.path.realpath(current)) not in entered:
-                entered.add(real)
-                try:
-                    pending += reversed(entries(current))
-                except OSError as error:
-                    skip(error)
-        elif current == path or os.path.isfile(current) or not os.path.exists(current):
-            yield current  # a pipe or device found under a folder could block for ever
+_PACKED_BYTES = 64 << 20  # of containers that wait to be read together; enough for all workers
 
 
 def _check_size(name: str, nbytes: int) -> None:
@@ -89,7 +57,6 @@ def _stored(path: str, as_bytes: bool) -> tuple[Item, bytes]:
         if path != "-" and stat.S_ISREG(status.st_mode) and status.st_size:
             head = os.pread(stream.fileno(), _HEAD_BYTES, 0)
             if as_bytes or not streams.compression_of(name, head):
-                _check_size(name, status.st_size)
                 return File(os.path.abspath(path), status.st_size), head
         chunks = streams.arrivals(name, stream)
         try:
@@ -112,21 +79,6 @@ def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
     return item if text == stored or is_garbled else text
 
 
-def item_of(path: str, layout: Layout) -> Item:
-    """One file, or `-`, as one item. Raises OSError now if it cannot be read."""
-    item = _interpreted(path, *_stored(path, layout.as_bytes), layout)
-    if type(item) is bytes and path != "-" and os.path.isfile(path):  # it was unpacked or decoded
-        return Files.of([("", suffix_of(formats.without_compression(path)), item)])
-    return item
-
-
-def item_of_bytes(name: str, data: bytes, layout: Layout) -> Item:
-    """Like `item_of`, for a file's contents that the caller has already read."""
-    if streams.compression_of(name, data[:_HEAD_BYTES]):
-        data = _held(name, streams.contents(name, iter([data])))
-    return _interpreted(name, data, data[:_HEAD_BYTES], layout)
-
-
 def _sequence_reader(path: str, head: bytes) -> Callable[..., Iterator[Records]] | None:
     start = head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
     if formats.named_format(path) == "fasta" or fasta.is_fasta(start):
@@ -135,8 +87,15 @@ def _sequence_reader(path: str, head: bytes) -> Callable[..., Iterator[Records]]
     return fasta.parse_fastq if is_fastq else None
 
 
-def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
+def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item | Packed:
     name = streams.name_of(path)
+    kind = None
+    if layout.reads_documents:
+        kind = kind_of_container(path, head, beside_mail=layout.like.is_mail)
+    if kind != MAILBOX:  # which is read a message at a time
+        _check_size(name, len(item))
+    if kind:
+        return Packed(path, kind, item)
     if layout.as_bytes:
         return item
     unread.refuse_model(name, head)
@@ -152,49 +111,152 @@ def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item:
     return _as_text(name, item, head, layout) if is_classified or layout.encoding else item
 
 
+def opened(path: str, layout: Layout) -> Item | Packed:
+    """One file, or `-`, as an item or a container. Raises OSError now if it cannot be read."""
+    item = _interpreted(path, *_stored(path, layout.as_bytes), layout)
+    if type(item) is bytes and path != "-" and os.path.isfile(path):  # it was unpacked or decoded
+        return Files.of([("", suffix_of(streams.without_compression(path)), item)])
+    return item
+
+
+def opened_bytes(name: str, data: bytes, layout: Layout) -> Item | Packed:
+    """Like `opened`, for a file's contents that the caller has already read."""
+    if streams.compression_of(name, data[:_HEAD_BYTES]):
+        data = _held(name, streams.contents(name, iter([data])))
+    return _interpreted(name, data, data[:_HEAD_BYTES], layout)
+
+
+def _messages(packed: Packed) -> Iterator[Packed]:
+    stored = packed.stored
+    chunks = streams.chunks(packed.path) if isinstance(stored, File) else [stored]
+    return chain.from_iterable(mailbox.messages_in(packed.path, chunks))
+
+
+def _as_one_item(packed: Packed, unpacker: Unpacker) -> Document:
+    messages = unpacker.documents(list(_messages(packed)))
+    if len(messages) == 1:
+        return messages[0]
+    return Document.of([("", "txt", message) for message in messages])
+
+
+def items_of(values: Sequence[Item | Packed], layout: Layout) -> list[Item]:
+    """One item for each value, so a mailbox is all of its messages."""
+    containers = [x for x in values if isinstance(x, Packed) and x.kind != MAILBOX]
+    with Unpacker(layout) as unpacker:
+        documents = iter(unpacker.documents(containers))
+
+        def item(value: Item | Packed) -> Item:
+            if not isinstance(value, Packed):
+                return value
+            return _as_one_item(value, unpacker) if value.kind == MAILBOX else next(documents)
+
+        return list(map(item, values))
+
+
+class _Waiting(NamedTuple):
+    records: Records  # that it is to join
+    path: str
+    value: Item | Packed
+
+
 class _Collector:
-    """Reads whole files, and counts the memory of those that cannot be left on disk."""
+    """Reads whole files, and counts the memory of those that cannot be left on disk.
 
-    def __init__(self, layout: Layout, skip: Skip) -> None:
-        self._layout, self._skip, self._held_bytes = layout, skip, 0
+    Containers wait until there are enough to share among the workers.
+    """
 
-    def read(self, paths: Iterable[str]) -> Records:
-        found = Records(whole_files=True)
-        for path in (path for top in paths for path in walk(top, self._skip)):
-            try:
-                item = item_of(path, self._layout)
-            except OSError as error:
-                self._skip(error)
-                continue
-            if not isinstance(item, File):
-                self._held_bytes += len(item)
-                what = f"{path}: the input so far"
-                limits.check_memory(self._held_bytes, what, "use fewer files")
-            found.items.append(item)
-            found.ids.append(path)
-        found.originals = list(found.ids) if self._layout.keep else []
-        return found
+    def __init__(self, layout: Layout, skip: Skip, unpacker: Unpacker) -> None:
+        self._layout, self._skip, self._unpacker = layout, skip, unpacker
+        self._waiting: list[_Waiting] = []
+        self._packed_bytes = self._held_bytes = 0
+
+    def _values(self, path: str) -> Iterator[Item | Packed]:
+        layout, value = self._layout, opened(path, self._layout)
+        if not (isinstance(value, Packed) and value.kind == MAILBOX):
+            yield value
+        elif layout.joins_messages or layout.format in ("files", "folders"):
+            yield _as_one_item(value, self._unpacker)
+        else:
+            layout.record(input_format=None)  # `-i files` would join the messages
+            yield from _messages(value)
+
+    def _keep(self, records: Records, name: str, item: Item) -> None:
+        if not isinstance(item, File):
+            self._held_bytes += len(item)
+            limits.check_memory(self._held_bytes, f"{name}: the input so far", "use fewer files")
+        records.ids.append(name)
+        records.items.append(item)
+
+    def add(self, path: str, records: Records) -> None:
+        """Add a file's items to `records`, now or at the next `flush`."""
+        try:
+            for value in self._values(path):
+                if isinstance(value, Packed) or self._waiting:
+                    self._waiting.append(_Waiting(records, path, value))
+                    self._packed_bytes += len(value.stored if isinstance(value, Packed) else value)
+                else:
+                    self._keep(records, path, value)
+                if self._packed_bytes > _PACKED_BYTES:
+                    self.flush()
+        except OSError as error:
+            self._skip(error)
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._packed_bytes = self._waiting, [], 0
+        containers = [x.value for x in waiting if isinstance(x.value, Packed)]
+        results = iter(self._unpacker.results(containers))
+        for records, path, value in waiting:
+            if not isinstance(value, Packed):
+                self._keep(records, path, value)
+            elif isinstance(result := next(results), UnreadableDocument):
+                self._skip(result)
+            else:
+                place = str(value.line) if path == "-" else f"{path}:{value.line}"
+                self._keep(records, mailbox.id_of(value, result) or place, result)
+
+
+def _read_each(groups: Iterable[Iterable[str]], layout: Layout, skip: Skip) -> list[Records]:
+    """The files under each group of paths."""
+    found = []
+    with Unpacker(layout) as unpacker:
+        collector = _Collector(layout, skip, unpacker)
+        for paths in groups:
+            found.append(Records(whole_files=True))
+            for path in (path for top in paths for path in walk(top, skip)):
+                collector.add(path, found[-1])
+        collector.flush()
+    return found
 
 
 def read(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
-    """One item for each file. A FASTA file is its sequences, unless the format is `files`."""
-    return _Collector(layout, skip).read(paths)
+    """One item for each file, and for each message of a mailbox.
+
+    A FASTA file is its sequences. The format `files` takes both it and a mailbox whole.
+    """
+    [found] = _read_each([paths], layout, skip)
+    found.originals = list(found.ids) if layout.keep else []
+    return finished(found, layout)
 
 
-def folders(paths: Iterable[str], layout: Layout, skip: Skip) -> Records:
+def _folder_of(inside: Records) -> Folder:
+    files = []
+    for name, item in zip(inside.ids, inside.items, strict=True):
+        whole = content(item)
+        files += [(name, part.suffix, whole[part.start : part.stop]) for part in parts_of(item)]
+    return Folder.of(files)
+
+
+def folders(paths: Sequence[str], layout: Layout, skip: Skip) -> Records:
     """One item for each folder, or file, that is named."""
-    collector, found = _Collector(layout, skip), Records(whole_files=True)
-    held_bytes = 0
-    for path in paths:
-        inside = collector.read([path])
+    found, held_bytes = Records(whole_files=True), 0
+    for path, inside in zip(paths, _read_each(zip(paths), layout, skip), strict=True):
         if inside.items or os.path.isdir(path):
             _check_size(path, total_bytes(inside.items))
             held_bytes += total_bytes(inside.items)
             limits.check_memory(held_bytes, f"{path}: the input so far", "use fewer folders")
             found.ids.append(path.rstrip("/") or path)
-            files = zip(inside.ids, inside.items, strict=True)
-            folder = Folder.of([(name, parts_of(x)[0].suffix, content(x)) for name, x in files])
-            found.items.append(folder)
+            found.items.append(_folder_of(inside))
+            inside.items.clear()  # or each text would be held twice
     found.originals = list(found.ids) if layout.keep else []
     return found
 
@@ -214,38 +276,9 @@ def listed(path: str, layout: Layout, skip: Skip) -> Iterator[Records]:
         yield read(map(os.fsdecode, filter(None, paths)), layout, skip)
 
 
-def _is_checkpoint(path: str) -> bool:
-    names = set(os.listdir(path)) if os.path.isdir(path) else set()
-    return bool(names) and names <= _CHECKPOINT
-
-
-def label_of(path: str) -> str:
-    """Return the class that a path names: `sci.med` for both `sci.med` and `sci.med.txt`."""
-    name = os.path.basename(path)
-    if not os.path.isdir(path):
-        name = formats.without_compression(name)
-        stem, suffix = os.path.splitext(name)
-        is_known = suffix[1:].lower() in _SUFFIXES.split() or is_code(name)
-        name = stem if is_known or formats.named_format(name) else name
-    return unicodedata.normalize("NFC", name)
-
-
-def class_entries(folder: str) -> list[str]:
-    """Return one path per class: the subfolders or, if there are none, the files."""
-    paths = [path for path in entries(folder) if not _is_checkpoint(path)]
-    loose = [path for path in paths if not os.path.isdir(path)]
-    if 0 < len(loose) < len(paths):
-        raise DataError(f"{loose[0]}: lies beside the class folders; move it into one, or away")
-    for path in paths:
-        if next(walk(path, lambda error: None), None) is None and os.access(path, os.R_OK):
-            raise DataError(f"{path}: this class has no files; add some, or remove the folder")
-    return paths
-
-
-def classes(folder: str, layout: Layout, skip: Skip) -> Records:
-    """Whole files, each with the label of its class."""
-    collector, batches = _Collector(layout, skip), []
-    for path in class_entries(folder):
-        batches.append(batch := collector.read([path]))
-        batch.labels = [label_of(path)] * len(batch.items)
-    return Records.join(folder, batches)
+def classes(name: str, entries: Sequence[tuple[str, str]], layout: Layout, skip: Skip) -> Records:
+    """Whole files with the labels of their classes, which are given as (label, path)."""
+    batches = _read_each(([path] for _, path in entries), layout, skip)
+    for (label, _), batch in zip(entries, batches, strict=True):
+        batch.labels = [label] * len(batch.items)
+    return finished(Records.join(name, batches), layout)

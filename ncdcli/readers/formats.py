@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 from ncdcli.core import limits, progress
 from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import is_binary
+from ncdcli.core.records import Records
 from ncdcli.core.stored_text import StoredText
 from ncdcli.readers import FORMATS, fasta, lines, streams, unread
-from ncdcli.readers.decompression import COMPRESSIONS
+from ncdcli.readers.documents import detection, mailbox
+from ncdcli.readers.documents.unpacking import Packed, Unpacker, finished
 from ncdcli.readers.fasta import is_fasta, is_fastq
 from ncdcli.readers.layout import Labels, Layout
-from ncdcli.readers.streams import JUDGED_LINES, Binary, Text
+from ncdcli.readers.streams import JUDGED_LINES, Binary, Text, without_compression
 from ncdcli.readers.tables import delimited, json_text, parquet
 
 _HEAD_BYTES = 8192  # as many as filetype looks at
@@ -42,11 +44,6 @@ class Parsed(NamedTuple):
     format: str
     batches: Iterator[Any]  # yields `Table` if the format has columns, and otherwise `Records`
     stored: StoredText | None  # its bytes, if the layout is verbatim
-
-
-def without_compression(path: str) -> str:
-    stem, suffix = os.path.splitext(path)
-    return stem if suffix[1:].lower() in COMPRESSIONS else path
 
 
 def _format_with_suffix(suffix: str) -> str | None:
@@ -128,6 +125,25 @@ def _all_bytes(name: str, chunks: Iterator[bytes]) -> bytes:
     return bytes(data)
 
 
+def _container_kind(path: str, head: bytes, layout: Layout) -> str | None:
+    """A format that an option or a suffix names comes first."""
+    stated = layout.format or named_format(path)
+    if stated == "mbox":
+        return detection.MAILBOX
+    if stated:
+        return None
+    kind = detection.kind_of_container(path, head, beside_mail=layout.like.is_mail)
+    return detection.MAILBOX if kind == detection.MESSAGE and path == "-" else kind
+
+
+def _document(packed: Packed, layout: Layout) -> Parsed:
+    layout.refuse_columns("documents")
+    with Unpacker(layout) as unpacker:
+        records = Records([packed.path], [*unpacker.documents([packed])], whole_files=True)
+    records.originals = [packed.path] if layout.keep else []
+    return Parsed(packed.path, "files", iter([finished(records, layout)]), None)
+
+
 def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -> Parsed:
     """Open and parse a file. It `is_held` if it is loaded whole; otherwise it may never end."""
     name = streams.name_of(path)
@@ -135,8 +151,15 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
     stored = StoredText(layout.encoding) if layout.verbatim else None
     chunks = streams.chunks(path)
     head, chunks = streams.head_of(stored.recorded(chunks) if stored else chunks, _HEAD_BYTES)
-    source: Binary | Text
-    if layout.format != "lines" and (binary := _binary_format(name, head, stated)):
+    if not stated:
+        head, chunks = detection.with_mail_headers(head, chunks)
+    source: Binary | Text | None = None
+    if (kind := _container_kind(path, head, layout)) == detection.MAILBOX:
+        format = "mbox"
+    elif kind:
+        layout.record_without_columns(None)
+        return _document(Packed(path, kind, _all_bytes(name, chunks)), layout)
+    elif layout.format != "lines" and (binary := _binary_format(name, head, stated)):
         format, source = binary, Binary(name, _all_bytes(name, chunks), stored, is_alone)
     else:
         source = Text(name, streams.blocks_of(name, chunks, layout.encoding), is_held)
@@ -146,9 +169,11 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
     if not FORMATS[format].columns:  # formats with columns are reported once those are chosen
         if layout.attributes:
             raise UsageError(f"a table of attributes needs columns, which {format} lacks; try CSV")
-        if format == "lines":
-            layout.refuse_columns("plain lines")
+        if format in ("lines", "mbox"):
+            layout.refuse_columns("plain lines" if format == "lines" else "messages")
         progress.note(f"{name}: format {format}")
         layout.record_without_columns(format)
     layout.record(input_format=format)
+    if source is None:
+        return Parsed(path, format, mailbox.parse(path, chunks, layout, is_held), stored)
     return Parsed(path, format, _PARSERS[format](source, replace(layout, format=format)), stored)

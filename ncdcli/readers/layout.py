@@ -6,6 +6,7 @@ from enum import Enum, auto
 from ncdcli.core import progress
 from ncdcli.core.errors import UsageError
 from ncdcli.core.schema import Schema
+from ncdcli.parallel.workers import Workers
 from ncdcli.readers.leaks import KnownLabels
 
 
@@ -30,11 +31,12 @@ class Layout:
     header: bool | None = None
     encoding: str | None = None
     sheet: str | None = None  # of a workbook, by name or by number from 1
-    as_bytes: bool = False  # whole files are neither decompressed nor read as FASTA
+    as_bytes: bool = False  # whole files are neither decompressed nor parsed
     null: bool = False  # paths end with NUL, not with a newline
     attributes: bool = False  # the metric compares cells, and not texts
     is_shared: bool = False  # these options describe another input too, and may not fit this one
     meets_files: bool = False  # the other input is whole files, so --text asks for these rows
+    joins_messages: bool = False  # a mailbox among whole files is one item, like each of those
     unaffected_by: tuple[str, ...] = ()  # the command's options that do not reach this input
 
     # Describes the references that these records will be compared with, if there are any.
@@ -47,6 +49,11 @@ class Layout:
     keep: bool = False  # each whole record, for the output
     verbatim: bool = False  # the file's bytes, to write some of its records again
     raw_fasta: bool = False  # a whole FASTA file stays on disk, since `phrase` can read it
+    workers: Workers = field(default_factory=Workers)  # which read documents
+
+    @property
+    def reads_documents(self) -> bool:
+        return not (self.as_bytes or self.like.documents_as_stored)
 
     @property
     def column_options(self) -> list[str]:

@@ -3,17 +3,27 @@
 import gc
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import groupby
 
 from ncdcli.core import progress
-from ncdcli.core.errors import UsageError
-from ncdcli.core.items import Residues, content
+from ncdcli.core.errors import DataError, UsageError
+from ncdcli.core.items import Mail, Residues, content
 from ncdcli.core.records import Records
 from ncdcli.core.schema import plain_name
-from ncdcli.readers import FORMATS_WITH_COLUMNS, WHOLE_INPUTS, fasta, files, formats, labels
-from ncdcli.readers.files import Skip, refuse
+from ncdcli.readers import (
+    FORMATS_WITH_COLUMNS,
+    WHOLE_INPUTS,
+    fasta,
+    files,
+    folders,
+    formats,
+    labels,
+)
+from ncdcli.readers.documents.detection import MAILBOX, kind_of_container
+from ncdcli.readers.folders import Skip, refuse
 from ncdcli.readers.formats import Parsed
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import JUDGED_LINES, Block, Text, chunks, name_of
@@ -42,18 +52,36 @@ def _holds_rows(path: str) -> bool:
     return format in FORMATS_WITH_COLUMNS
 
 
+def _are_all(paths: Sequence[str], test: Callable[[str], bool]) -> bool:
+    found = (path for top in paths for path in folders.walk(top, lambda error: None))
+    first = next(found, None)
+    return first is not None and test(first) and all(map(test, found))
+
+
 def are_rows(paths: Sequence[str]) -> bool:
     """Whether there are files, and all of them are in a format of rows."""
-    found = (path for top in paths for path in files.walk(top, lambda error: None))
-    first = next(found, None)
-    return first is not None and _holds_rows(first) and all(map(_holds_rows, found))
+    return _are_all(paths, _holds_rows)
+
+
+def are_mailboxes(paths: Sequence[str]) -> bool:
+    """Whether there are files, and all of them are named as mailboxes."""
+    return _are_all(paths, lambda path: formats.named_format(path) == "mbox")
+
+
+def _container_kind(path: str) -> str | None:
+    """A pipe cannot be looked at twice, and a fault in a file is reported when it is read."""
+    with suppress(OSError, DataError):
+        if os.path.isfile(path):
+            return kind_of_container(path, next(chunks(path), b""))
+    return None
 
 
 def are_whole(paths: Sequence[str], layout: Layout) -> bool:
     """Whether each file is one item, judging by this input alone."""
     if layout.format or layout.null:
         return layout.format in (None, *WHOLE_INPUTS)
-    return layout.as_bytes or not (layout.attributes or is_single(paths) or are_rows(paths))
+    has_records = layout.attributes or is_single(paths) or are_rows(paths) or are_mailboxes(paths)
+    return layout.as_bytes or not has_records
 
 
 def _has_sequences(records: Records) -> bool:
@@ -127,19 +155,30 @@ def _like_first(layout: Layout, batch: Records) -> Layout:
 def _record_files(
     paths: Sequence[str], layout: Layout, skip: Skip, held: bool
 ) -> Iterator[Records]:
-    found = [path for top in paths for path in files.walk(top, skip)]
-    for path in found:
-        try:
-            file = formats.parse(path, layout, is_held=held, is_alone=is_single(paths))
-            tables: list[Table] = []
-            if held and file.format in ("json", "jsonl"):  # any object may add a new field
-                file = _held(file, tables)
-            for batch in _records_of(file, layout, tables, many=len(found) > 1):
-                layout = _like_first(layout, batch)
-                yield batch
-        except OSError as error:
-            on_unreadable = skip if len(found) > 1 else refuse
-            on_unreadable(error)
+    found = [path for top in paths for path in folders.walk(top, skip)]
+
+    def is_document(path: str) -> bool:
+        """Among several files, documents are read together, on all the workers."""
+        is_open = len(found) > 1 and not (layout.format or formats.named_format(path))
+        return is_open and _container_kind(path) is not None
+
+    for are_documents, run in groupby(found, is_document):
+        if are_documents:
+            layout.record_without_columns(None)
+            yield files.read(run, layout, skip)
+            continue
+        for path in run:
+            try:
+                file = formats.parse(path, layout, is_held=held, is_alone=is_single(paths))
+                tables: list[Table] = []
+                if held and file.format in ("json", "jsonl"):  # any object may add a new field
+                    file = _held(file, tables)
+                for batch in _records_of(file, layout, tables, many=len(found) > 1):
+                    layout = _like_first(layout, batch)
+                    yield batch
+            except OSError as error:
+                on_unreadable = skip if len(found) > 1 else refuse
+                on_unreadable(error)
 
 
 def batches(
@@ -191,6 +230,7 @@ def joined(name: str, paths: Sequence[str], parts: Iterable[Records], layout: La
         unit=_unit(records, paths, layout),
         as_bytes=layout.as_bytes and records.whole_files,
         label_separator=layout.label_separator,
+        is_mail=bool(records.items) and all(isinstance(item, Mail) for item in records.items),
     )
     return records
 
@@ -213,14 +253,18 @@ def _has_labels(tables: Sequence[Table], layout: Layout) -> bool:
 def _rows_in_folder(folder: str, layout: Layout, skip: Skip, held: list[Table]) -> Iterator[Parsed]:
     """Rows that have no labels of their own take the name of their file or subfolder."""
     unlabelled = replace(layout, format=None, labels=Labels.OPTIONAL)
-    for entry in files.class_entries(folder):
-        for path in files.walk(entry, skip):
+    for label, entry in folders.class_entries(folder):
+        for path in folders.walk(entry, skip):
             tables: list[Table] = []
             yield _held(formats.parse(path, unlabelled, is_held=True), tables)
             if tables and not _has_labels(tables, layout):
                 for table in tables:
-                    table.labels = [files.label_of(entry)] * len(table.lines)
+                    table.labels = [label] * len(table.lines)
             held += tables
+
+
+def _is_class_mailbox(path: str, layout: Layout) -> bool:
+    return layout.format in (None, "mbox") and _container_kind(path) == MAILBOX
 
 
 def _labelled_batches(paths: Sequence[str], layout: Layout, skip: Skip) -> Iterator[Records]:
@@ -231,14 +275,18 @@ def _labelled_batches(paths: Sequence[str], layout: Layout, skip: Skip) -> Itera
     for path in paths:
         if os.path.isdir(path) and not takes_whole and are_rows([path]):
             parsed += _rows_in_folder(path, layout, skip, held)
-        elif os.path.isdir(path):
-            classes = _recorded(files.classes(path, layout, skip), layout)
+        elif os.path.isdir(path) or _is_class_mailbox(path, layout):
+            own = [(folders.label_of(path), path)]
+            entries = folders.class_entries(path) if os.path.isdir(path) else own
+            classes = _recorded(files.classes(path, entries, layout, skip), layout)
             progress.note(f"{path}: {len(classes.items):,} whole files, labelled by their paths")
             parsed.append(Parsed(path, "files", iter([classes]), None))
         elif layout.format in ("lines", *WHOLE_INPUTS):
             raise UsageError(f"-i {layout.format} has no labels; try tsv, csv, jsonl or fasta")
         else:
             file = formats.parse(path, layout, is_held=True, is_alone=is_single(paths))
+            if file.format in ("mbox", "files"):
+                raise DataError(f"{name_of(path)}: has no labels; give a folder for each class")
             parsed.append(_held(file, held))
     for file in parsed:
         for batch in _records_of(file, layout, held, many=len(parsed) > 1):

@@ -28,7 +28,8 @@ JUDGED_LINES = 1000  # lines used to detect the format and header of a file that
 _JUDGED_BYTES = 1 << 19  # or fewer lines, if they are long
 _BLOCK_BYTES = 1 << 20  # enough work for all workers, and little to hold
 _HEAD_BYTES = 1024  # every binary record format has a NUL or a control byte this early
-_CONTAINERS = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # zip and OLE, whose start does not say what they hold
+# These begin zip and OLE files, whose first line does not say what they hold.
+ARCHIVE_STARTS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
@@ -59,7 +60,7 @@ def name_of(path: str) -> str:
 def head_of(chunks: Iterator[bytes], nbytes: int) -> tuple[bytes, Iterator[bytes]]:
     """Peek at `nbytes` or more, or up to a line end. Return those and the unconsumed stream."""
     head = b""
-    while len(head) < nbytes and (b"\n" not in head or head.startswith(_CONTAINERS)):
+    while len(head) < nbytes and (b"\n" not in head or head.startswith(ARCHIVE_STARTS)):
         if (more := next(chunks, None)) is None:
             break
         head += more
@@ -73,6 +74,11 @@ def file_type(head: bytes) -> str | None:
     import filetype
 
     return filetype.guess_extension(head)
+
+
+def without_compression(path: str) -> str:
+    stem, suffix = os.path.splitext(path)
+    return stem if suffix[1:].lower() in COMPRESSIONS else path
 
 
 def compression_of(name: str, head: bytes) -> str | None:

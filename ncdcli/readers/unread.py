@@ -10,16 +10,12 @@ _HEAD_BYTES = 4096  # examined to recognise a format
 _MIN_CONTROLS = 16  # control bytes needed to call data binary; a line of text may hold a few
 
 _ARCHIVE = "unpack it, and name the file or folder"
-_DOCUMENT = "save its text as .txt"
 _UNREAD_TYPES = {
     **{kind: (f"a {kind} archive", _ARCHIVE) for kind in ("zip", "tar", "7z", "rar")},
-    **dict.fromkeys(("doc", "docx"), ("a Word document", _DOCUMENT)),
     **{kind: (f"a compressed .{kind} file", _ARCHIVE) for kind in ("Z", "lz", "lzo")},
-    "odt": ("an OpenDocument text", _DOCUMENT),
     "sqlite": ("an SQLite database", "export a table as CSV"),
 }
 _UNREAD_STARTS = {
-    rb"%PDF-\d": ("a PDF document", _DOCUMENT),
     rb"ARROW1\0\0|\xff{4}.{2}\0\0": ("an Arrow or Feather table", "save it as Parquet or CSV"),
     rb"\x80[\x02-\x05][\x95c\]}]": ("a Python pickle", "save the data as CSV"),
     rb"\x93NUMPY": ("a NumPy array", "save it as CSV, or give it to 'cluster --from-matrix'"),
@@ -28,7 +24,7 @@ _UNREAD_STARTS = {
 # As lines these are still text to compare, but they hold no labelled rows.
 _UNREAD_TEXTS = {
     rb"(?i)\s*<(\?xml|!doctype|html)": ("XML or HTML", "export its rows as CSV"),
-    rb"\{\\rtf": ("an RTF document", _DOCUMENT),
+    rb"\{\\rtf": ("an RTF document", "save it as .docx or .txt"),
 }
 
 

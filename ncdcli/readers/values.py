@@ -11,7 +11,8 @@ from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import File, Files, Item, Residues, content
 from ncdcli.core.records import Records, listed_labels
 from ncdcli.readers import sources
-from ncdcli.readers.files import item_of, item_of_bytes
+from ncdcli.readers.documents.unpacking import Packed, finished
+from ncdcli.readers.files import items_of, opened, opened_bytes
 from ncdcli.readers.labels import checked
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import utf8
@@ -84,15 +85,15 @@ def table_of(frame: Any) -> Objects:
     return table
 
 
-def _item(number: int, value: Any, layout: Layout) -> Item:
+def _item(number: int, value: Any, layout: Layout) -> Item | Packed:
     if isinstance(value, str):
         return utf8(value)
     if isinstance(value, File | Files | Residues):
         return value
     if isinstance(value, bytes):
-        return item_of_bytes(f"item {number}", bytes(value), layout)
+        return opened_bytes(f"item {number}", bytes(value), layout)
     if isinstance(value, os.PathLike):
-        return item_of(os.fspath(value), layout)
+        return opened(os.fspath(value), layout)
     if isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1:
         cells = ("?" if cell is None else str(cell).replace("\t", " ") for cell in value)
         return utf8("\t".join(cells))
@@ -123,10 +124,12 @@ def _from_values(values: list[Value], layout: Layout, first_id: int = 1) -> Reco
         are_files = [isinstance(value, bytes | File | os.PathLike) for value in values]
         records = Records(
             ids=list(map(str, numbers)),
-            items=list(map(_item, numbers, values, repeat(layout))),
+            items=items_of(list(map(_item, numbers, values, repeat(layout))), layout),
             whole_files=all(are_files),
             are_files=are_files if any(are_files) and not all(are_files) else [],
         )
+        if layout.labels is not Labels.NEEDED:  # for those, it waits until they have their labels
+            records = finished(records, layout)
     return _without_labels(records, layout)
 
 
@@ -224,4 +227,4 @@ def labelled(
     if labels is not None or "" in records.labels or not records.labels:
         given = records.labels if labels is None else labels
         records.labels = _labels_of(given, len(records.items))
-    return records
+    return finished(records, layout)

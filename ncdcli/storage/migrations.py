@@ -24,10 +24,14 @@ _EARLIER = Schema(
 )
 
 
+def _earlier_schema(stored: Stored) -> Fields:
+    return _EARLIER.store() | {"documents_as_stored": stored.flag("whole_files")}
+
+
 def model_with_schema(description: Fields) -> Fields:
     """Add a schema to a format 2 model, which stores columns only for a table of attributes."""
     stored = Stored(description).part("classifier")
-    old, schema = description["classifier"], _EARLIER.store()
+    old, schema = description["classifier"], _earlier_schema(stored)
     if stored.has("table"):
         stored.part("table")  # which checks that it is an object
         more = {"delimiter": ",", "is_chosen": False, "are_attributes": True}
@@ -36,8 +40,8 @@ def model_with_schema(description: Fields) -> Fields:
 
 
 def index_with_schema(description: Fields) -> Fields:
-    Stored(description).part("collection")  # which checks that it is an object
-    more = {"schema": _EARLIER.store(), "labels": np.frombuffer(b"[]", np.uint8)}
+    schema = _earlier_schema(Stored(description).part("collection"))
+    more = {"schema": schema, "labels": np.frombuffer(b"[]", np.uint8)}
     return {"collection": description["collection"] | more}
 
 

@@ -104,6 +104,8 @@ class Sieve:
         self._references = self._remembered(references) if references else None
 
     def _tags(self, records: Records, columns: set[str] | None = None) -> Array:
+        if not records.schema.columns and records.filled:  # of documents, whatever the criteria
+            return tags_of(records)
         if self._criteria.by_wording:
             return tags_of(records, columns)
         return np.zeros(len(records.ids), np.uint64)
@@ -208,7 +210,7 @@ class Sieve:
 
         `reads_ahead` prepares the next batch meanwhile. On a pipe, that would delay the answer.
         """
-        with Workers(self._workers.jobs).pool(Tile.signed, releases_gil=True) as pool:
+        with self._workers.local().pool(Tile.signed, releases_gil=True) as pool:
             started: Iterable[_Started | None] = (
                 self._started(batch, pool, reads_ahead) for batch in batches
             )

@@ -2,6 +2,7 @@
 
 If both have a label, it must be the same. If both fill the same number of columns, those must be
 the same columns, or else a value has moved. Different numbers only mean a different split.
+A document's digest of its pictures or attachments counts as the name of its one column.
 
 A *tag* is 64 bits: from the lowest, 32 for a hash of the label or 0 for none, 8 for the number of
 columns, and 24 for a hash of their names.
