@@ -8,7 +8,7 @@ from typing import Any
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
-from ncdcli.core.headings import Place
+from ncdcli.core.headings import Heading, Place
 from ncdcli.core.items import Folder, Item, total_bytes
 from ncdcli.core.kinds import Kind, kind_of
 from ncdcli.core.schema import Schema
@@ -51,6 +51,7 @@ class Records:
     labels: list[str] = field(default_factory=list)  # one per record ("" for none), or empty
     originals: list[Any] = field(default_factory=list)  # a line, a list of cells or a dict for each
     places: list[Place | None] = field(default_factory=list)  # of the originals that are rows
+    heading: Heading | None = None  # of the first such table, even if no row is left
     groups: list[str] = field(default_factory=list)  # `evaluate` keeps each group in one fold
     # What the text does not show: a row's non-empty column names, or a document's `unread`.
     filled: list[str] = field(default_factory=list)
@@ -99,6 +100,7 @@ class Records:
             joined.items += batch.items
             joined.labels += map(sys.intern, batch.labels)  # one string for each class
             joined.originals += batch.originals
+            joined.heading = joined.heading or batch.heading
             joined.groups += batch.groups
             joined.runs.append((batch.source, len(batch.ids)))
             joined.format = batch.format or joined.format

@@ -8,11 +8,12 @@ import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.schema import plain_name
-from ncdcli.writers import InputName
+from ncdcli.writers import InputName, repeats_input
 from ncdcli.writers.csv_text import defused
 from ncdcli.writers.originals import InputColumns, Title, absent
 from ncdcli.writers.rows import CellColumns
@@ -75,12 +76,19 @@ class Alignment:
         return _Batch(len(batch[0]), columns)
 
     def _check_found(self) -> None:
-        for at in sorted(self._unfound.intersection(self._last)):
-            records, names = self._last[at].records, self._last[at].names()
+        if self._unfound:
+            at = min(self._unfound)
+            source, names = self._last[at].records.source, self._last[at].names()
             raise UsageError(
-                f"--columns {self._names[at]}: neither the result nor {records.source} has such a "
-                f"column; {records.source} has {', '.join(names[:_NAMES_LISTED])}"
+                f"--columns {self._names[at]}: neither the result nor the input has such a "
+                f"column; {source} has {', '.join(names[:_NAMES_LISTED])}"
             )
+
+    def _header_alone(self, batch: Sequence[Any]) -> list[str]:
+        """With no rows, a name stands for itself unless its input has a header."""
+        keys = list(self._taken_apart(batch).columns) if batch else []
+        keys += map(_Key, set(range(len(self._names))) - {key.at for key in keys})
+        return self._header(sorted(keys, key=attrgetter("at")))
 
     def _all_taken_apart(
         self, batches: Iterable[Sequence[Any]], may_vary: bool
@@ -93,15 +101,14 @@ class Alignment:
 
     def _header(self, keys: Sequence[_Key]) -> list[str]:
         """The input's columns keep their names. Any other that would repeat one gives way."""
-        header = {}
-        taken: set[str] = set()
-
-        def rank(key: _Key) -> int:
-            name = self._names[key.at]
-            return 0 if name == "record" else 1 if key.title or isinstance(name, InputName) else 2
-
-        for own_rank in range(3):
-            for key in (key for key in keys if rank(key) == own_rank):
+        whole = [key for key in keys if self._names[key.at] == "record"]
+        others = [key for key in keys if self._names[key.at] != "record"]
+        copied = [key for key in others if repeats_input(self._names[key.at])]
+        answers = [key for key in others if not repeats_input(self._names[key.at])]
+        header: dict[_Key, str] = {}
+        for some in (whole, copied, answers):
+            taken = set(map(plain_name, header.values()))
+            for key in some:
                 name = self._names[key.at]
                 if key.title:
                     name = name.removesuffix("record") + key.title.name
@@ -109,13 +116,13 @@ class Alignment:
                     name = _CLASH_PREFIX + name
                 is_safe = self._format != "csv" or key in self._from_csv
                 header[key] = name if is_safe else defused([name])[0]
-            taken.update(map(plain_name, header.values()))
         return [header[key] for key in keys]
 
     def _in_order(self, batches: Iterable[_Batch], keys: list[_Key]) -> Iterator[CellColumns]:
         known = set(keys)
         for rows, columns in batches:
-            for at, title in (key for key in columns if key not in known):
+            if late := [key for key in columns if key not in known]:
+                at, title = late[0]
                 raise DataError(
                     f"{self._last[at].records.source}: the column {title and title.name!r} came "
                     "after the header was printed; add -o FILE, which waits for every column"
@@ -126,15 +133,21 @@ class Alignment:
         self, batches: Iterable[Sequence[Any]], *, may_wait: bool, joins_files: bool
     ) -> tuple[Sequence[str], list[str], Iterator[CellColumns]]:
         """Return what each column was asked for as, the header, and the batches under it."""
+        batches = iter(batches)
+        first: Sequence[Any] = []
+        for first in batches:
+            if len(first[0]):
+                break
+        else:
+            header = self._header_alone(first)
+            return header, header, iter([])
         batches = (batch for batch in batches if len(batch[0]))
-        if (first := next(batches, None)) is None:
-            return self._names, list(self._names), iter([])
         may_vary = joins_files or any(isinstance(x, InputColumns) and x.may_vary for x in first)
         parts = self._all_taken_apart(chain([first], batches), may_vary)
         if may_vary and may_wait and (self._spreads or self._unfound):
             # Parquet is held whole in any case, and a slice of an array would pickle all of it.
             parts = iter(list(parts)) if self._format == "parquet" else _spooled(parts)
         opening = list(islice(parts, 1))
-        keys = sorted(self._keys, key=lambda key: key.at) or [_Key(0)]
+        keys = sorted(self._keys, key=attrgetter("at")) or [_Key(0)]
         asked = [self._names[key.at] for key in keys]
         return asked, self._header(keys), self._in_order(chain(opening, parts), keys)

@@ -52,7 +52,7 @@ def _nested(value: Any, path: Sequence[str]) -> Any:
 
 
 class _Run:
-    """Some records in a row that come from one table, or from none."""
+    """Consecutive records that come from one table, or from none."""
 
     def __init__(self, records: Records, rows: slice, heading: Heading | None) -> None:
         self._heading = heading
@@ -91,11 +91,10 @@ class _Run:
 
 
 def _fit_for(format: str, values: Sequence[Any], is_csv: bool = False) -> InputCells:
-    if format == "xlsx" or set(map(type, values)) == {str}:
-        pass
-    elif format in _TEXT_FORMATS:
+    are_texts = set(map(type, values)) == {str}
+    if format in _TEXT_FORMATS and not are_texts:
         values = list(map(cell_text, values))
-    else:
+    elif format != "xlsx" and not are_texts:
         values = [x.value if isinstance(x, SheetCell) else x for x in values]
     return InputCells.of(defused(values) if format == "csv" and not is_csv else values)
 
@@ -121,13 +120,13 @@ class InputColumns:
     @property
     def may_vary(self) -> bool:
         """Whether later records of the same file may have other columns."""
-        if not self.records.schema.columns:
-            return False
-        return not all(place and place[0].names for place in self.records.places[:1] or [None])
+        heading = self.records.heading
+        return bool(self.records.schema.columns) and not (heading and heading.names)
 
     @property
     def is_csv(self) -> bool:
-        return all(place and place[0].is_csv for place in self.records.places or [None])
+        headings = {place and place[0] for place in self.records.places} or {self.records.heading}
+        return all(heading and heading.is_csv for heading in headings)
 
     def whole(self, format: str) -> Sequence[Any]:
         """Each record as one value: for `-f json`, or for TSV with no header to line up under."""
@@ -149,6 +148,8 @@ class InputColumns:
     def columns(self, format: str) -> dict[Title, InputCells]:
         """Return the columns that any of these records has, in order of first appearance."""
         columns: dict[Title, InputCells] = {}
+        if not len(self) and self.records.heading:
+            return {title: absent(0, format) for title in _titles(self.records.heading.names)}
         for start, run in self._runs():
             if self.wanted is None:
                 own = {title: run.cells(at, format) for at, title in enumerate(run.titles)}

@@ -13,13 +13,15 @@ TABLE_CHARACTERS = 160  # of a text in a table, so that no row fills the screen
 _MAX_BYTES_PER_CHARACTER = 4  # in UTF-8
 
 
+def check_originals(records: Records) -> None:
+    if len(records.originals) != len(records.ids):
+        raise UsageError("to write records, give the input as Source(path, keep_originals=True)")
+
+
 def _originals(records: Records, wanted: str | None) -> Any:
     from ncdcli.writers.originals import InputColumns
 
-    if len(records.originals) != len(records.ids):
-        raise UsageError(
-            "to write its records, give the input as Source(path, keep_originals=True)"
-        )
+    check_originals(records)
     return InputColumns(records, wanted)
 
 

@@ -17,6 +17,7 @@ from ncdcli.writers.duplicates import write_kept
 from ncdcli.writers.neighbours import write_neighbours
 from ncdcli.writers.output import Output
 from ncdcli.writers.predictions import write_predictions
+from ncdcli.writers.records import check_originals
 from ncdcli.writers.suffixes import format_for, promised_format
 
 Writable = (
@@ -37,8 +38,7 @@ def _write_stream(output: Output, path: str, result: Any, columns: Sequence[str]
         case [Sifted(records=records)]:
             if columns:
                 raise UsageError("columns does not apply to uniq, which writes whole records")
-            if not records.stored:
-                raise UsageError("write() takes the result of stream_uniq on a Source of records")
+            check_originals(records)
             write_kept(output, batches, promised_format(path))
         case [] | [(Records(), list())]:
             names = _named(columns or ["label", "confidence", "id"], PREDICTION_COLUMNS)

@@ -37,6 +37,7 @@ class Run:
     seconds: float
     megabytes: float  # peak resident memory of all its processes
     output: Path
+    cpu_seconds: float
 
     @property
     def rows(self):
@@ -70,8 +71,8 @@ class Bench:
             done.set()
         if status:
             raise subprocess.CalledProcessError(status, arguments)
-        seconds, kilobytes = map(float, Path(f"{output}.used").read_text().split())
-        return Run(seconds, max(peak[0], kilobytes * 1024) / 1e6, output)
+        seconds, kilobytes, cpu_seconds = map(float, Path(f"{output}.used").read_text().split())
+        return Run(seconds, max(peak[0], kilobytes * 1024) / 1e6, output, cpu_seconds)
 
     def time(self, *command, stdin=None, env=None, budget=3):
         """The median run of as many, up to 21, as fit in `budget` seconds.

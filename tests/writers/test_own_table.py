@@ -180,6 +180,20 @@ def test_an_empty_input_gives_a_file_with_no_rows(ncd, written):
     assert json.loads((ncd.folder / "out.json").read_text()) == []
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_a_header_with_no_rows_is_still_given_back(ncd, written, suffix):
+    table = save(ncd.folder / f"in.{suffix}", [["name", "text"]])
+    if suffix == "parquet":
+        polars.DataFrame(schema={"name": str, "text": str}).write_parquet(table)
+    assert written(f"out.{suffix}", *LABELLED, table) == [["name", "text", "label"]]
+
+
+def test_a_join_with_no_match_has_the_header_of_both(ncd, written):
+    table = save(ncd.folder / "in.csv", [["name", "text"], *zip("ab", TEXTS, strict=False)])
+    job = "nearest", table, "--within", 0, "--columns", "record,neighbour_record"
+    assert written("out.csv", *job) == [["name", "text", "neighbour_name", "neighbour_text"]]
+
+
 def test_several_files_share_one_header(ncd, written, write):
     first = write("a.csv", csv_of([["text", "sum"], [TEXTS[0], "=1"]]))
     second = write("b.jsonl", jsonl_of([{"town": "York", "text": TEXTS[1], "sum": "=2"}]))

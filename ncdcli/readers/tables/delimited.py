@@ -99,7 +99,7 @@ def _tables(
     if header and delimiter[0] == "|" and start[skipped:]:
         skipped += not any(cell.strip(b" :-") for cell in start[skipped])  # Markdown's |---| row
     layout.record(input_header=None if top.at and not header else bool(header))
-    seen, heading = 0, "no header"
+    seen, heading, has_rows = 0, "no header", False
     as_written = Heading(
         [cell.decode() for cell in start[top.at][: len(header)]], is_csv=layout.format == "csv"
     )
@@ -122,7 +122,12 @@ def _tables(
         rows.heading = as_written
         rows.description = f"{form}, {heading}"
         if rows.lines:
+            has_rows = True
             yield rows
+    if header and not has_rows and layout.keep and layout.labels is Labels.HIDDEN:
+        empty = Rows([], [])  # so that the answer to no queries still has their header
+        empty.heading = as_written
+        yield empty
 
 
 def _lines_to_judge(row: Row, layout: Layout) -> int:

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError, NcdError
 from ncdcli.core.headings import Heading
-from ncdcli.readers.layout import Layout
+from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import Binary
 from ncdcli.readers.tables.objects import Objects, encoded, text_of
 from ncdcli.readers.tables.table import Table
@@ -212,7 +212,8 @@ def parse(file: Binary, layout: Layout) -> Iterator[Table]:
         file.stored.partition = parquet.partition
     header, lines = list(parquet.tops), range(1, parquet.rows + 1)
     heading = _Heading(parquet)
-    for start in range(0, parquet.rows, _BATCH_ROWS):
+    is_written_back = layout.keep and layout.labels is Labels.HIDDEN  # if only as a header
+    for start in range(0, max(parquet.rows, int(is_written_back)), _BATCH_ROWS):
         batch = _Batch(parquet, header, lines[start : start + _BATCH_ROWS])
         batch.heading = heading
         yield batch

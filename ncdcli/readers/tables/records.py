@@ -97,6 +97,7 @@ def _records(name: str, table: Table, choice: Choice, layout: Layout) -> Records
     batch = Records(lines=table.lines, schema=Schema(columns))
     batch.originals = table.originals() if layout.keep else []
     if layout.keep and table.heading:
+        batch.heading = table.heading
         batch.places = [(table.heading, line) for line in table.lines]
     even = table
     if isinstance(table, Rows):
@@ -189,6 +190,9 @@ def batches(
     Training chooses columns once for all objects, so no other field stands in for a missing text.
     """
     if (first := next(tables, None)) is None:
+        return
+    if not first.lines:
+        yield Records(heading=first.heading)
         return
     arrived, choice = [first], None
     by_object = first.is_sparse and not layout.needs_columns
