@@ -88,7 +88,6 @@ def command(
     Examples:
       ncd classify --train train.tsv < test.txt
       ncd classify --train old.csv new.csv --columns record,label -o new.xlsx
-      ncd classify --train train.tsv --explain -f table test.txt
       tail -f app.log | ncd classify --train train.tsv --columns label,text
       ncd classify --model languages --only en,de,fr < comments.txt
     """

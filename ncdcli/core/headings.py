@@ -19,6 +19,10 @@ class Heading:
         self.names = names  # as written, so they may be blank or repeat; empty if there are none
         self.is_csv = is_csv
 
+    def __reduce__(self) -> tuple[type["Heading"], tuple[Sequence[str]]]:
+        """Workers are sent records, but write none, so a subclass's file need not go with them."""
+        return Heading, (self.names,)
+
     def typed(self, at: int, lines: Sequence[int], cells: Sequence[Any]) -> Sequence[Any]:
         """Return some `cells` of a column, with the types that they have in the file."""
         return cells

@@ -6,7 +6,7 @@ records may bring more, the rows wait in a temporary file, unless the input may 
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -52,26 +52,29 @@ class Alignment:
         self._keys: dict[_Key, None] = {}  # each column so far, in order
         self._unfound = {at for at, name in enumerate(names) if isinstance(name, InputName)}
         self._last: dict[int, InputColumns] = {}  # the latest records, for messages
-        self._from_csv: set[_Key] = set()
+        self._from_csv: set[_Key] = set()  # whose names are copied, and so never defused
+
+    def _of_input(self, at: int, own: InputColumns) -> Mapping[_Key, Sequence[Any]]:
+        self._last[at] = own
+        if own.wanted is not None:
+            found = own.columns(self._format).get(Title(own.wanted))
+            if found:
+                self._unfound.discard(at)
+            return {_Key(at): found or absent(len(own), self._format)}
+        if not self._spreads:
+            return {_Key(at): own.whole(self._format)}
+        columns = {_Key(at, title): cells for title, cells in own.columns(self._format).items()}
+        if own.is_csv:
+            self._from_csv.update(columns)
+        return columns
 
     def _taken_apart(self, batch: Sequence[Any]) -> _Batch:
         columns: dict[_Key, Sequence[Any]] = {}
         for at, column in enumerate(batch):
-            own: dict[_Key, Sequence[Any]]
-            if not isinstance(column, InputColumns):
-                own = {_Key(at): column}
-            elif column.wanted is not None:
-                found = column.columns(self._format).get(Title(column.wanted))
-                self._unfound -= {at} if found else set()
-                own = {_Key(at): found or absent(len(column), self._format)}
-            elif self._spreads:
-                own = {_Key(at, title): x for title, x in column.columns(self._format).items()}
-                self._from_csv.update(own if column.is_csv else ())
-            else:
-                own = {_Key(at): column.whole(self._format)}
             if isinstance(column, InputColumns):
-                self._last[at] = column
-            columns |= own
+                columns.update(self._of_input(at, column))
+            else:
+                columns[_Key(at)] = column
         self._keys |= dict.fromkeys(columns)
         return _Batch(len(batch[0]), columns)
 
@@ -132,7 +135,7 @@ class Alignment:
     def lined_up(
         self, batches: Iterable[Sequence[Any]], *, may_wait: bool, joins_files: bool
     ) -> tuple[Sequence[str], list[str], Iterator[CellColumns]]:
-        """Return what each column was asked for as, the header, and the batches under it."""
+        """Return the name that asked for each column, the header, and the batches under it."""
         batches = iter(batches)
         first: Sequence[Any] = []
         for first in batches:

@@ -178,7 +178,7 @@ def test_bad_training_data(ncd, write, content, message):
         "-k 0",
         "--shortlist 5",
         "--combiner space",
-        "--columns x",
+        "--columns label,,id",
     ],
 )
 def test_usage_errors(ncd, options):

@@ -122,7 +122,8 @@ def test_typing_every_stated_default_changes_nothing(ncd, command):
     for flag, value in stated_defaults(command).items():
         typed += [value] if value == flag else [flag, value]
     plain = outcome()
-    assert typed and plain[0].status == 0 and outcome(*typed) == plain
+    assert typed or command == "compressors"  # which has no default to state
+    assert plain[0].status == 0 and outcome(*typed) == plain
 
 
 def test_the_stated_defaults_are_the_jobs_own():

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import random
 import uuid
 from datetime import UTC, date, datetime, time, timedelta
@@ -13,7 +14,7 @@ import polars
 import pyarrow
 import pytest
 from pyarrow import parquet
-from support import ANSWERS, QUERIES, TRAIN
+from support import ANSWERS, QUERIES, TRAIN, corpus
 
 import ncdcli
 from ncdcli.writers.workbooks import write_workbook
@@ -294,6 +295,14 @@ def test_a_workbook_keeps_its_types_and_number_formats(ncd, job):
     ncd(*job, "in.xlsx", "-o", "out.parquet")
     values = ["00123", 0.15, 41.2, 7, True, date(2026, 1, 5), time(9, 30), "007"]
     assert load(ncd.folder / "out.parquet")[1][:10] == [*values, timedelta(hours=30), None]
+
+
+def test_worker_processes_need_none_of_the_table(ncd, written):
+    texts = corpus(150, length=60)[0]
+    table = save(ncd.folder / "in.parquet", [["text"], *([text] for text in texts)])
+    job = "nearest", table, "-c", "lzma", "-j", 2, "--columns", "record"
+    spawning = os.environ | {"NCD_START_METHOD": "spawn"}
+    assert written("out.parquet", *job, env=spawning) == load(table)
 
 
 def test_a_number_keeps_every_digit_in_a_workbook(written, write):
