@@ -76,7 +76,7 @@ def saved(document):
 def word(text, picture_seed=None):
     document = docx.Document()
     for paragraph in text.split("\n"):
-        document.add_paragraph(paragraph)
+        document.add_paragraph("".join(filter(str.isprintable, paragraph)))
     if picture_seed is not None:
         document.add_picture(picture(picture_seed))
     return saved(document)

@@ -189,7 +189,7 @@ FILE_DETAILS = (
     ),
     Option(
         "--bytes",
-        "Take each file whole and as it is stored, even if it is compressed or FASTA.",
+        "Take each file whole and as it is stored. Nothing is unpacked or parsed.",
         name="as_bytes",
     ),
 )

@@ -6,6 +6,7 @@ Each function takes the bench and the name of a set, and gives one or more named
 import csv
 import statistics
 
+import bench_documents
 import genomes
 from harness import MIXED_SETS, TITLE_SETS, read_labelled
 from scoring import calibration_error, grouping_accuracy
@@ -40,6 +41,12 @@ def mix(bench, name):
 def authors(bench, name):
     folder = bench.data / name
     return {"accuracy": _evaluate(bench, folder / "train", folder / "test.tsv", "-q")["accuracy"]}
+
+
+def document_files(bench, suffix):
+    return {
+        "accuracy": _evaluate(bench, *bench_documents.stories(bench, suffix, 200, 100))["accuracy"]
+    }
 
 
 def several_labels(bench, name):

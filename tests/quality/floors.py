@@ -69,6 +69,9 @@ FLOORS = [
     (figures.uniq_of_distinct, "song", {"wrong drops": at_most(1)}),
     (figures.uniq_of_distinct, "stadium", {"wrong drops": at_most(4)}),
     (figures.uniq_of_distinct, "wrestler", {"wrong drops": at_most(2)}),
+    (figures.document_files, "txt", {"accuracy": at_least(0.58)}),
+    (figures.document_files, "pdf", {"accuracy": at_least(0.58)}),
+    (figures.document_files, "docx", {"accuracy": at_least(0.58)}),
     (figures.logs, "raw", {"grouping accuracy": at_least(0.971)}),
     (figures.logs, "message", {"grouping accuracy": at_least(0.974)}),
 ]

@@ -33,16 +33,15 @@ def _document(pdf: pypdfium2.PdfDocument, data: bytes) -> Document:
     if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:  # its only page asks for another viewer
         return textless(data)
     pdf.init_forms()
-    pages, length, has_pictures = [], 0, False
+    pages, length = [], 0
     for number in range(len(pdf)):
         page = _with_annotations(pdf, number)
         pages.append(page.get_textpage().get_text_range(errors="replace"))
-        has_pictures = has_pictures or _has_pictures(page)
         page.close()
         length += len(pages[-1])
         if length > limits.RECORD_BYTES:
             raise MemoryError
-    return document_of("\n".join(pages), data, has_pictures=has_pictures)
+    return document_of("\n".join(pages), data, lambda: any(map(_has_pictures, pdf)))
 
 
 def read(data: bytes) -> Document:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import textwrap
-from itertools import islice
+from collections.abc import Callable
 
 from ncdcli.core.items import Document, Textless
 from ncdcli.readers.streams import utf8
@@ -13,7 +13,6 @@ MIN_WORDS = 20  # beside pictures, fewer are a scanner's stamp or a caption, and
 TELLING_WORDS = 100  # fewer may be a letterhead or a legal footer, which other documents share
 
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d_\u0e00-\u0eff\u3040-\u9fff]+")
-_SAMPLED_WORDS = 100_000  # a stamp of ten words on each of 10,000 pages
 # Controls, soft hyphens, and the marks that PDFium puts where a word was split between lines.
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\xad\ufffe]")
 _DIGEST_WORD = 8  # letters; longer runs would be taken for DNA or protein
@@ -30,8 +29,13 @@ def digest(*parts: bytes) -> str:
 
 
 def _count_words(text: str) -> int:
-    """Distinct ones. In Chinese, Japanese and Thai, which have no spaces, each letter counts."""
-    return len({word[0] for word in islice(_WORD.finditer(text), _SAMPLED_WORDS)})
+    """Distinct ones, up to TELLING_WORDS. In Chinese, Japanese and Thai, each letter counts."""
+    words = set()
+    for word in _WORD.finditer(text):
+        words.add(word[0])
+        if len(words) == TELLING_WORDS:
+            break
+    return len(words)
 
 
 def textless(stored: bytes) -> Document:
@@ -40,11 +44,12 @@ def textless(stored: bytes) -> Document:
     return Textless.of([("", "txt", words.encode())])
 
 
-def document_of(text: str, stored: bytes, *, has_pictures: bool) -> Document:
+def document_of(text: str, stored: bytes, has_pictures: Callable[[], bool]) -> Document:
     data = tidied(text)
-    words = _count_words(data.decode()) if has_pictures else TELLING_WORDS
-    if not data or words < MIN_WORDS:
+    words = _count_words(data.decode())
+    is_mostly_pictures = words < TELLING_WORDS and has_pictures()
+    if not data or (is_mostly_pictures and words < MIN_WORDS):
         return textless(stored)
     document = Document.of([("", "txt", data)])
-    document.unread = digest(stored) if words < TELLING_WORDS else digest()
+    document.unread = digest(stored) if is_mostly_pictures else digest()
     return document

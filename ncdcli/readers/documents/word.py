@@ -82,8 +82,8 @@ def _document(archive: zipfile.ZipFile, data: bytes) -> Document:
     if sum(part.file_size for part in bodies + margins) > limits.RECORD_BYTES:
         raise MemoryError
     margins.sort(key=lambda part: part.filename)
-    has_pictures = any(map(_PICTURES.match, archive.namelist()))
-    return document_of(_text_of(archive, bodies + margins), data, has_pictures=has_pictures)
+    text = _text_of(archive, bodies + margins)
+    return document_of(text, data, lambda: any(map(_PICTURES.match, archive.namelist())))
 
 
 def read(data: bytes) -> Document:

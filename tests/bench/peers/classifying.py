@@ -3,6 +3,8 @@
 import os
 import random
 import re
+import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -210,3 +212,45 @@ def catboost_table(train, test, label):
     )
     model = CatBoostClassifier(200, cat_features=names, verbose=False, allow_writing_files=False)
     return model.fit(columns, labels).predict(queries).ravel()
+
+
+def _text_of_document(path):
+    if path.suffix == ".pdf":
+        import pypdfium2
+
+        return "\n".join(x.get_textpage().get_text_range() for x in pypdfium2.PdfDocument(path))
+    if path.suffix == ".docx":
+        import docx
+
+        return "\n".join(paragraph.text for paragraph in docx.Document(path).paragraphs)
+    return path.read_text()
+
+
+def documents_svm(train, test):
+    known, new = (sorted(Path(folder).glob("*/*")) for folder in (train, test))
+    texts = on_all_cores(_text_of_document, known + new)
+
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.svm import LinearSVC
+
+    vectoriser = TfidfVectorizer(sublinear_tf=True)
+    features = vectoriser.fit_transform(texts[: len(known)])
+    model = LinearSVC().fit(features, [path.parent.name for path in known])
+    labels = model.predict(vectoriser.transform(texts[len(known) :]))
+    return map("{}\t{}".format, labels, new)
+
+
+def bogofilter(train, test, words):
+    """With a cut-off of a half, which is more accurate than its cautious default."""
+    shutil.rmtree(words, ignore_errors=True)
+
+    def run(option, paths):
+        command = ["bogofilter", "-d", words, "-o", "0.5,0.5", "-e", "-b", option]
+        names = "".join(f"{path}\n" for path in paths)
+        return subprocess.run(command, input=names, capture_output=True, text=True).stdout
+
+    run("-n", Path(train).glob("ham/*"))
+    run("-s", Path(train).glob("spam/*"))
+    for line in run("-T", Path(test).glob("*/*")).splitlines():
+        path, verdict, _ = line.split()
+        yield f"{'spam' if verdict == 'S' else 'ham'}\t{path}"
