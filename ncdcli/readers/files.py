@@ -26,7 +26,7 @@ from ncdcli.core.records import Records
 from ncdcli.readers import fasta, formats, streams, unread
 from ncdcli.readers.documents import mailbox
 from ncdcli.readers.documents.detection import MAILBOX, kind_of_container
-from ncdcli.readers.documents.unpacking import Packed, Unpacker, finished
+from ncdcli.readers.documents.unpacking import Container, Unpacker, finished
 from ncdcli.readers.folders import Skip, walk
 from ncdcli.readers.layout import Labels, Layout
 
@@ -87,7 +87,7 @@ def _sequence_reader(path: str, head: bytes) -> Callable[..., Iterator[Records]]
     return fasta.parse_fastq if is_fastq else None
 
 
-def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item | Packed:
+def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item | Container:
     name = streams.name_of(path)
     kind = None
     if layout.reads_documents:
@@ -95,7 +95,7 @@ def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item | P
     if kind != MAILBOX:  # which is read a message at a time
         _check_size(name, len(item))
     if kind:
-        return Packed(path, kind, item)
+        return Container(path, kind, item)
     if layout.as_bytes:
         return item
     unread.refuse_model(name, head)
@@ -111,7 +111,7 @@ def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item | P
     return _as_text(name, item, head, layout) if is_classified or layout.encoding else item
 
 
-def opened(path: str, layout: Layout) -> Item | Packed:
+def opened(path: str, layout: Layout) -> Item | Container:
     """One file, or `-`, as an item or a container. Raises OSError now if it cannot be read."""
     item = _interpreted(path, *_stored(path, layout.as_bytes), layout)
     if type(item) is bytes and path != "-" and os.path.isfile(path):  # it was unpacked or decoded
@@ -119,34 +119,34 @@ def opened(path: str, layout: Layout) -> Item | Packed:
     return item
 
 
-def opened_bytes(name: str, data: bytes, layout: Layout) -> Item | Packed:
+def opened_bytes(name: str, data: bytes, layout: Layout) -> Item | Container:
     """Like `opened`, for a file's contents that the caller has already read."""
     if streams.compression_of(name, data[:_HEAD_BYTES]):
         data = _held(name, streams.contents(name, iter([data])))
     return _interpreted(name, data, data[:_HEAD_BYTES], layout)
 
 
-def _messages(packed: Packed) -> Iterator[Packed]:
+def _messages(packed: Container) -> Iterator[Container]:
     stored = packed.stored
     chunks = streams.chunks(packed.path) if isinstance(stored, File) else [stored]
     return chain.from_iterable(mailbox.messages_in(packed.path, chunks))
 
 
-def _as_one_item(packed: Packed, unpacker: Unpacker) -> Document:
+def _as_one_item(packed: Container, unpacker: Unpacker) -> Document:
     messages = unpacker.documents(list(_messages(packed)))
     if len(messages) == 1:
         return messages[0]
     return Document.of([("", "txt", message) for message in messages])
 
 
-def items_of(values: Sequence[Item | Packed], layout: Layout) -> list[Item]:
+def items_of(values: Sequence[Item | Container], layout: Layout) -> list[Item]:
     """One item for each value, so a mailbox is all of its messages."""
-    containers = [x for x in values if isinstance(x, Packed) and x.kind != MAILBOX]
+    containers = [x for x in values if isinstance(x, Container) and x.kind != MAILBOX]
     with Unpacker(layout) as unpacker:
         documents = iter(unpacker.documents(containers))
 
-        def item(value: Item | Packed) -> Item:
-            if not isinstance(value, Packed):
+        def item(value: Item | Container) -> Item:
+            if not isinstance(value, Container):
                 return value
             return _as_one_item(value, unpacker) if value.kind == MAILBOX else next(documents)
 
@@ -156,7 +156,7 @@ def items_of(values: Sequence[Item | Packed], layout: Layout) -> list[Item]:
 class _Waiting(NamedTuple):
     records: Records  # that it is to join
     path: str
-    value: Item | Packed
+    value: Item | Container
 
 
 class _Collector:
@@ -170,9 +170,9 @@ class _Collector:
         self._waiting: list[_Waiting] = []
         self._packed_bytes = self._held_bytes = 0
 
-    def _values(self, path: str) -> Iterator[Item | Packed]:
+    def _values(self, path: str) -> Iterator[Item | Container]:
         layout, value = self._layout, opened(path, self._layout)
-        if not (isinstance(value, Packed) and value.kind == MAILBOX):
+        if not (isinstance(value, Container) and value.kind == MAILBOX):
             yield value
         elif layout.joins_messages or layout.format in ("files", "folders"):
             yield _as_one_item(value, self._unpacker)
@@ -191,9 +191,11 @@ class _Collector:
         """Add a file's items to `records`, now or at the next `flush`."""
         try:
             for value in self._values(path):
-                if isinstance(value, Packed) or self._waiting:
+                if isinstance(value, Container) or self._waiting:
                     self._waiting.append(_Waiting(records, path, value))
-                    self._packed_bytes += len(value.stored if isinstance(value, Packed) else value)
+                    self._packed_bytes += len(
+                        value.stored if isinstance(value, Container) else value
+                    )
                 else:
                     self._keep(records, path, value)
                 if self._packed_bytes > _PACKED_BYTES:
@@ -203,10 +205,10 @@ class _Collector:
 
     def flush(self) -> None:
         waiting, self._waiting, self._packed_bytes = self._waiting, [], 0
-        containers = [x.value for x in waiting if isinstance(x.value, Packed)]
+        containers = [x.value for x in waiting if isinstance(x.value, Container)]
         results = iter(self._unpacker.results(containers))
         for records, path, value in waiting:
-            if not isinstance(value, Packed):
+            if not isinstance(value, Container):
                 self._keep(records, path, value)
             elif isinstance(result := next(results), UnreadableDocument):
                 self._skip(result)

@@ -16,7 +16,7 @@ from ncdcli.core.records import Records
 from ncdcli.core.stored_text import StoredText
 from ncdcli.readers import FORMATS, fasta, lines, streams, unread
 from ncdcli.readers.documents import detection, mailbox
-from ncdcli.readers.documents.unpacking import Packed, Unpacker, finished
+from ncdcli.readers.documents.unpacking import Container, Unpacker, finished
 from ncdcli.readers.fasta import is_fasta, is_fastq
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import JUDGED_LINES, Binary, Text, without_compression
@@ -136,7 +136,7 @@ def _container_kind(path: str, head: bytes, layout: Layout) -> str | None:
     return detection.MAILBOX if kind == detection.MESSAGE and path == "-" else kind
 
 
-def _document(packed: Packed, layout: Layout) -> Parsed:
+def _document(packed: Container, layout: Layout) -> Parsed:
     layout.refuse_columns("documents")
     with Unpacker(layout) as unpacker:
         records = Records([packed.path], [*unpacker.documents([packed])], whole_files=True)
@@ -158,7 +158,7 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
         format = "mbox"
     elif kind:
         layout.record_without_columns(None)
-        return _document(Packed(path, kind, _all_bytes(name, chunks)), layout)
+        return _document(Container(path, kind, _all_bytes(name, chunks)), layout)
     elif layout.format != "lines" and (binary := _binary_format(name, head, stated)):
         format, source = binary, Binary(name, _all_bytes(name, chunks), stored, is_alone)
     else:

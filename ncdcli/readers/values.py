@@ -11,7 +11,7 @@ from ncdcli.core.errors import DataError, UsageError
 from ncdcli.core.items import File, Files, Item, Residues, content
 from ncdcli.core.records import Records, listed_labels
 from ncdcli.readers import sources
-from ncdcli.readers.documents.unpacking import Packed, finished
+from ncdcli.readers.documents.unpacking import Container, finished
 from ncdcli.readers.files import items_of, opened, opened_bytes
 from ncdcli.readers.labels import checked
 from ncdcli.readers.layout import Labels, Layout
@@ -85,7 +85,7 @@ def table_of(frame: Any) -> Objects:
     return table
 
 
-def _item(number: int, value: Any, layout: Layout) -> Item | Packed:
+def _item(number: int, value: Any, layout: Layout) -> Item | Container:
     if isinstance(value, str):
         return utf8(value)
     if isinstance(value, File | Files | Residues):

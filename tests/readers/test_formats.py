@@ -174,7 +174,7 @@ def test_a_format_that_is_not_read_is_named(ncd, write):
     write("UTF-16", PLAIN.encode("utf-16-le"))
     for name in ("zip", "SQLite", "ARFF", "PDF", "XML", "UTF-16"):
         assert ncd.fails("evaluate", "--train", name).count(name) == 2
-    assert "PDF document" in ncd.fails("classify", "--train", TRAIN, "PDF")
+    assert "damaged" in ncd.fails("classify", "--train", TRAIN, "PDF")
 
 
 def test_text_may_begin_like_a_binary_format(read):

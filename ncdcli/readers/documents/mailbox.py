@@ -13,7 +13,7 @@ from ncdcli.core.errors import DataError
 from ncdcli.core.items import Item, Mail, total_bytes
 from ncdcli.core.records import Records
 from ncdcli.readers.documents.detection import ENVELOPE, MESSAGE, named_kind
-from ncdcli.readers.documents.unpacking import Packed, Unpacker, finished
+from ncdcli.readers.documents.unpacking import Container, Unpacker, finished
 from ncdcli.readers.layout import Layout
 from ncdcli.readers.streams import name_of
 
@@ -49,11 +49,11 @@ def _cut(name: str, chunks: Iterable[bytes]) -> Iterator[list[tuple[int, bytes]]
         yield [(line, bytes(held))]
 
 
-def _packed(path: str, line: int, message: bytes) -> Packed:
-    return Packed(path, MESSAGE, re.sub(_ESCAPED_FROM, rb"\n\1", message), line)
+def _packed(path: str, line: int, message: bytes) -> Container:
+    return Container(path, MESSAGE, re.sub(_ESCAPED_FROM, rb"\n\1", message), line)
 
 
-def messages_in(path: str, chunks: Iterable[bytes]) -> Iterator[list[Packed]]:
+def messages_in(path: str, chunks: Iterable[bytes]) -> Iterator[list[Container]]:
     """Yield batches of messages. A file of one message is named by its path, like any document."""
     batches = _cut(name_of(path), chunks)
     opening = next(batches, [])
@@ -67,7 +67,7 @@ def messages_in(path: str, chunks: Iterable[bytes]) -> Iterator[list[Packed]]:
         yield [_packed(path, *message) for message in batch]
 
 
-def id_of(packed: Packed, item: Item) -> str:
+def id_of(packed: Container, item: Item) -> str:
     """A file's path. In a mailbox, a message's Message-ID, which it may lack."""
     return item.id if packed.line and isinstance(item, Mail) else packed.path
 

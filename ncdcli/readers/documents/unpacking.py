@@ -26,7 +26,7 @@ _TILE_BYTES = 1 << 20  # about a tenth of a second, which hides the start of a c
 _DOCUMENT_BYTES = 1 << 13  # what a document costs beyond its bytes
 
 
-class Packed(NamedTuple):
+class Container(NamedTuple):
     """A container that is yet to be read."""
 
     path: str
@@ -35,7 +35,7 @@ class Packed(NamedTuple):
     line: int = 0  # where a message begins, if it is one of a mailbox
 
 
-def _unpacked(packed: Packed) -> Document | str:
+def _unpacked(packed: Container) -> Document | str:
     """Return the document, or else what is wrong with it."""
     try:
         return import_module(f"{__package__}.{packed.kind}").read(content(packed.stored))
@@ -47,7 +47,7 @@ def _unpacked(packed: Packed) -> Document | str:
         return _TOO_LARGE
 
 
-def _unpacked_tile(tile: Sequence[Packed]) -> list[Document | str]:
+def _unpacked_tile(tile: Sequence[Container]) -> list[Document | str]:
     kinds = {packed.kind for packed in tile} & _CONFINED_KINDS
     if not kinds:
         return list(map(_unpacked, tile))
@@ -71,7 +71,7 @@ class Unpacker:
     def __exit__(self, *error: object) -> None:
         self._pool.__exit__(*error)
 
-    def results(self, containers: Sequence[Packed]) -> list[Document | UnreadableDocument]:
+    def results(self, containers: Sequence[Container]) -> list[Document | UnreadableDocument]:
         if not containers:
             return []
         costs = [len(packed.stored) + _DOCUMENT_BYTES for packed in containers]
@@ -83,7 +83,7 @@ class Unpacker:
             for packed, result in zip(containers, list(chain.from_iterable(tiles)), strict=True)
         ]
 
-    def documents(self, containers: Sequence[Packed]) -> list[Document]:
+    def documents(self, containers: Sequence[Container]) -> list[Document]:
         """Like `results`, but raise the first error."""
         documents = []
         for result in self.results(containers):
