@@ -9,6 +9,7 @@ from ncdcli.evaluation.scores import Evaluation
 from ncdcli.jobs.ablate import AblationTable, AxiomTable, ablate, axioms
 from ncdcli.jobs.classify import Classifier, load, train
 from ncdcli.jobs.cluster import Clusters, build_tree, cluster, find_clusters
+from ncdcli.jobs.compile import compile_kernels
 from ncdcli.jobs.compressors import list_compressors
 from ncdcli.jobs.distance import compare, compare_pairs, distance, stream_pairs
 from ncdcli.jobs.evaluate import cross_validate, evaluate, sweep
@@ -49,6 +50,7 @@ __all__ = [
     "cluster",
     "compare",
     "compare_pairs",
+    "compile_kernels",
     "cross_validate",
     "distance",
     "evaluate",

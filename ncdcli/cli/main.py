@@ -31,6 +31,7 @@ _COMMANDS = (
     "index",
     "ablate",
     "compressors",
+    "compile",
 )
 _FAILURES = (1, 2)  # any other status is success, or a signal
 _TIDY_AT_EXIT = {"multiprocessing.resource_tracker", "matplotlib"}  # they have files to remove

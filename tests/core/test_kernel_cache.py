@@ -15,10 +15,11 @@ from ncdcli.core.arrays import Ragged
 from ncdcli.parallel.workers import available_cpus
 
 SCRIPT = """
+import sys
 import numpy as np
 from ncdcli.search import selection
 found = selection.nearest_of("ncd", np.full(1, 4.0), np.full(1, 4.0), np.full((1, 1), 3.0), 1)
-print(found.distances[0, 0], "loaded" if selection.select.stats.cache_hits else "compiled")
+print(found.distances[0, 0], "compiled" if "numba" in sys.modules else "loaded")
 """
 
 
@@ -40,7 +41,7 @@ def test_a_change_in_another_file_compiles_a_kernel_again(package):
     [metrics] = package.rglob("metrics.py")
     metrics.write_text(metrics.read_text().replace("(larger - shared) / larger", "shared / larger"))
     assert run(package) == [b"0.75", b"compiled"]
-    assert len(list(package.rglob("*.nbc"))) == 1
+    assert len(list(package.rglob("*.o"))) == 1
 
 
 def test_a_warm_cache_is_read_though_it_cannot_be_written(package):
@@ -56,13 +57,13 @@ sys.addaudithook(refuse)
     assert run(package, refuse_writes) == [b"0.25", b"loaded"]
 
 
-def test_only_one_module_knows_numba():
+def test_only_the_compiler_knows_numba():
     users = [
         path.name
         for path in (ROOT / "ncdcli").rglob("*.py")
         if re.search(r"(?m)^ *(from|import) numba", path.read_text())
     ]
-    assert users == ["jit.py"]
+    assert sorted(users) == ["compiler.py", "lowering.py"]
 
 
 @pytest.mark.kernels
@@ -77,20 +78,52 @@ def test_bounds_checks_reach_the_kernels():
 def test_a_first_run_compiles_its_search_in_another_process(package):
     script = """
 import ncdcli
-from ncdcli.core import progress
-from ncdcli.search.phrases.budgeted import search_within_budget
-progress.waiter.set(print)
+from ncdcli.core.jit import compiler
+compile_here = compiler.compiled
+compiler.compiled = lambda *what: print(what[0].__name__) or compile_here(*what)
 ncdcli.train(["a b", "c d"], "xy").predict(["a"])
-assert search_within_budget.stats.cache_hits and not search_within_budget.stats.cache_misses
 """
-    assert b"compiling" in run(package, script)
+    compiled_here = run(package, script)
+    assert b"sketch" in compiled_here and b"search_within_budget" not in compiled_here
+
+
+def test_a_damaged_file_is_compiled_again(package):
+    run(package)
+    [kernel] = package.rglob("*.o")
+    kernel.write_bytes(kernel.read_bytes()[:-9])
+    assert run(package) == [b"0.25", b"compiled"]
+
+
+@pytest.fixture
+def short_catalogue(package):
+    """Only the kernel of SCRIPT, since compiling all of them takes a minute."""
+    path = package / "core/jit/catalogue.txt"
+    path.write_text(
+        "".join(re.findall(r"(?m)^ncdcli.search.selection.select .*\n", path.read_text()))
+    )
+
+
+def test_after_compile_a_run_compiles_nothing(package, short_catalogue):
+    command = [sys.executable, "-m", "ncdcli", "compile", "-v"]
+    said = [subprocess.run(command, cwd=package.parent, capture_output=True) for _ in range(2)]
+    assert [b"compiled 0 " in outcome.stderr for outcome in said] == [False, True]
+    assert b"loaded" in subprocess.check_output([sys.executable, "-c", SCRIPT], cwd=package.parent)
+
+
+def test_compile_fails_if_it_can_keep_nothing(package, short_catalogue):
+    (package / "__pycache__").touch()
+    command = [sys.executable, "-m", "ncdcli", "compile"]
+    outcome = subprocess.run(
+        command, cwd=package.parent, env={"HOME": os.devnull}, capture_output=True
+    )
+    assert outcome.returncode == 1 and b"NUMBA_CACHE_DIR" in outcome.stderr
 
 
 def test_a_kernel_that_others_could_have_written_is_not_loaded(package):
     open_umask = "import os; os.umask(0o002)"
     run(package, open_umask)
     assert run(package, open_umask)[1] == b"loaded"
-    [kernel] = package.rglob("*.nbc")
+    [kernel] = package.rglob("*.o")
     kernel.chmod(0o666)
     assert run(package)[1] == b"compiled"
     kernel.parent.chmod(0o777)

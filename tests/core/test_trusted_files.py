@@ -6,7 +6,7 @@ import pwd
 
 import pytest
 
-from ncdcli.core import trusted_files
+from ncdcli.core.jit import trusted_files
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs to give a file away")
 FILE, FOLDER, PARENT = "parent/folder/file", "parent/folder", "parent"

@@ -368,7 +368,7 @@ def view_trainer(training: Training, folds: list[Array], model: PhraseKnn) -> Vi
 
 def fit(training: Training) -> Fitted:
     if training.workers.count > 1:
-        compile_aside(search_within_budget, "ncdcli.search.phrases.first_run")
+        compile_aside(search_within_budget)
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
     # A view could choose a label that no neighbour has.
