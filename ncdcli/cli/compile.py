@@ -5,7 +5,7 @@ from ncdcli.cli.invocation import Invocation, subcommand
 
 
 @subcommand("compile", {}, running=[options.JOBS], inputs=None)
-def command(invocation: Invocation, jobs: int | None = None) -> None:
+def command(call: Invocation, jobs: int | None = None) -> None:
     """Compile everything now, so that no later run has to.
 
     Otherwise each kind of job compiles what it needs on its first run, which takes a few seconds.
@@ -18,4 +18,4 @@ def command(invocation: Invocation, jobs: int | None = None) -> None:
     """
     from ncdcli.jobs.compile import compile_kernels
 
-    invocation.run.report(f"compiled {compile_kernels(jobs=jobs):,} kernels")
+    call.run.report(f"compiled {compile_kernels(jobs=jobs):,} kernels")

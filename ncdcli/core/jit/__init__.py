@@ -24,9 +24,20 @@ from ncdcli.core.jit.instructions import (
 from ncdcli.core.jit.runtime import compile_aside, helper, kernel
 
 __all__ = [
-    *("kernel", "helper", "compile_aside", "add_scaled"),
-    *("leading_zeros", "load8", "population", "prefetch", "trailing_zeros"),
-    *("boolean", "u16", "u32", "u64", "i64"),
+    "add_scaled",
+    "boolean",
+    "compile_aside",
+    "helper",
+    "i64",
+    "kernel",
+    "leading_zeros",
+    "load8",
+    "population",
+    "prefetch",
+    "trailing_zeros",
+    "u16",
+    "u32",
+    "u64",
 ]
 
 # Casts for kernels. An unsigned index spares numba's check for a negative one, and a cast constant

@@ -27,6 +27,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
 }
+_TUPLES: Any = types.BaseTuple
 _WORD = ir.IntType(64)
 # The places of fields in numpy's PyArrayObject, counted in words.
 _DATA, _DIMENSIONS, _STRIDES = (object.__basicsize__ // 8 + field for field in (0, 2, 3))
@@ -34,7 +35,7 @@ _DATA, _DIMENSIONS, _STRIDES = (object.__basicsize__ // 8 + field for field in (
 
 def register(called: Callable[..., Any], function: Callable[..., Any]) -> None:
     """Compile `function` wherever a kernel calls `called`. A helper is its own, and is inlined."""
-    options = _OPTIONS | {"forceinline": called is function}
+    options: Any = _OPTIONS | {"forceinline": called is function}
     overload(called, jit_options=options, strict=False)(lambda *args, **keywords: function)
 
 
@@ -74,8 +75,8 @@ def _array_at(context: Any, builder: Any, kind: Any, address: Any) -> Any:
 
 
 def _value(context: Any, builder: Any, kind: Any, next_slot: Callable[[], Any]) -> Any:
-    if isinstance(kind, types.BaseTuple):
-        members = [_value(context, builder, member, next_slot) for member in kind]
+    if isinstance(kind, _TUPLES):
+        members = [_value(context, builder, member, next_slot) for member in kind.types]
         return context.make_tuple(builder, kind, members)
     slot = next_slot()
     if isinstance(kind, types.Array):
@@ -115,7 +116,7 @@ def _result_format(returned: Any) -> str:
     """As `struct` writes it."""
     if returned is types.none:
         return ""
-    numbers = returned if isinstance(returned, types.BaseTuple) else [returned]
+    numbers = returned.types if isinstance(returned, _TUPLES) else [returned]
     return "".join(np.dtype(str(types.unliteral(number))).char for number in numbers)
 
 
@@ -123,7 +124,8 @@ def compiled(function: Callable[..., Any], signature: str, name: str) -> ObjectC
     """`name` must be unique to the kernel and signature, as it becomes part of a symbol."""
     entry = _entry(function, signature)
     entry.__qualname__ = name
-    [result] = numba.njit((types.int64,), **_OPTIONS)(entry).overloads.values()
+    dispatcher: Any = numba.njit((types.int64,), **_OPTIONS)(entry)
+    [result] = dispatcher.overloads.values()
     _, _, (code, _) = result.library.serialize_using_object_code()
     return ObjectCode(
         result.fndesc.mangled_name, _result_format(result.signature.return_type), code
