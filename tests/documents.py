@@ -37,13 +37,15 @@ def picture(seed):
     return png
 
 
-def pdf(text, picture_seed=None, field=None, password=None):
+def pdf(text, picture_seed=None, field=None, password=None, ticked=None):
     out = io.BytesIO()
     canvas = Canvas(out, encrypt=password, invariant=True)
     if picture_seed is not None:
         canvas.drawImage(ImageReader(picture(picture_seed)), 0, 0, 595, 842)
     if field is not None:
         canvas.acroForm.textfield(name="answer", value=field, x=50, y=20, width=400, height=20)
+    for box in () if ticked is None else (0, 1):
+        canvas.acroForm.checkbox(name=f"box{box}", checked=box == ticked, x=50 + 50 * box, y=20)
     for number, line in enumerate(textwrap.wrap(text, 90, break_on_hyphens=False)):
         if number and number % 50 == 0:
             canvas.showPage()

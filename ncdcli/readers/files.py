@@ -4,7 +4,7 @@ import codecs
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import NamedTuple, cast
 
 from ncdcli.core import limits
@@ -178,7 +178,8 @@ class _Collector:
             yield _as_one_item(value, self._unpacker)
         else:
             layout.record(input_format=None)  # `-i files` would join the messages
-            yield from _messages(value)
+            messages, are_labelled = _messages(value), layout.labels is Labels.NEEDED
+            yield from filterfalse(mailbox.is_expunged, messages) if are_labelled else messages
 
     def _keep(self, records: Records, name: str, item: Item) -> None:
         if not isinstance(item, File):

@@ -12,7 +12,7 @@ from ncdcli.readers import formats, maildirs, streams
 Skip = Callable[[OSError], None]  # called for each unreadable file; may raise to end the job
 
 _CHECKPOINT = {own_files.CHECKPOINT_FILE, f"{own_files.CHECKPOINT_FILE}-journal"}
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", *_CHECKPOINT}
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "_success", "table_of_contents", *_CHECKPOINT}
 # Suffixes that `label_of` strips, besides those of record formats and source code.
 _SUFFIXES = """txt text md rst tex html htm xml yaml yml toml ini css log out dat data bin exe dll
     so o seq gb eml pdf doc docx odt rtf ipynb zip tar png jpg jpeg gif wav mp3 mid"""
@@ -27,8 +27,9 @@ def entries(folder: str) -> list[str]:
     """The paths in a folder, in order, without hidden files and without our own outputs."""
     own_files.note_input_folder(os.path.realpath(folder))
     if maildirs.is_maildir(folder):
-        return maildirs.message_folders(folder)
-    names = (name for name in os.listdir(folder) if name[0] != "." and name.lower() not in _CLUTTER)
+        return maildirs.contents(folder)
+    names = {name for name in os.listdir(folder) if name[0] != "." and name.lower() not in _CLUTTER}
+    names -= {f"{name}.msf" for name in names}  # Thunderbird keeps an index beside each mailbox
     paths = (os.path.join(folder, name) for name in sorted(names))
     return [path for path in paths if not own_files.is_output(path)]
 
@@ -57,7 +58,7 @@ def _is_checkpoint(path: str) -> bool:
 def label_of(path: str) -> str:
     """Return the class that a path names: `sci.med` for both `sci.med` and `sci.med.txt`."""
     name = os.path.basename(path)
-    if not os.path.isdir(path):
+    if not os.path.isdir(path) or name.endswith(".mbox"):  # Apple Mail exports such folders
         name = streams.without_compression(name)
         stem, suffix = os.path.splitext(name)
         is_known = suffix[1:].lower() in _SUFFIXES.split() or is_code(name)

@@ -5,7 +5,7 @@ An option names the format, or else the file's suffix does, or else its first by
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -132,8 +132,7 @@ def _container_kind(path: str, head: bytes, layout: Layout) -> str | None:
         return detection.MAILBOX
     if stated:
         return None
-    kind = detection.kind_of_container(path, head, beside_mail=layout.like.is_mail)
-    return detection.MAILBOX if kind == detection.MESSAGE and path == "-" else kind
+    return detection.kind_of_container(path, head, beside_mail=layout.like.is_mail)
 
 
 def _document(packed: Container, layout: Layout) -> Parsed:
@@ -153,9 +152,11 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
     head, chunks = streams.head_of(stored.recorded(chunks) if stored else chunks, _HEAD_BYTES)
     if not stated:
         head, chunks = detection.with_mail_headers(head, chunks)
-    source: Binary | Text | None = None
+    source: Binary | Text | Iterable[list[Container]]
     if (kind := _container_kind(path, head, layout)) == detection.MAILBOX:
-        format = "mbox"
+        format, source = "mbox", mailbox.messages_in(path, chunks)
+    elif kind == detection.MESSAGE and path == "-":
+        format, source = "mbox", [[Container(path, kind, _all_bytes(name, chunks), line=1)]]
     elif kind:
         layout.record_without_columns(None)
         return _document(Container(path, kind, _all_bytes(name, chunks)), layout)
@@ -174,6 +175,6 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
         progress.note(f"{name}: format {format}")
         layout.record_without_columns(format)
     layout.record(input_format=format)
-    if source is None:
-        return Parsed(path, format, mailbox.parse(path, chunks, layout, is_held), stored)
+    if not isinstance(source, Binary | Text):
+        return Parsed(path, format, mailbox.parse(path, source, layout, is_held), stored)
     return Parsed(path, format, _PARSERS[format](source, replace(layout, format=format)), stored)

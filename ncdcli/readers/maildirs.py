@@ -7,10 +7,15 @@ _INBOX = "INBOX"  # IMAP's name for the top folder
 _MESSAGE_FOLDERS = ("cur", "new")  # tmp has messages that are still being written
 
 
+def subfolders(folder: str) -> list[str]:
+    """The names of the visible ones."""
+    return sorted(x.name for x in os.scandir(folder) if x.name[0] != "." and x.is_dir())
+
+
 def is_maildir(folder: str) -> bool:
     """Git and zip leave out empty folders, so any two of the three will do, or cur alone."""
-    present = {name for name in (*_MESSAGE_FOLDERS, "tmp") if os.path.isdir(f"{folder}/{name}")}
-    return "cur" in present and (len(present) > 1 or os.listdir(folder) == ["cur"])
+    present = [name for name in (*_MESSAGE_FOLDERS, "tmp") if os.path.isdir(f"{folder}/{name}")]
+    return len(present) > 1 or (present == ["cur"] and subfolders(folder) == present)
 
 
 def holds(path: str) -> bool:
@@ -19,8 +24,9 @@ def holds(path: str) -> bool:
     return name in _MESSAGE_FOLDERS and is_maildir(parent or ".")
 
 
-def message_folders(maildir: str) -> list[str]:
-    return list(filter(os.path.isdir, (os.path.join(maildir, name) for name in _MESSAGE_FOLDERS)))
+def contents(maildir: str) -> list[str]:
+    """The paths that hold mail. Its loose files are a server's own records."""
+    return [os.path.join(maildir, name) for name in subfolders(maildir) if name != "tmp"]
 
 
 def _decoded(name: str) -> str:
@@ -33,7 +39,8 @@ def _decoded(name: str) -> str:
 
 
 def mail_folders(maildir: str) -> list[tuple[str, str]]:
-    """The name and path of the inbox, and of each folder in it."""
+    """Pairs of a folder's name and a path that holds its mail. The inbox comes first."""
     paths = {name: os.path.join(maildir, name) for name in sorted(os.listdir(maildir))}
-    inside = [(name, path) for name, path in paths.items() if is_maildir(path)]
-    return [(_INBOX, maildir), *((_decoded(name.lstrip(".")), path) for name, path in inside)]
+    inbox = [(_INBOX, paths[name]) for name in _MESSAGE_FOLDERS if name in paths]
+    others = (name for name in paths if is_maildir(paths[name]))
+    return inbox + [(_decoded(name.lstrip(".")), paths[name]) for name in others]

@@ -13,7 +13,7 @@ from support import ROOT
 
 import ncdcli
 from ncdcli.parallel.confined import map_confined
-from ncdcli.readers.documents.text import MIN_WORDS, TELLING_WORDS
+from ncdcli.readers.documents.text import MIN_WORDS
 
 TRAIN = ROOT / "docs/examples/train.tsv"
 ROWS = [line.split("\t") for line in TRAIN.read_text().splitlines()]
@@ -114,13 +114,23 @@ def test_a_scan_is_like_only_its_own_copy_and_gets_no_label(ncd, write, suffix, 
     assert outcome.err.count("\n") == 1 and f"{names[0]} and 2 more: little or no" in outcome.err
 
 
-@pytest.mark.parametrize(
-    ("words", "kept"), [(MIN_WORDS, 2), (TELLING_WORDS - 1, 2), (TELLING_WORDS, 1)]
-)
-def test_beside_pictures_only_a_long_text_makes_a_duplicate(ncd, write, words, kept):
-    names = [write(f"{seed}.pdf", pdf(distinct_words(words), picture_seed=seed)) for seed in (1, 2)]
-    assert ncd("uniq", *names).column(0) == names[:kept]
-    assert ncdcli.uniq([ncd.folder / name for name in names]) == list(range(kept))
+@pytest.mark.parametrize("suffix", MAKERS)
+@pytest.mark.parametrize("words", [MIN_WORDS, 300])
+def test_a_duplicate_must_have_the_same_pictures(ncd, write, suffix, words):
+    text = distinct_words(words)
+    versions = [(text, 1), (text, 2), (text.upper(), 1)]
+    names = [write(f"{n}.{suffix}", MAKERS[suffix](*x)) for n, x in enumerate(versions)]
+    assert ncd("uniq", *names).column(0) == names[:2]
+    assert ncdcli.uniq([ncd.folder / name for name in names]) == [0, 1]
+
+
+def test_forms_with_other_choices_are_no_duplicates():
+    def chosen(number):
+        xml = f'<w:p><w:t>Leave</w:t><w:ffData><w:result w:val="{number}"/></w:ffData></w:p>'
+        return archive("word/document.xml", [xml.encode()])
+
+    assert ncdcli.uniq([chosen(0), chosen(1), chosen(0)]) == [0, 1]
+    assert ncdcli.uniq([pdf("Agree?", ticked=box) for box in (0, 1, 0)]) == [0, 1]
 
 
 def test_scans_teach_nothing(write, tmp_path):

@@ -89,8 +89,8 @@ def test_html_gives_what_a_reader_sees_and_its_links():
     assert text_of(message(page, subtype="html")) == "Free & 1 < 2\nhere\nhttp://prize.example/"
 
 
-@pytest.mark.parametrize(("plain", "wanted"), [("plain", "plain"), (" ", "rich")])
-def test_one_of_the_alternatives_counts(plain, wanted):
+@pytest.mark.parametrize(("plain", "wanted"), [("plain", "plain"), ("see", "rich")])
+def test_the_longest_of_the_alternatives_counts(plain, wanted):
     mail = message(plain)
     mail.add_alternative("<p>rich</p>", subtype="html")
     mail.add_attachment(b"\0\1", "application", "octet-stream", filename="a.bin")
@@ -103,7 +103,18 @@ def test_a_forwarded_message_counts():
     assert text_of(mail).split() == ["see", "below", "c@example.org", "topic", "the", "news"]
 
 
-@pytest.mark.parametrize("tag", ["", "***SPAM*** ", "[SPAM] ", "{Spam?} ", "*****SPAM(6.1)***** "])
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "",
+        "***SPAM*** ",
+        "[SPAM] ",
+        "{Spam?} ",
+        "*****SPAM(6.1)***** ",
+        "SPAM: ",
+        "[Suspected Spam] ",
+    ],
+)
 def test_a_filter_s_verdict_never_counts(tag):
     headers = {"X-Spam-Status": "Yes", "X-Gmail-Labels": "Spam", "List-Id": "news"}
     marked = message("text", f"{tag}[list] spam", headers=headers)
@@ -127,6 +138,19 @@ def test_any_damage_still_gives_a_message(seed):
             at = rng.randrange(len(data))
             data[at : at + rng.randrange(9)] = rng.choice([b"", b"\xff", b"\n", b"=?", b"*", b'"'])
         assert len(read_message(bytes(data)).fields()) == 3
+
+
+@pytest.mark.parametrize(
+    ("encoded", "wanted"),
+    [(b"=?utf-7?q?+2D0-?=", "?"), (b"=?gb2312?b?hkQ=?= x", "咲 x"), (b"=?x?b?A?=", "=?x?b?A?=")],
+)
+def test_a_header_is_decoded_as_far_as_it_can_be(encoded, wanted):
+    assert read_message(b"Subject: %b\n\n" % encoded).fields()["subject"] == wanted
+
+
+def test_apple_s_wrapping_does_not_count():
+    data = bytes(message("text"))
+    assert read_message(b"%d   \n%b<plist/>" % (len(data), data)) == read_message(data)
 
 
 def test_parts_nested_too_deeply_are_taken_as_they_stand():
@@ -171,7 +195,7 @@ def test_mail_is_classified_however_it_is_delivered(ncd, write, request, trainin
 @pytest.mark.parametrize("training", ["mailboxes", "rows"])
 @pytest.mark.parametrize("envelope", [b"", ENVELOPE])
 def test_one_message_gives_one_row(ncd, request, training, envelope):
-    mail = message("Claim your prize\n\nFrom now on\nNote: free cash\n\nFrom 10:00 today")
+    mail = message("Claim your prize\n\nFrom now on\nNote: free cash\n\nFrom Mon 5 January 9:00 on")
     training = request.getfixturevalue(training)
     assert ncd("classify", "--train", training, input=envelope + bytes(mail)).column(0) == ["spam"]
 
@@ -179,7 +203,9 @@ def test_one_message_gives_one_row(ncd, request, training, envelope):
 def test_beside_mail_any_header_opens_a_message(ncd, folders):
     damaged = "Thread-Topic: x\n\nClaim your prize\nfree cash\n"
     assert ncd("classify", "--train", folders, input=damaged).column(0) == ["spam"]
-    assert ncd("classify", "--train", folders, input="\n".join(QUERIES)).column(0) == ANSWERS
+    assert (
+        ncd("classify", "--train", folders, input="Re: " + "\n".join(QUERIES)).column(0) == ANSWERS
+    )
 
 
 def test_a_mailbox_for_each_class_may_be_named(ncd, mailboxes):
@@ -203,6 +229,28 @@ def test_the_folders_of_a_maildir_are_its_classes(ncd, tmp_path, write):
     assert all(Path(tmp_path, path).is_file() for path in answers.column(1))
 
 
+def test_visible_folders_in_a_maildir_are_read(tmp_path):
+    for name, texts in (("top", HAM), ("top/Junk", SPAM), ("top/Junk/Old", SPAM[:1])):
+        for text in texts:
+            mailbox.Maildir(tmp_path / name).add(message(text))
+    assert ncdcli.read(tmp_path / "top").labels == ["INBOX"] * 4 + ["Junk"] * 5
+    assert len(ncdcli.read(tmp_path / "top", labelled=False).items) == 9
+
+
+def test_thunderbird_s_leftovers_teach_nothing(write, tmp_path):
+    moved = message(SPAM[0], headers={"X-Mozilla-Status": "0009"})
+    write("t/Inbox", b"\xef\xbb\xbf" + mbox([*map(message, HAM), moved]))
+    write("t/Junk", b"\n" + mbox(map(message, SPAM))), write("t/Junk.msf", "// index")
+    assert ncdcli.read(tmp_path / "t").labels == ["Inbox"] * 4 + ["Junk"] * 4
+
+
+@pytest.mark.parametrize(
+    "change", [lambda x: x.replace(b"\n", b"\r"), lambda x: x.decode().encode("utf-16")]
+)
+def test_a_mailbox_that_cannot_be_cut_is_refused(ncd, write, change):
+    assert "not an mbox" in ncd.fails("nearest", write("a.mbox", change(mbox(map(message, HAM)))))
+
+
 def test_an_id_is_the_message_id_or_else_the_place(ncd, write):
     first = message("one", headers={"Message-ID": "<1@example.org>"})
     write("a.mbox", mbox([first, message("two")])), write("b.eml", bytes(first))
@@ -215,6 +263,9 @@ def test_an_id_is_the_message_id_or_else_the_place(ncd, write):
     "lines",
     [
         "Subject: to a@example.org\nSubject: free cash\nFrom: b@example.org\n",
+        "Date: today\nStatus: open\nReporter: a@example.org\n",
+        "From: a@example.org\nSubject: printer\nProblem: it jams\n",
+        "From Mon 5 January 9:00 we are closed\nSorry\nThanks\n",
         "From: London\nTo: Paris\nDate: today\n",
         "From a@example.org we heard\nNote: nothing\nFrom here\n",
     ],

@@ -10,7 +10,7 @@ from typing import cast
 
 from ncdcli.core import limits
 from ncdcli.core.errors import DataError
-from ncdcli.core.items import Item, Mail, total_bytes
+from ncdcli.core.items import Item, Mail, content, total_bytes
 from ncdcli.core.records import Records
 from ncdcli.readers.documents.detection import ENVELOPE, MESSAGE, named_kind
 from ncdcli.readers.documents.unpacking import Container, Unpacker, finished
@@ -19,6 +19,9 @@ from ncdcli.readers.streams import name_of
 
 _NEXT_ENVELOPE = rb"\n(?=" + ENVELOPE + rb")"
 _ESCAPED_FROM = rb"\n>(>*From )"
+_FIRST_LINE = rb"(?:\xef\xbb\xbf)?(?:From |[\w-]+:)[^\r\n]*(?:\r?\n|\Z)"
+# Thunderbird leaves a message that was moved in its old mailbox, with this flag set.
+_EXPUNGED = rb"(?:.+\n){1,4}X-Mozilla-Status: \w{3}[89a-fA-F]"
 _ENVELOPE_BYTES = 1024  # more than ENVELOPE can match
 
 
@@ -57,9 +60,11 @@ def messages_in(path: str, chunks: Iterable[bytes]) -> Iterator[list[Container]]
     """Yield batches of messages. A file of one message is named by its path, like any document."""
     batches = _cut(name_of(path), chunks)
     opening = next(batches, [])
-    if len(opening) == 1 and path != "-" and not named_kind(path):
+    if len(opening) == 1 and path != "-":
         opening += next(batches, [])
-        if len(opening) == 1:
+        if len(opening) == 1 and not re.match(_FIRST_LINE, opening[0][1]):
+            raise DataError(f"{path}:1: is not an mbox in UTF-8 with LF or CRLF; export it again")
+        if len(opening) == 1 and not named_kind(path):
             yield [_packed(path, 0, opening[0][1])]
             return
     yield [_packed(path, *message) for message in opening]
@@ -67,15 +72,21 @@ def messages_in(path: str, chunks: Iterable[bytes]) -> Iterator[list[Container]]
         yield [_packed(path, *message) for message in batch]
 
 
+def is_expunged(message: Container) -> bool:
+    return bool(re.match(_EXPUNGED, content(message.stored)))
+
+
 def id_of(packed: Container, item: Item) -> str:
     """A file's path. In a mailbox, a message's Message-ID, which it may lack."""
     return item.id if packed.line and isinstance(item, Mail) else packed.path
 
 
-def parse(path: str, chunks: Iterable[bytes], layout: Layout, is_held: bool) -> Iterator[Records]:
+def parse(
+    path: str, batches: Iterable[list[Container]], layout: Layout, is_held: bool
+) -> Iterator[Records]:
     held_bytes = 0
     with Unpacker(layout) as unpacker:
-        for packed in messages_in(path, chunks):
+        for packed in batches:
             mails = cast(list[Mail], unpacker.documents(packed))
             batch = Records(
                 ids=list(map(id_of, packed, mails)),

@@ -7,6 +7,9 @@ import codecs
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
 
@@ -17,38 +20,46 @@ from ncdcli.readers import streams
 from ncdcli.readers.documents.text import digest, tidied
 
 _MAX_HEADER = 2000  # characters; decoding one takes time in the square of its length
-# What filters put before a subject: ***SPAM***, [SPAM], {Spam?} or *****SPAM(6.1)*****
-_SPAM_TAG = re.compile(r"(?i)^(?:[*\[{]++ ?(?:possible )?(?:spam|junk)\b[^*\]}]{0,12}[*\]}]+ ?)+")
+_ENCODED_WORDS = re.compile(r"(?a)(?:=\?[\w.:*-]+\?[bqBQ]\?[ ->@-~]*\?=(?: (?==\?))?)+")
+# What filters add to a subject: ***SPAM***, [Suspected Spam], {Spam?}, *****SPAM(6.1)***** or SPAM:
+_SPAM_TAG = re.compile(
+    r"(?i)(?<!\*)[*\[{(]++ ?(?:\w+ )?(?:spam|junk)\b[^*\]}a-z]{0,12}[*\]})]+ ?|^spam: "
+)
+_APPLE_LENGTH = re.compile(rb"(\d{1,10}) *\n")  # an .emlx file is this line, a message and a plist
 
 # Python's HTML parser raises on some real mail, and takes quadratic time on tags that never close.
-_UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style|title)\b.*?(?:</\1\s*>|\Z)")
+_UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)")
 _TAG = re.compile(r"(?i)<[/!?]?([a-z\[][\w:]*+)([^<>]*+)>")
-_LINK = re.compile(r"""(?i)\bhref\s*=\s*["']?(?:mailto:)?([^"'\s]+)""")
+_LINK = re.compile(r"""(?i)\b(?:href|src)\s*=\s*["']?(?:mailto:)?([^"'\s]+)""")
 _BLOCKS = "br p div tr td th li ul ol dt dd h1 h2 h3 h4 h5 h6 hr table blockquote pre center"
 _BLOCK_TAGS = frozenset(_BLOCKS.split())
 
 
 def _decoded(data: bytes, charset: str | None) -> str:
     """Senders declare ASCII, or a name that nobody knows, for text in any encoding."""
-    encoding = None if charset == "us-ascii" else webencodings.lookup(charset or "")
-    if encoding is None:
-        return "".join(streams.decoded("a message", [data], None))
-    return webencodings.decode(data, encoding)[0]
+    if charset and charset != "us-ascii":
+        encoding = webencodings.lookup(charset)  # which knows that gb2312 means GBK, and the like
+        if encoding and encoding.name != "replacement":
+            return webencodings.decode(data, encoding)[0]
+        with suppress(LookupError, ValueError):  # browsers refuse UTF-7 and ISO-2022-KR
+            return data.decode(charset)
+    return "".join(streams.decoded("a message", [data], None))
+
+
+def _decoded_words(words: re.Match[str]) -> str:
+    with suppress(HeaderParseError):
+        return "".join(_decoded(*word) for word in decode_header(words[0]))
+    return words[0]
 
 
 def _header(message: Message, name: str) -> str:
     raw = next((value for key, value in message.raw_items() if key.lower() == name), "")
     value = " ".join(_decoded(raw[:_MAX_HEADER].encode(errors="surrogateescape"), None).split())
-    if "=?" not in value:
-        return value
-    from email.headerregistry import HeaderRegistry
-
-    # As free text, which unlike an address cannot be malformed.
-    return " ".join(str(HeaderRegistry(use_default_map=False)(name, value)).split())
+    return " ".join(tidied(_ENCODED_WORDS.sub(_decoded_words, value)).decode().split())
 
 
 def _text_of_html(page: str) -> str:
-    """What a reader sees, followed by the addresses of the links."""
+    """What a reader sees, followed by the addresses of the links and pictures."""
     links: dict[str, None] = {}
 
     def replacement(tag: re.Match[str]) -> str:
@@ -77,10 +88,10 @@ def _is_text(part: Message) -> bool:
 
 
 def _texts(part: Message) -> Iterator[str]:
-    """The text of each part in turn. Of alternatives, only the first that says anything counts."""
+    """The text of each part in turn. Of alternatives, the longest counts, as one may be a stub."""
     if part.get_content_type() == "multipart/alternative" and part.is_multipart():
         versions = ("\n".join(_texts(child)) for child in _children(part))
-        yield next(filter(str.strip, versions), "")
+        yield max(map(str.strip, versions), key=len, default="")
     elif part.is_multipart():
         for child in _children(part):
             if part.get_content_type() == "message/rfc822":
@@ -110,6 +121,8 @@ def _mail(message: Message) -> Mail:
 def read(data: bytes) -> Mail:
     """Any bytes give a message. If its parts cannot be parsed, its body is taken as it stands."""
     data = data.removeprefix(codecs.BOM_UTF8)
+    if length := _APPLE_LENGTH.match(data):
+        data = data[length.end() : length.end() + int(length[1])]
     try:
         return _mail(_without_report(BytesParser().parsebytes(data)))
     except (RecursionError, ValueError, LookupError, TypeError):

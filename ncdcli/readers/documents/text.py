@@ -3,14 +3,14 @@
 import hashlib
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 
 from ncdcli.core.items import Document, Textless
 from ncdcli.readers.streams import utf8
 
-# Both count distinct words, since a stamp is repeated on every page of a scan.
-MIN_WORDS = 20  # beside pictures, fewer are a scanner's stamp or a caption, and not the contents
-TELLING_WORDS = 100  # fewer may be a letterhead or a legal footer, which other documents share
+# Beside pictures, fewer are a scanner's stamp or a caption, and not the contents. Only distinct
+# words count, since a stamp is repeated on every page.
+MIN_WORDS = 20
 
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\d_\u0e00-\u0eff\u3040-\u9fff]+")
 # Controls, soft hyphens, and the marks that PDFium puts where a word was split between lines.
@@ -29,11 +29,11 @@ def digest(*parts: bytes) -> str:
 
 
 def _count_words(text: str) -> int:
-    """Distinct ones, up to TELLING_WORDS. In Chinese, Japanese and Thai, each letter counts."""
+    """Distinct ones, up to MIN_WORDS. In Chinese, Japanese and Thai, each letter counts."""
     words = set()
     for word in _WORD.finditer(text):
         words.add(word[0])
-        if len(words) == TELLING_WORDS:
+        if len(words) == MIN_WORDS:
             break
     return len(words)
 
@@ -44,12 +44,13 @@ def textless(stored: bytes) -> Document:
     return Textless.of([("", "txt", words.encode())])
 
 
-def document_of(text: str, stored: bytes, has_pictures: Callable[[], bool]) -> Document:
+def document_of(
+    text: str, stored: bytes, pictures: Collection[str], choices: Sequence[str]
+) -> Document:
+    """`pictures` are digests, and `choices` are the states of a form's boxes and lists."""
     data = tidied(text)
-    words = _count_words(data.decode())
-    is_mostly_pictures = words < TELLING_WORDS and has_pictures()
-    if not data or (is_mostly_pictures and words < MIN_WORDS):
+    if not data or (pictures and _count_words(data.decode()) < MIN_WORDS):
         return textless(stored)
     document = Document.of([("", "txt", data)])
-    document.unread = digest(stored) if is_mostly_pictures else digest()
+    document.unread = digest(*map(str.encode, [*sorted(pictures), *choices]))
     return document

@@ -28,6 +28,12 @@ _UNSEEN = {
     *("del", "moveFrom", "tracked-changes", "annotation", "instrText", "pPr", "Fallback"),
     *("posOffset", "align", "pctWidth", "pctHeight", "binary-data"),
 }
+_CHOICES = {
+    "ffData",
+    "checked",
+    "default",
+    "result",
+}  # of a form's boxes and lists, which have no text
 
 
 class _Text:
@@ -35,6 +41,7 @@ class _Text:
 
     def __init__(self) -> None:
         self.written = io.StringIO()
+        self.choices: list[str] = []
         self._unseen_depth = 0
 
     def start(self, tag: str, attributes: object) -> None:
@@ -43,6 +50,8 @@ class _Text:
             self._unseen_depth += 1
         elif name in _SPACES:
             self.written.write(_SPACES[name])
+        elif name in _CHOICES:
+            self.choices.append(f"{name} {attributes}")
 
     def end(self, tag: str) -> None:
         if self._unseen_depth:
@@ -60,7 +69,7 @@ def _refuse_doctype(*_: object) -> None:
     raise expat.ExpatError  # no word processor writes one, and its entities can expand without end
 
 
-def _text_of(archive: zipfile.ZipFile, parts: list[zipfile.ZipInfo]) -> str:
+def _text_of(archive: zipfile.ZipFile, parts: list[zipfile.ZipInfo]) -> _Text:
     text = _Text()
     for part in parts:
         parser = expat.ParserCreate()
@@ -70,7 +79,7 @@ def _text_of(archive: zipfile.ZipFile, parts: list[zipfile.ZipInfo]) -> str:
         parser.StartDoctypeDeclHandler = _refuse_doctype
         with archive.open(part) as xml:
             parser.ParseFile(xml)
-    return text.written.getvalue()
+    return text
 
 
 def _document(archive: zipfile.ZipFile, data: bytes) -> Document:
@@ -83,7 +92,8 @@ def _document(archive: zipfile.ZipFile, data: bytes) -> Document:
         raise MemoryError
     margins.sort(key=lambda part: part.filename)
     text = _text_of(archive, bodies + margins)
-    return document_of(text, data, lambda: any(map(_PICTURES.match, archive.namelist())))
+    pictures = {f"{x.CRC} {x.file_size}" for x in archive.infolist() if _PICTURES.match(x.filename)}
+    return document_of(text.written.getvalue(), data, pictures, text.choices)
 
 
 def read(data: bytes) -> Document:
