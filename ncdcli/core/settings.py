@@ -6,6 +6,7 @@ SIZE_METRICS = ("ncd", "cdm", "clm", "cosine", "containment")  # formulas over c
 METRICS = (*SIZE_METRICS, "mutation")  # mutation is containment over two sequences' sites
 TABLE_METRICS = ("hamming", "heom")  # distances between rows of attributes
 VOTES = ("weighted", "majority")
+PARTS = ("neighbours", "bayes", "svm", "views")  # of the default classifier
 TABLE_SEARCHES = ("linear", "cover-tree")
 
 
@@ -33,6 +34,7 @@ class Settings:
     exact_labels: bool = False  # labels, and a table's categories, are never merged
     balanced: bool = False  # every class has equal weight, whatever its size
     cut: bool = True  # few or large references are cut into passages
+    parts: tuple[str, ...] = PARTS  # only `ablate` leaves any out
 
     @property
     def on_table(self) -> bool:

@@ -11,7 +11,16 @@ TRIALS = 10  # random draws of the shots; gives a confidence interval of about o
 PROTOCOL_FOLDS = 10
 PROTOCOL_KS = (5, 10, 15, 20)
 
-VARIED = ("compressor", "level", "method", "metric", "combiner", "k", "shots")  # by `ablate`
+VARIED = (
+    "compressor",
+    "level",
+    "method",
+    "metric",
+    "combiner",
+    "k",
+    "shots",
+    "parts",
+)  # by `ablate`
 
 WITHIN = 0.35  # for `uniq`: a few typos in a short text. MinHash users would say a Jaccard of 0.7
 BYTES_PER_PHRASE = 64  # for `index`, which is then about 3% of the size of its files

@@ -1,14 +1,15 @@
 """Builds the variants that `ablate` compares from the options that it is told to vary."""
 
 from collections.abc import Sequence
-from itertools import product
+from dataclasses import replace
+from itertools import accumulate, product
 from typing import Any
 
 from ncdcli import compressors
 from ncdcli.classifiers import METHODS
 from ncdcli.compressors.combiners import COMBINERS
 from ncdcli.core.errors import UsageError
-from ncdcli.core.settings import SIZE_METRICS, TABLE_METRICS, Settings
+from ncdcli.core.settings import PARTS, SIZE_METRICS, TABLE_METRICS, Settings
 from ncdcli.evaluation.ablation import Variant
 from ncdcli.evaluation.baselines import BASELINES
 from ncdcli.jobs import VARIED
@@ -29,6 +30,7 @@ _USUAL_VALUES: Axes = {
     "combiner": [name if name in ("space", "concat") else f"{name}:64" for name in COMBINERS],
     "k": (1, 3, 5, 10, 20, 40),
     "shots": (5, 10, 50, 100),
+    "parts": list(accumulate(PARTS, "{}+{}".format)),
 }
 _NUMERIC = ("level", "k", "shots")
 
@@ -47,6 +49,8 @@ def _axis(spec: str) -> tuple[str, Sequence[Any]]:
     if not equals:
         return name, _USUAL_VALUES[name]
     values = [value.strip() for value in listed.split(",")]
+    if name == "parts" and not set("+".join(values).split("+")) <= set(PARTS):
+        raise UsageError(f"--vary {spec}: join some of {', '.join(PARTS)} with +")
     if name not in _NUMERIC:
         return name, values
     if not all(value.isdecimal() and (int(value) or name == "level") for value in values):
@@ -74,6 +78,17 @@ def _usual_axes(base: Choices) -> Axes:
     return {"compressor": _USUAL_VALUES["compressor"]}
 
 
+def _settings(options: Choices) -> Settings:
+    parts = options.pop("parts", None)
+    settings = settings_for_text(Job.CLASSIFY, options)
+    if parts is None:
+        return settings
+    is_default = settings.method == "knn" and settings.searches_phrases and not settings.on_table
+    if not is_default or settings.vote == "majority":
+        raise UsageError("only the default classifier has parts")
+    return replace(settings, parts=tuple(parts.split("+")))
+
+
 def _variant(base: Choices, chosen: Choices) -> Variant:
     options = base | chosen
     shots = options.pop("shots", None)
@@ -84,7 +99,7 @@ def _variant(base: Choices, chosen: Choices) -> Variant:
     name = ",".join(parts.values())
     series = ",".join(part for axis, part in parts.items() if axis != "shots")
     try:
-        return Variant(name, settings_for_text(Job.CLASSIFY, options), shots, series)
+        return Variant(name, _settings(options), shots, series)
     except UsageError as error:  # the other combinations may still run
         return Variant(name, Settings(), problem=str(error))
 

@@ -1,6 +1,7 @@
 """The default classifier, and gzip kNN."""
 
 import os
+import statistics
 
 from harness import HERE, SETS, TIMED_SETS, VERSUS, against, read_labelled, seconds, versus
 from scoring import calibration_error
@@ -12,6 +13,19 @@ def default(bench):
         run = bench.classify(name, budget=1)
         error = calibration_error(run, read_labelled(bench.split(name)[1])[0])
         yield name, f"{error:.3f}", seconds(run.seconds), f"{run.megabytes:.0f} MB"
+
+
+def parts(bench):
+    table = []
+    for name in SETS:
+        train, test = bench.split(name)
+        job = "ablate", "-q", "--train", train, "--test", test, "--sample", 0, "--vary", "parts"
+        rows = bench.once(*job).rows[1:]
+        if not table:
+            yield "Set", *(row[0] for row in rows)
+        table.append([float(row[1]) for row in rows])
+        yield name, *(f"{accuracy:.3f}" for accuracy in table[-1])
+    yield "mean", *(f"{statistics.mean(column):.3f}" for column in zip(*table, strict=True))
 
 
 def knn(bench):
@@ -64,8 +78,9 @@ def start_up(bench):
         ("`ncd distance` on two small files", bench.ncd("distance", *example[2:])),
         ("the README's example", bench.ncd(*example)),
         ("the same, first run after install", bench.ncd(*example, env=cold, budget=None)),
+        ("`ncd compile`, after that", bench.ncd("compile", env=cold, budget=None)),
     ):
         yield job, seconds(run.seconds), f"{run.seconds / click:.1f}×"
 
 
-TABLES = [default, passages, knn, start_up]
+TABLES = [default, parts, passages, knn, start_up]

@@ -45,7 +45,8 @@ def few_labels(bench):
         gains = [b - a for a, b in (accuracies(name, shots, 3) for shots in (20, 100))]
         table.append([*accuracies(name, 5, 10), float(peer.column()[0]), *gains])
         yield name, *(f"{value:.3f}" for value in table[-1])
-    yield "mean", *(f"{statistics.mean(column):.3f}" for column in zip(*table, strict=True))
+    for title, rows in (("mean", table), ("mean of the six in English", table[:6])):
+        yield title, *(f"{statistics.mean(column):.3f}" for column in zip(*rows, strict=True))
 
 
 def _draw(bench, name, shots):

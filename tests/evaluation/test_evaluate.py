@@ -201,3 +201,15 @@ def test_without_scikit_learn_only_bow_is_missing(monkeypatch, tmp_path):
     *others, bow = ncdcli.ablate(ncdcli.read(TEST)).rows
     assert all("accuracy" in row for row in others) and ".[bow]" in bow["note"]
     assert ncdcli.load(tmp_path / "bow").predict(["refund my card"])[0].label == "billing"
+
+
+def test_ablate_shows_what_each_part_of_the_default_adds(ncd):
+    def scores(*vary):
+        return {row[0]: row[1] for row in ncd("ablate", "--train", TRAIN, "--vary", *vary).rows[1:]}
+
+    usual = scores("parts")
+    assert list(usual)[::3] == ["neighbours", "neighbours+bayes+svm+views"]
+    assert usual["neighbours+bayes+svm+views"] == scores("method=knn")["knn"]
+    alone = scores("parts=svm,bayes,views")
+    assert float(alone["views"]) < min(float(alone["svm"]), float(alone["bayes"]))
+    assert "join some of" in ncd.fails("ablate", "--train", TRAIN, "--vary", "parts=x", status=2)

@@ -38,7 +38,7 @@ from ncdcli.compressors.phrase.scheme import MAX_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
 from ncdcli.core.items import Item
 from ncdcli.core.jit import compile_aside, kernel, u64
-from ncdcli.core.settings import METRICS
+from ncdcli.core.settings import METRICS, PARTS
 from ncdcli.core.stored import Fields, Stored
 from ncdcli.distances.metrics import floor_of
 from ncdcli.parallel.workers import Workers
@@ -86,6 +86,8 @@ WEIGHTS_WITHOUT_MARGINS = Terms(
 REGULARISATION = Terms(
     log_credit=10, credit=10, plain_vote=10, savings=100, log_prior=10, margin=10
 )
+# The part of the classifier that each of the terms belongs to. The sizes of the classes always count.
+_PARTS_OF_TERMS = ("neighbours", "neighbours", "neighbours", "bayes", None, "svm")
 
 
 class CreditVote(NamedTuple):
@@ -161,6 +163,7 @@ class PhraseKnn(LinearModel):
     min_value: float
     weights: Array
     views: Views | None = None
+    counted_parts: tuple[str, ...] = PARTS  # the terms of any other are 0
     _parts: _Parts | None = None  # a model that is only to be saved never needs them
 
     regularisation = np.array(REGULARISATION)
@@ -236,6 +239,9 @@ class PhraseKnn(LinearModel):
         terms = [np.log(credit + vote.credit_floor), credit, plain_vote, *further_terms]
         if self.hyperparameters:
             features.append(terms[-1].max(axis=1).clip(-1, 1))
+        for at, part in enumerate(_PARTS_OF_TERMS[: len(terms)]):
+            if part and part not in self.counted_parts:
+                terms[at] = np.zeros_like(terms[at])
         eligible = Eligible(credit > 0, vote.ineligible_gap) if vote.ineligible_gap else None
         return Evidence(np.stack(terms), np.column_stack(features), familiarity, found, eligible)
 
@@ -332,6 +338,7 @@ def build(
         hyperparameters=hyperparameters if has_margins else None,
         min_value=MIN_VALUE,
         weights=weights if is_weighted else np.ones(1),
+        counted_parts=settings.parts,
     )
 
 
@@ -363,7 +370,7 @@ def prepare_each(models: list[PhraseKnn], workers: Workers) -> None:
 def view_trainer(training: Training, folds: list[Array], model: PhraseKnn) -> ViewTrainer | None:
     """Views are of text, and need margins, which a plain vote and very many classes go without."""
     has_views = folds and training.records.kind.is_text and model.hyperparameters
-    return ViewTrainer(training, folds) if has_views else None
+    return ViewTrainer(training, folds) if has_views and "views" in model.counted_parts else None
 
 
 def fit(training: Training) -> Fitted:
