@@ -62,6 +62,7 @@ _GREATER_EFFORT = 2  # times k and the budget: for `mix`, and without margins
 _MAX_MARGIN_CLASSES = 256  # their time grows with the number
 _MAX_BUDGET = 1 << 24  # that a stored model may have
 _MAX_PREPARED_ROWS = 200_000  # a larger model may be only for saving, so it waits for a query
+_MAX_STORED_MARGINS = 0.25  # of the index's size; larger ones are trained again when a model loads
 _SAVINGS_SCALE = 3  # divides that term, to bring it near the others
 
 
@@ -86,7 +87,7 @@ WEIGHTS_WITHOUT_MARGINS = Terms(
 REGULARISATION = Terms(
     log_credit=10, credit=10, plain_vote=10, savings=100, log_prior=10, margin=10
 )
-# The part of the classifier that each of the terms belongs to. The sizes of the classes always count.
+# The part of the classifier that each term belongs to. The sizes of the classes always count.
 _PARTS_OF_TERMS = ("neighbours", "neighbours", "neighbours", "bayes", None, "svm")
 
 
@@ -164,6 +165,7 @@ class PhraseKnn(LinearModel):
     weights: Array
     views: Views | None = None
     counted_parts: tuple[str, ...] = PARTS  # the terms of any other are 0
+    stored_margins: Margins | None = None  # from a file, which spares their training
     _parts: _Parts | None = None  # a model that is only to be saved never needs them
 
     regularisation = np.array(REGULARISATION)
@@ -172,8 +174,8 @@ class PhraseKnn(LinearModel):
     def _fitted_parts(self) -> _Parts:
         classes = len(self.priors)
         fitted = fit_costs(self.index, self.labels, classes, self.cost_parameters)
-        if self.hyperparameters is None:
-            return _Parts(fitted, None)
+        if self.hyperparameters is None or self.stored_margins:
+            return _Parts(fitted, self.stored_margins)
         values = fitted.costs / np.float32(UNITS_PER_BIT)
         values += self.min_value * np.sqrt(fitted.rarities.clip(0))
         labels = one_each(self.labels)
@@ -190,7 +192,7 @@ class PhraseKnn(LinearModel):
     def with_labels(self, labelling: Array) -> "PhraseKnn":
         """The same model of some of its rows."""
         vote = self.vote._replace(k=min(self.vote.k, int((labelling >= 0).sum())))
-        return replace(self, labels=labelling, vote=vote, _parts=None)
+        return replace(self, labels=labelling, vote=vote, stored_margins=None, _parts=None)
 
     @property
     def costs(self) -> PhraseCosts:
@@ -256,6 +258,11 @@ class PhraseKnn(LinearModel):
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
         return shared_words(self.references, item, neighbours, self.labels[neighbours] == label)
 
+    def _margins_to_store(self) -> Fields | None:
+        margins = self._parts.margins if self._parts else self.stored_margins
+        max_bytes = _MAX_STORED_MARGINS * self.index.rows.values.nbytes
+        return margins.store() if margins and margins.arrays.weights.nbytes <= max_bytes else None
+
     def store(self) -> Fields:
         return {
             "distance": "phrase",
@@ -268,6 +275,7 @@ class PhraseKnn(LinearModel):
             "margins": self.hyperparameters._asdict() | {"least_value": self.min_value}
             if self.hyperparameters
             else None,
+            "trained_margins": self._margins_to_store(),
             "weights": self.weights,
             "views": self.views.store() if self.views else None,
         }
@@ -287,8 +295,12 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
         "margins", not margins or (vote.weighted and context.classes <= _MAX_MARGIN_CLASSES)
     )
     terms = len(Terms._fields) - (margins is None) if vote.weighted else 1
+    index, trained = Index.restore(stored.part("index"), references), None
+    if margins and stored.has("trained_margins"):
+        phrases = index.vocabulary.size
+        trained = Margins.restore(stored.part("trained_margins"), phrases, context.classes)
     return PhraseKnn(
-        index=Index.restore(stored.part("index"), references),
+        index=index,
         labels=context.reference_labels,
         priors=priors,
         cost_parameters=CostParameters.restore(stored.part("costs")),
@@ -299,6 +311,7 @@ def restore(stored: Stored, context: Context) -> PhraseKnn:
         min_value=margins.positive("least_value", 1) if margins else MIN_VALUE,
         weights=stored.finite("weights", np.float64, terms),
         views=restore_views(stored, context),
+        stored_margins=trained,
     )
 
 
