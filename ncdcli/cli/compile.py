@@ -14,7 +14,7 @@ def command(call: Invocation, jobs: int | None = None) -> None:
 
     \b
     Example:
-      ncd compile
+      ncd compile -j 4
     """
     from ncdcli.jobs.compile import compile_kernels
 

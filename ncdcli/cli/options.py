@@ -146,8 +146,9 @@ OTHER_METHODS = (
     Option("--trees N", "In forest, grow N trees.", COUNT, default=100),
     Option(
         "--dictionaries N",
-        "In dict, make N dictionaries for each class. By default there are 3, or 2 for long texts.",
+        "In dict, make N dictionaries for each class.",
         COUNT,
+        default=3,
     ),
     Option(
         "--dict-size N",

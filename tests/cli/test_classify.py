@@ -192,7 +192,7 @@ def test_a_missing_query_file(ncd):
 def test_a_damaged_or_unwritable_cache_does_not_stop_a_run(ncd, tmp_path):
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     expected = ncd(*CLASSIFY, QUERIES, env=env).out
-    entries = sorted((tmp_path / "cache").rglob("*.nb?"))
+    entries = sorted((tmp_path / "cache").rglob("*.o"))
     assert len(entries) > 8
     entries[0].write_bytes(b"")
     entries[3].write_bytes(b"garbage")

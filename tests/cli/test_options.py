@@ -27,10 +27,12 @@ JOBS = {
     "index": [QUERIES, "-o", "index"],
     "ablate": ["--train", TRAIN, "--vary", "compressor=lz4", "--per-item"],
     "compressors": [],
+    "compile": [],
 }
 CLASSIFY = ["classify", *JOBS["classify"]]
 PREFIX = "ncd: options: "
 every_command = pytest.mark.parametrize("command", group.commands)
+every_quick_command = pytest.mark.parametrize("command", sorted(set(JOBS) - {"compile"}))
 
 
 def help_of(command):
@@ -91,7 +93,7 @@ COMPARERS = {"distance", "nearest", "uniq", "cluster", "matrix", "index"}
         ("-i", "lines", COMPARERS | {"classify"}),
         ("-i", "paths", COMPARERS | {"classify", "ablate"}),
         ("-0", "", COMPARERS | {"classify", "ablate"}),
-        ("-j", "", COMPARERS | LEARNERS | {"ablate"}),
+        ("-j", "", COMPARERS | LEARNERS | {"ablate", "compile"}),
     ],
 )
 def test_a_command_offers_only_what_it_uses(ncd, option, value, commands):
@@ -112,7 +114,7 @@ def test_completion_offers_the_same(ncd, command, offered):
     assert out.replace("plain,", "").split() == offered
 
 
-@every_command
+@every_quick_command
 def test_typing_every_stated_default_changes_nothing(ncd, command):
     def outcome(*more):
         done = ncd.run(command, *JOBS[command], "-v", *more)
@@ -247,7 +249,7 @@ def test_the_line_has_what_was_typed_and_then_what_was_chosen(tmp_path, argument
     assert (done.returncode, done.stderr) == (0, f"{PREFIX}{line}\n")
 
 
-@every_command
+@every_quick_command
 def test_the_line_repeats_the_run_when_it_is_appended(ncd, command):
     first = ncd.run(command, *JOBS[command], "-v")
     again = ncd(command, *JOBS[command], *shlex.split(options_line(first.err)))

@@ -25,6 +25,9 @@ FORM = " {} ".join(" ".join(VOCABULARY[at : at + 40]) for at in range(0, 160, 40
     [
         ("Mayoral election, 1952", "Mayoral election, 1959"),
         ("The patient is allergic to penicillin", "The patient is not allergic to penicillin"),
+        ("Net income (500)", "Net income 500"),
+        ("x = (a + b) * c", "x = a + (b * c)"),
+        ("The area is 10² metres", "The area is 102 metres"),
         ("Take 10 mg twice daily with food", "Take 100 mg twice daily with food"),
         ("Take 1.5 mg twice daily", "Take 15 mg twice daily"),
         ("It is 5 degrees outside", "It is -5 degrees outside"),

@@ -57,6 +57,7 @@ LEVELS = 64  # a hash has no more bits to sample by
 LOCATED_BYTES = 1 << 20  # an explanation looks at this much of an item
 
 # Latin and Greek letters, and loose accents. In other scripts a mark makes another letter.
+_BEFORE_EXPONENT = r"(?<=[0-9])(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻])"  # or 10² would fold to 102
 _ACCENTED = re.compile("[\u00df-\u024f\u0300-\u03ff\u1e00-\u1fff]")
 _PLAIN_LETTERS = {
     "ß": "ss",
@@ -123,7 +124,10 @@ def _prepared(item: Item, folded: bool, unaccented: bool) -> bytes:
         return b"\n".join(sorted([data, data.opposite()]))
     if not folded or data.isascii():
         return data
-    text = unicodedata.normalize("NFKC", data.decode(errors="surrogateescape")).lower()
+    text = data.decode(errors="surrogateescape")
+    if unaccented:
+        text = re.sub(_BEFORE_EXPONENT, "^", text)
+    text = unicodedata.normalize("NFKC", text).lower()
     for curly, straight in zip("‘’“”", "''\"\"", strict=True):
         text = text.replace(curly, straight)
     if unaccented:

@@ -2,7 +2,8 @@
 
 A word is a run of letters and digits. A symbol, such as `+`, `%` or an emoji, is a word by itself,
 and so is each character of a script in which that is a syllable, or that has no spaces. A number
-keeps its sign, and the marks between its digits, since 1.5 is neither 15 nor 1-5.
+keeps its sign, and the marks between its digits, since 1.5 is neither 15 nor 1-5. A round
+bracket counts before a number, as in a loss of (500), and beside an operator.
 """
 
 from typing import NamedTuple
@@ -38,6 +39,7 @@ _CLASS[list(map(ord, "։،؛؟۔।॥።・"))] = _SEPARATOR
 _FIRST_OTHER_IDEOGRAPH = 0x20000  # below it, the other planes hold mostly emoji
 
 _MINUS, _DOT, _SHARP, _BANG, _EQUALS, _SLASH, _SPACE, _EXPONENT = b"-.#!=/ e"
+_OPEN, _CLOSE = b"()"
 _LOWER_A, _LOWER_Z = b"az"
 _HYPHEN, _EN_DASH = 0x2010, 0x2013  # these, and those between, are typed for a minus
 _IS_IN_ADDRESS = np.isin(np.arange(256), list(b"/\\@_"))
@@ -115,6 +117,10 @@ def _class_of_mark(text: Array, mark: int, at: int, stop: int) -> int:
         is_symbol = ends_letter or is_prefix  # A-, -$5
     elif mark == _BANG:
         is_symbol = following == _EQUALS or (is_prefix and after == LETTERS)  # !=, !ok
+    elif mark == _OPEN:
+        is_symbol = after == NUMBER or _class_at(text, at - 1 - (previous == _SPACE)) == SYMBOL
+    elif mark == _CLOSE:
+        is_symbol = _class_at(text, stop + (following == _SPACE)) == SYMBOL
     elif mark == _SLASH:
         is_symbol = previous == _SPACE and following == _SPACE
     else:
