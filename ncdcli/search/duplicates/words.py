@@ -3,7 +3,8 @@
 A word is a run of letters and digits. A symbol, such as `+`, `%` or an emoji, is a word by itself,
 and so is each character of a script in which that is a syllable, or that has no spaces. A number
 keeps its sign, and the marks between its digits, since 1.5 is neither 15 nor 1-5. A round
-bracket counts before a number, as in a loss of (500), and beside an operator.
+bracket counts beside an operator, and before a number, as in a loss of (500), unless that has the
+four digits of a year.
 """
 
 from typing import NamedTuple
@@ -118,7 +119,8 @@ def _class_of_mark(text: Array, mark: int, at: int, stop: int) -> int:
     elif mark == _BANG:
         is_symbol = following == _EQUALS or (is_prefix and after == LETTERS)  # !=, !ok
     elif mark == _OPEN:
-        is_symbol = after == NUMBER or _class_at(text, at - 1 - (previous == _SPACE)) == SYMBOL
+        is_loss = before > NUMBER and after == NUMBER and _byte_at(text, stop + 4) != _CLOSE
+        is_symbol = is_loss or _class_at(text, at - 1 - (previous == _SPACE)) == SYMBOL
     elif mark == _CLOSE:
         is_symbol = _class_at(text, stop + (following == _SPACE)) == SYMBOL
     elif mark == _SLASH:
