@@ -19,7 +19,7 @@ import numpy as np
 from ncdcli.classifiers import held_out
 from ncdcli.classifiers.base import Scores
 from ncdcli.classifiers.regression import fit_weights, softmax, weighted_sum
-from ncdcli.core.arrays import Array
+from ncdcli.core.arrays import Array, median, quantile
 from ncdcli.core.items import Item
 from ncdcli.core.stored import ANY, Fields, Stored
 
@@ -115,9 +115,9 @@ class Calibration:
     @classmethod
     def of_familiarity(cls, scores: Scores) -> "Calibration":
         """One that leaves the scores as they are."""
-        rare = np.quantile(scores.familiarity, _UNFAMILIAR_SHARE)
-        half_of_usual = np.median(scores.familiarity) / 2  # so that a slight shortfall never counts
-        return cls(np.empty(0), max(float(min(rare, half_of_usual)), _MIN_FAMILIAR))
+        rare = quantile(scores.familiarity, _UNFAMILIAR_SHARE)
+        half_of_usual = median(scores.familiarity) / 2  # so that a slight shortfall never counts
+        return cls(np.empty(0), max(min(rare, half_of_usual), _MIN_FAMILIAR))
 
     @classmethod
     def fit(
@@ -138,8 +138,8 @@ class Calibration:
         """A short read from none of the genomes matches a few k-mers by chance, as decoys do."""
         if decoys.familiarity.mean() > usual.familiarity.mean() / 2:  # the method cannot tell them
             return self
-        by_chance = np.quantile(decoys.familiarity * _lengths(items), _CHANCE_QUANTILE)
-        return replace(self, chance_bytes=round(_CHANCE_MARGIN * float(by_chance), 3))
+        by_chance = quantile(decoys.familiarity * _lengths(items), _CHANCE_QUANTILE)
+        return replace(self, chance_bytes=round(_CHANCE_MARGIN * by_chance, 3))
 
     def _features(self, scores: Scores, items: Sequence[Item]) -> Array:
         features = [np.ones(len(items)), *scores.confidence_features.T]

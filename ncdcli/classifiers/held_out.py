@@ -1,5 +1,7 @@
 """Which training rows are held out to fit weights and confidence, and how they are asked."""
 
+from __future__ import annotations  # or they would import numpy.random for a saved model too
+
 import numpy as np
 
 from ncdcli.classifiers.passages import NEVER_HELD_OUT
@@ -42,7 +44,7 @@ def folds(labels: Array, stretches: Array, max_rows: int, rng: np.random.Generat
     fold_of_stretch[np.bincount(classes)[classes] == 1] = -1
     fold_of_row = fold_of_stretch[stretch_of_row]
     count = min(max(max_rows * FOLDS // len(labels), 1), FOLDS)
-    numbers = np.unique(fold_of_row[fold_of_row >= 0])[:count]
+    numbers = np.flatnonzero(np.bincount(fold_of_row[fold_of_row >= 0]))[:count]
     shuffled = (rng.permutation(np.flatnonzero(fold_of_row == number)) for number in numbers)
     return [np.sort(rows[: max(max_rows // count, 1)]) for rows in shuffled]
 

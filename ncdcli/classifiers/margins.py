@@ -28,6 +28,7 @@ _MAX_SORTED_FREQUENCY = 30_000  # it fits an int16, which numpy sorts by radix
 _FEW_STEPS = 8  # if under one class in this many moves, a list of them beats a vector
 _ROWS_A_CALL = 10_000  # so that Ctrl-C never waits long
 _AVERAGED_PARTS = 8  # of the last pass; enough to even out the swings
+_AHEAD = 24  # features, whose weights are fetched before they are needed
 _NO_AMOUNTS = np.empty(0, np.float32)
 
 
@@ -85,6 +86,14 @@ class _Room(NamedTuple):
 
 
 @helper
+def _fetch(model: _Arrays, feature: int) -> None:
+    classes = model.weights.shape[1]
+    prefetch(model.values, feature)
+    prefetch(model.weights, feature * classes)
+    prefetch(model.weights, feature * classes + classes - 1)
+
+
+@helper
 def _list_features(rows: Ragged, amounts: Array, row: int, model: _Arrays, room: _Room) -> int:
     """Put a row's features in `room`, start to fetch their weights, and return their number."""
     count = 0
@@ -93,12 +102,8 @@ def _list_features(rows: Ragged, amounts: Array, row: int, model: _Arrays, room:
         room.features[u64(count)] = feature  # and kept only if it is one
         room.values[u64(count)] = amounts[u64(entry)] if len(amounts) else np.float32(1)
         count += feature >= 0
-    classes = model.weights.shape[1]
-    for at in range(count):
-        feature = room.features[u64(at)]
-        prefetch(model.weights, feature * classes)
-        prefetch(model.weights, feature * classes + classes - 1)
-        room.values[u64(at)] *= model.values[u64(feature)]
+    for at in range(min(count, _AHEAD)):
+        _fetch(model, room.features[u64(at)])
     return count
 
 
@@ -109,6 +114,8 @@ def _fill_margins(room: _Room, count: int, model: _Arrays, margins: Array) -> fl
     for label in range(len(margins)):
         margins[label] = 0
     for at in range(count):
+        _fetch(model, room.features[u64(min(at + _AHEAD, count - 1))])
+        room.values[u64(at)] *= model.values[u64(room.features[u64(at)])]
         value = room.values[u64(at)]
         squares += value * value
         add_scaled(margins, model.weights[u64(room.features[u64(at)])], value)

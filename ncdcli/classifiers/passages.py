@@ -17,9 +17,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from statistics import median
+
+import numpy as np
 
 from ncdcli.core import limits, progress
+from ncdcli.core.arrays import median
 from ncdcli.core.items import Contig, Item, Residues, Strand, content, total_bytes
 from ncdcli.core.kinds import Kind, is_binary, kind_of
 from ncdcli.core.lists import paragraph_lengths
@@ -60,7 +62,7 @@ def are_class_files(records: Records) -> bool:
     if not records.whole_files or records.kind.is_sequence:
         return False
     classes = _rows_by_class(records, range(len(records.items)))
-    return median(map(len, classes)) < _MIN_FILES_TO_SPLIT
+    return median(list(map(len, classes))) < _MIN_FILES_TO_SPLIT
 
 
 def _text_cuts(text: bytes, size: int, page: int) -> Iterator[int]:
@@ -126,12 +128,12 @@ def _usual_paragraph(texts: Sequence[Item], page: int) -> float:
     return sum(n * min(n, page) for n in lengths) / sum(lengths) if lengths else page
 
 
-def _rows_to_cut(records: Records, rows: list[int], passage_bytes: float) -> list[int]:
-    classes = _rows_by_class(records, rows)
-    lengths = [median(len(records.items[row]) for row in own) for own in classes]
+def _rows_to_cut(records: Records, classes: list[list[int]], passage_bytes: float) -> list[int]:
+    item_lengths = np.fromiter(map(len, records.items), np.int64)
+    lengths = [median(item_lengths[own]) for own in classes]
     ratios = [n / passage_bytes / len(own) ** 0.5 for n, own in zip(lengths, classes, strict=True)]
     if median(ratios) > 1:
-        return rows
+        return [row for own in classes for row in own]
     pairs = zip(classes, ratios, strict=True)
     return [row for own, ratio in pairs if ratio > _OUTLIER_RATIO for row in own]
 
@@ -139,16 +141,17 @@ def _rows_to_cut(records: Records, rows: list[int], passage_bytes: float) -> lis
 def _cutters(records: Records, rows: list[int], is_sequence: bool) -> dict[int, _Cutter]:
     """For each of some rows that is to be cut, what cuts it."""
     items = [records.items[row] for row in rows]
+    classes = _rows_by_class(records, rows)
     if is_sequence:
         size = max(_SEQUENCE_BYTES, total_bytes(items) // _MAX_SEQUENCE_PASSAGES)
-        chosen = _rows_to_cut(records, rows, _SEQUENCE_UNIT_BYTES)
+        chosen = _rows_to_cut(records, classes, _SEQUENCE_UNIT_BYTES)
         return dict.fromkeys(chosen, partial(_cut_sequence, size))
-    class_bytes = total_bytes(items) // len(_rows_by_class(records, rows))
+    class_bytes = total_bytes(items) // len(classes)
     page = min(max(class_bytes // _CLASS_PAGES, MIN_PAGE_BYTES), MAX_PAGE_BYTES)
     paragraph = _usual_paragraph(items, page)
     # Short lines must stay alone, and prose does best in full pages, so the growth is steep.
     size = min(round(paragraph * (paragraph / LINE_BYTES) ** 2), page)
-    chosen = _rows_to_cut(records, rows, max(size, paragraph))
+    chosen = _rows_to_cut(records, classes, max(size, paragraph))
     return dict.fromkeys(chosen, partial(_cut_text, size, page))
 
 
@@ -188,11 +191,11 @@ def cut(records: Records) -> Records:
     if records.stretches or 2 * len(rows) < len(records.items):
         return records
     # Rows that are given beside files must not hide how few the files are.
-    groups = defaultdict(list)
-    for row in rows:
-        groups[bool(records.are_files) and records.are_files[row]].append(row)
+    groups = [rows]
+    if records.are_files:
+        groups = [[x for x in rows if records.are_files[x] == is_file] for is_file in (False, True)]
     cutters: dict[int, _Cutter] = {}
-    for group in groups.values():
+    for group in filter(None, groups):
         cutters |= _cutters(records, group, kind.is_sequence)
     passages = _passages(records, cutters) if cutters else records
     if len(passages.items) == len(records.items):

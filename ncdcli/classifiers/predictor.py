@@ -1,6 +1,5 @@
 """What every method shares: from labelled records to a model, and from its scores to answers."""
 
-import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -105,6 +104,8 @@ class Predictor:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """joblib maps arrays read-only, and kernels take them writable, so they are copied."""
+        import pickle
+
         vars(self).update(pickle.loads(pickle.dumps(state, 4)))  # protocol 5 keeps them read-only
 
     @classmethod

@@ -87,8 +87,8 @@ class Training:
     def without(self, fold: Array) -> Array:
         """The labelling that leaves out some rows, and the rest of their stretches."""
         stretches = self._stretches
-        is_left_out = np.isin(stretches, stretches[fold]) & (stretches != NEVER_HELD_OUT)
-        return np.where(is_left_out, -1, self.labels)
+        is_held_out = np.isin(stretches, stretches[fold], kind="table")
+        return np.where(is_held_out & (stretches != NEVER_HELD_OUT), -1, self.labels)
 
     def labellings(self, folds: list[Array]) -> list[Array]:
         """That of all rows, and then one without each fold."""

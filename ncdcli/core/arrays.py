@@ -72,6 +72,16 @@ def offsets_of(lengths: Sequence[int] | Array) -> Array:
     return offsets
 
 
+def quantile(values: Sequence[float] | Array, share: float) -> float:
+    """As `np.quantile`, which would import `numpy.ma`, and so slow a small run by a twentieth."""
+    ordered = np.sort(values)
+    return float(np.interp(share * (len(ordered) - 1), np.arange(len(ordered)), ordered))
+
+
+def median(values: Sequence[float] | Array) -> float:
+    return quantile(values, 0.5)
+
+
 def pack(texts: Sequence[bytes]) -> Ragged:
     """Concatenate texts into one uint8 array, with padding after the last."""
     data = np.frombuffer(bytearray().join([*texts, bytes(PADDING)]), np.uint8)

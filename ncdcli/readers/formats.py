@@ -5,8 +5,9 @@ An option names the format, or else the file's suffix does, or else its first by
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from ncdcli.core import limits, progress
@@ -14,28 +15,29 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.kinds import is_binary
 from ncdcli.core.records import Records
 from ncdcli.core.stored_text import StoredText
-from ncdcli.readers import FORMATS, fasta, lines, streams, unread
+from ncdcli.readers import FORMATS, streams, unread
 from ncdcli.readers.documents import detection, mailbox
 from ncdcli.readers.documents.unpacking import Container, Unpacker, finished
 from ncdcli.readers.fasta import is_fasta, is_fastq
 from ncdcli.readers.layout import Labels, Layout
 from ncdcli.readers.streams import JUDGED_LINES, Binary, Text, without_compression
-from ncdcli.readers.tables import delimited, json_text, parquet
+from ncdcli.readers.tables import delimited
 
 _HEAD_BYTES = 8192  # as many as filetype looks at
 _LOG_NAME = re.compile(r"\.log(\.\d+)?$")  # a log is read as whole lines, even if they are JSON
 _BASES = rb"\n[ACGTUNacgtun]+\n"
-_PARSERS: dict[str, Callable[[Any, Layout], Iterator[Any]]] = {
-    "lines": lines.parse,
-    "tsv": delimited.parse,
-    "csv": delimited.parse,
-    "jsonl": json_text.parse_lines,
-    "json": json_text.parse_document,
-    "xlsx": delimited.parse_sheet,
-    "parquet": parquet.parse,
-    "fasttext": lines.parse_fasttext,
-    "fasta": fasta.parse,
-    "fastq": fasta.parse_fastq,
+# Each format's module and function. A module is imported only when a file needs it.
+_PARSERS = {
+    "lines": "lines:parse",
+    "tsv": "tables.delimited:parse",
+    "csv": "tables.delimited:parse",
+    "jsonl": "tables.json_text:parse_lines",
+    "json": "tables.json_text:parse_document",
+    "xlsx": "tables.delimited:parse_sheet",
+    "parquet": "tables.parquet:parse",
+    "fasttext": "lines:parse_fasttext",
+    "fasta": "fasta:parse",
+    "fastq": "fasta:parse_fastq",
 }
 
 
@@ -177,4 +179,5 @@ def parse(path: str, layout: Layout, *, is_held: bool, is_alone: bool = False) -
     layout.record(input_format=format)
     if not isinstance(source, Binary | Text):
         return Parsed(path, format, mailbox.parse(path, source, layout, is_held), stored)
-    return Parsed(path, format, _PARSERS[format](source, replace(layout, format=format)), stored)
+    parser = resolve_name(f"ncdcli.readers.{_PARSERS[format]}")
+    return Parsed(path, format, parser(source, replace(layout, format=format)), stored)

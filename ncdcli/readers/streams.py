@@ -211,7 +211,9 @@ class Text:
         end = 0
         while count and end < _JUDGED_BYTES:
             if end == len(self._first):
-                self._first += next(self._blocks, Block(0, b"")).data
+                if (block := next(self._blocks, None)) is None:
+                    break
+                self._first += block.data
             end = self._first.find(b"\n", end) + 1 or end
             count -= 1
         return self._first[:end]

@@ -6,6 +6,7 @@ Nothing in a file is ever run as code.
 import json
 import math
 import struct
+from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,6 +19,7 @@ from ncdcli.core.arrays import Array
 from ncdcli.core.errors import DataError
 from ncdcli.core.jit import kernel, u64
 from ncdcli.core.stored import Fields, InvalidField
+from ncdcli.parallel.workers import Workers
 from ncdcli.readers import INDEX_MAGIC, MODEL_MAGIC, streams
 
 _HEADER = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of the body, its length, the JSON's
@@ -25,6 +27,7 @@ _ALIGNMENT = 64  # a cache line, and a multiple of every type's size
 _PIECE_BYTES = 1 << 22  # packed at a time, so that no large array is copied
 _STRIP = 2048  # values unpacked at a time, which stay in the cache
 _TYPES = ("|b1", "|u1", "<u2", "<u4", "<u8", "<i4", "<i8", "<f4", "<f8")
+_ONE_WORKER = Workers(1)
 QUICK, THOROUGH = 1, 19  # zstd levels: for files that users save, and for those that we ship
 
 
@@ -151,21 +154,23 @@ def _checked_bytes(kind: FileKind, path: str) -> memoryview:
     return data
 
 
-def _arrays(table: list[Any], data: memoryview, packed: bool) -> list[Array]:
-    arrays = []
+def _array(data: memoryview, packed: bool, entry: list[Any]) -> Array:
+    type_name, shape, offset, length = entry
+    piece, dtype = data[offset : offset + length], np.dtype(type_name)
+    nbytes = math.prod(shape) * dtype.itemsize
+    flat = _unpacked(piece, dtype, nbytes) if packed else np.frombuffer(piece, dtype)
+    return flat.reshape(shape)
+
+
+def _arrays(table: list[Any], data: memoryview, packed: bool, workers: Workers) -> list[Array]:
     unpacked_bytes = 0
     for type_name, shape, offset, length in table:
         if type_name not in _TYPES or offset % _ALIGNMENT or min(offset, length, *shape) < 0:
             raise InvalidField("arrays")
-        piece = data[offset : offset + length]
-        dtype = np.dtype(type_name)
-        nbytes = math.prod(map(int, shape)) * dtype.itemsize
-        unpacked_bytes += nbytes
+        unpacked_bytes += math.prod(map(int, shape)) * np.dtype(type_name).itemsize
         if unpacked_bytes > limits.room():
             raise InvalidField("arrays")
-        flat = _unpacked(piece, dtype, nbytes) if packed else np.frombuffer(piece, dtype)
-        arrays.append(flat.reshape(shape))
-    return arrays
+    return list(workers.map(partial(_array, data, packed), table, "loading", releases_gil=True))
 
 
 def _with_arrays(value: Any, arrays: list[Array]) -> Any:
@@ -178,14 +183,14 @@ def _with_arrays(value: Any, arrays: list[Array]) -> Any:
     return {name: _with_arrays(part, arrays) for name, part in value.items()}
 
 
-def read(kind: FileKind, path: str) -> Contents:
+def read(kind: FileKind, path: str, workers: Workers = _ONE_WORKER) -> Contents:
     data = _checked_bytes(kind, path)
     _, version, _, _, text_length = _HEADER.unpack_from(data)
     text_end = _HEADER.size + text_length
     try:
         description = json.loads(data[_HEADER.size : text_end].tobytes())
         rest = data[text_end + len(_padding(text_end)) :]
-        arrays = _arrays(description["arrays"], rest, description["packed"])
+        arrays = _arrays(description["arrays"], rest, description["packed"], workers)
         return Contents(version, _with_arrays(description, arrays))
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
         raise InvalidField("description") from None

@@ -29,7 +29,9 @@ def load(path: str, workers: Workers) -> Predictor:
             "yours, or rename it"
         )
     try:
-        version, description = container.read(container.MODEL, str(BUILT_IN.get(path, path)))
+        version, description = container.read(
+            container.MODEL, str(BUILT_IN.get(path, path)), workers
+        )
         if version == 1:
             from ncdcli.storage import format1
 

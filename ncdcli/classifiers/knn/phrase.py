@@ -26,7 +26,6 @@ from ncdcli.classifiers.base import Context, Fitted
 from ncdcli.classifiers.knn import votes
 from ncdcli.classifiers.knn.costs import CostParameters, PhraseCosts, fit_costs
 from ncdcli.classifiers.knn.credit import credit_of
-from ncdcli.classifiers.knn.explanation import shared_words
 from ncdcli.classifiers.linear import INELIGIBLE_GAP, Eligible, Evidence, LinearModel
 from ncdcli.classifiers.margins import Hyperparameters, Margins, one_each
 from ncdcli.classifiers.passages import NEVER_HELD_OUT
@@ -36,7 +35,7 @@ from ncdcli.compressors.phrase.index import Index
 from ncdcli.compressors.phrase.references import UNITS_PER_BIT, PhraseQueries, PhraseReferences
 from ncdcli.compressors.phrase.scheme import MAX_CAP, Scheme
 from ncdcli.core.arrays import Array, Ragged
-from ncdcli.core.items import Item
+from ncdcli.core.items import Item, total_bytes
 from ncdcli.core.jit import compile_aside, kernel, u64
 from ncdcli.core.settings import METRICS, PARTS
 from ncdcli.core.stored import Fields, Stored
@@ -62,6 +61,7 @@ _GREATER_EFFORT = 2  # times k and the budget: for `mix`, and without margins
 _MAX_MARGIN_CLASSES = 256  # their time grows with the number
 _MAX_BUDGET = 1 << 24  # that a stored model may have
 _MAX_PREPARED_ROWS = 200_000  # a larger model may be only for saving, so it waits for a query
+_MIN_SHARED_BYTES = 20_000  # less is learnt on one thread before others could be started
 _MAX_STORED_MARGINS = 0.25  # of the index's size; larger ones are trained again when a model loads
 _SAVINGS_SCALE = 3  # divides that term, to bring it near the others
 
@@ -256,6 +256,8 @@ class PhraseKnn(LinearModel):
         return [*terms, margins.score(phrases)] if margins else terms
 
     def explain(self, item: Item, label: int, neighbours: Array) -> list[str]:
+        from ncdcli.classifiers.knn.explanation import shared_words
+
         return shared_words(self.references, item, neighbours, self.labels[neighbours] == label)
 
     def _margins_to_store(self) -> Fields | None:
@@ -389,6 +391,8 @@ def view_trainer(training: Training, folds: list[Array], model: PhraseKnn) -> Vi
 def fit(training: Training) -> Fitted:
     if training.workers.count > 1:
         compile_aside(search_within_budget)
+    if total_bytes(training.items) < _MIN_SHARED_BYTES:
+        training = replace(training, workers=Workers(1))
     folds = training.folds()
     model, *without_each_fold = build_each(training, training.labellings(folds))
     # A view could choose a label that no neighbour has.

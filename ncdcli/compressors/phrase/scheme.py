@@ -14,7 +14,7 @@ import numpy as np
 
 from ncdcli.compressors.phrase import cutting_kernels as kernels
 from ncdcli.compressors.phrase import genomes, kmers
-from ncdcli.core.arrays import PADDING, Array, Ragged, offsets_of, pack
+from ncdcli.core.arrays import PADDING, Array, Ragged, median, offsets_of, pack
 from ncdcli.core.items import Item, Reads, Strand, content, total_bytes
 from ncdcli.core.kinds import Kind, byte_sample
 from ncdcli.core.stored import Fields, Stored
@@ -172,7 +172,7 @@ def _sequence_ngram(items: Sequence[Item], reference_bytes: float) -> int:
 
 
 def _usual(lengths: Sequence[int]) -> float:
-    return max(float(np.median(lengths)), sum(lengths) / len(lengths), 1)
+    return max(median(lengths), sum(lengths) / len(lengths), 1)
 
 
 def _thinning(usual: float, cap: int) -> tuple[int, int]:

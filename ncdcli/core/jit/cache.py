@@ -19,6 +19,7 @@ from ncdcli.core.jit import trusted_files
 _PACKAGE = Path(__file__).parents[2]
 _SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX")
 _CHECKSUM_BYTES = 4
+_CHUNK_BYTES = 1 << 16  # more than any source file has
 
 
 class ObjectCode(NamedTuple):
@@ -39,8 +40,10 @@ def _sources_digest() -> str:
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
         for name in sorted(names):
             if name.endswith(".py"):
-                with open(f"{folder}/{name}", "rb", buffering=0) as source:
-                    state.update(source.read())
+                source = os.open(f"{folder}/{name}", os.O_RDONLY)  # twice as quick as `open`
+                while chunk := os.read(source, _CHUNK_BYTES):
+                    state.update(chunk)
+                os.close(source)
     return state.hexdigest()[:16]
 
 
