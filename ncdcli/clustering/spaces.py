@@ -19,7 +19,7 @@ from ncdcli.distances.measure import Measure
 from ncdcli.parallel.workers import Workers
 from ncdcli.search.edges import Edges
 
-if TYPE_CHECKING:  # these load numba, which a saved matrix does not need
+if TYPE_CHECKING:  # these load kernels, which a saved matrix does not need
     from ncdcli.compressors.phrase.references import PhraseReferences
     from ncdcli.search.phrases.folded import EqualItems
 

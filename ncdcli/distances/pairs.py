@@ -46,7 +46,7 @@ def _comparison(
             distance = floor
         elif distance > 1:
             distance = 1.0
-        if measure.is_general and edits.is_repetitive(x, cx) and edits.is_repetitive(y, cy):
+        if edits.is_repetitive(x, cx) and edits.is_repetitive(y, cy) and measure.is_general:
             distance = edits.bounded(distance, measure.metric, x, y)
     return Comparison(distance, cx, cy, cxy, measure.compressor.name, y_id)
 

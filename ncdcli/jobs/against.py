@@ -12,7 +12,7 @@ from ncdcli.jobs.options import refuse
 from ncdcli.jobs.plan import Options, with_measure_of
 from ncdcli.readers import INDEX_MAGIC, formats, sources, streams
 
-if TYPE_CHECKING:  # this loads numba, which a matrix of a few files does not need
+if TYPE_CHECKING:  # this loads kernels, which a matrix of a few files does not need
     from ncdcli.search.collection import Collection
 
 

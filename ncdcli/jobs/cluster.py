@@ -32,7 +32,7 @@ from ncdcli.jobs.plan import Job, Options, Plan, adopt, plan_for, settings_for, 
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import formats, matrices, streams
 
-if TYPE_CHECKING:  # it loads numba, which a saved matrix has no use for
+if TYPE_CHECKING:  # it loads kernels, which a saved matrix has no use for
     from ncdcli.compressors.template.line_kinds import LineKinds
 
 

@@ -10,7 +10,7 @@ from ncdcli.jobs.inputs import Input, Source, as_input, collection, read_by
 from ncdcli.jobs.options import Path, given, workers_of
 from ncdcli.jobs.plan import Options
 
-if TYPE_CHECKING:  # this loads numba, which a single distance does not need
+if TYPE_CHECKING:  # this loads kernels, which a single distance does not need
     from ncdcli.distances.given import Given
 
 

@@ -33,7 +33,7 @@ from ncdcli.readers import lines, streams
 from ncdcli.readers.values import Value
 
 _TILE_BYTES = 1 << 17  # less than usual, since each pair is compressed three times
-_BULK_PAIRS = 15_000  # zlib handles this many pairs in about the time that numba takes to load
+_BULK_PAIRS = 3000  # zlib handles this many pairs in about the time that the kernels take to load
 
 
 class DistanceOptions(MeasureOptions, GivenOptions, total=False):

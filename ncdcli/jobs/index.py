@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
 from ncdcli.compressors import INDEXED
-from ncdcli.compressors.template.line_kinds import LineKinds
 from ncdcli.core import own_files
 from ncdcli.core.destination import destination
 from ncdcli.core.errors import NcdError, UsageError
@@ -65,6 +64,8 @@ def _records(items: Input, old: Records | None, options: Options, workers: Worke
         whole = is_whole_beside(items, old.whole_files) and not old.schema.columns
         records = collection(items, whole=whole, like=Like.of(old), may_be_empty=True)
     if options["compressor"] == "template" and records.ids:
+        from ncdcli.compressors.template.line_kinds import LineKinds
+
         records = records.pick(LineKinds(records.items, workers).examples())
     return with_originals(records)
 

@@ -19,7 +19,7 @@ from ncdcli.core.settings import TABLE_METRICS, Settings
 from ncdcli.distances.measure import combiner_of
 from ncdcli.jobs.options import check_compressor_takes, checked_settings, given, refuse_tables
 
-if TYPE_CHECKING:  # it loads numba
+if TYPE_CHECKING:  # it loads kernels
     from ncdcli.search.collection import Collection
 
 Options = Mapping[str, Any]

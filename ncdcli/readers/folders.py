@@ -23,19 +23,27 @@ def refuse(error: OSError) -> None:
     raise error
 
 
-def entries(folder: str) -> list[str]:
-    """The paths in a folder, in order, without hidden files and without our own outputs."""
+def _entries(folder: str) -> list[str]:
+    """The paths in a folder, in order, without hidden files."""
     own_files.note_input_folder(os.path.realpath(folder))
     if maildirs.is_maildir(folder):
         return maildirs.contents(folder)
     names = {name for name in os.listdir(folder) if name[0] != "." and name.lower() not in _CLUTTER}
     names -= {f"{name}.msf" for name in names}  # Thunderbird keeps an index beside each mailbox
-    paths = (os.path.join(folder, name) for name in sorted(names))
-    return [path for path in paths if not own_files.is_output(path)]
+    prefix = os.path.join(folder, "")
+    return [prefix + name for name in sorted(names)]
+
+
+def _is_input(path: str) -> bool:
+    """A pipe or a device could block for ever. A broken link counts, so that it is reported."""
+    return not own_files.is_output(path) if os.path.isfile(path) else not os.path.exists(path)
 
 
 def walk(path: str, skip: Skip) -> Iterator[str]:
-    """The path itself or, for a folder, every file under it. Each folder is entered once."""
+    """The path itself or, for a folder, every file under it but our own outputs.
+
+    Each folder is entered once.
+    """
     pending, entered = [path], set()
     while pending:
         current = pending.pop()
@@ -43,11 +51,11 @@ def walk(path: str, skip: Skip) -> Iterator[str]:
             if (real := os.path.realpath(current)) not in entered:
                 entered.add(real)
                 try:
-                    pending += reversed(entries(current))
+                    pending += reversed(_entries(current))
                 except OSError as error:
                     skip(error)
-        elif current == path or os.path.isfile(current) or not os.path.exists(current):
-            yield current  # a pipe or device found under a folder could block for ever
+        elif current == path or _is_input(current):
+            yield current
 
 
 def _is_checkpoint(path: str) -> bool:
@@ -74,7 +82,9 @@ def class_entries(folder: str) -> list[tuple[str, str]]:
     """The label and path of each class: the subfolders or, if there are none, the files."""
     if maildirs.is_maildir(folder):  # mail programs make folders that stay empty
         return [(name, path) for name, path in maildirs.mail_folders(folder) if _has_files(path)]
-    paths = [path for path in entries(folder) if not _is_checkpoint(path)]
+    paths = [
+        path for path in _entries(folder) if not (_is_checkpoint(path) or own_files.is_output(path))
+    ]
     loose = [path for path in paths if not os.path.isdir(path)]
     if 0 < len(loose) < len(paths):
         raise DataError(f"{loose[0]}: lies beside the class folders; move it into one, or away")

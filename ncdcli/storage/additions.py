@@ -9,6 +9,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -28,10 +29,18 @@ def places_of(records: Records, index_path: str, *, are_from_files: bool) -> Arr
     if not are_from_files or sum(count for _, count in runs) != len(records.ids):
         return np.full(len(records.ids), UNKNOWN_PLACE, np.uint64)
 
+    @cache
+    def relative(path: str) -> str:
+        return os.path.relpath(os.path.realpath(path), folder)
+
     def place(name: str) -> int:
-        if not (os.path.isfile(name) or os.path.isdir(name)):  # a pipe
+        parent, base = os.path.split(name)
+        if os.path.isfile(name) and not os.path.islink(name):  # most share their folder's work
+            path = os.path.normpath(os.path.join(relative(parent), base))
+        elif os.path.isfile(name) or os.path.isdir(name):
+            path = relative(name)
+        else:  # a pipe
             return UNKNOWN_PLACE
-        path = os.path.relpath(os.path.realpath(name), folder)
         return int.from_bytes(hashlib.sha256(os.fsencode(path)).digest()[:8])
 
     places = np.array([place(name) for name, _ in runs], np.uint64)

@@ -6,6 +6,7 @@ compressor. Of files and long records an index keeps only a sample of the phrase
 
 import json
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -36,6 +37,14 @@ def _without_texts(records: Records) -> Records:
     return replace(records, items=[], originals=[])
 
 
+def _sorted(sketches: Sketches) -> Sketches:
+    """Sort each row in place. Those of genomes are sorted already, so their flanks stay in step."""
+    offsets, hashes = sketches.phrases
+    for start, stop in pairwise(offsets.tolist()):
+        hashes[start:stop].sort()
+    return sketches
+
+
 def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers) -> Collection:
     """Build an index. `name` must name a compressor that supports indexing."""
     if keeps_texts(records, name):
@@ -50,30 +59,26 @@ def create(records: Records, name: str, bytes_per_phrase: int, workers: Workers)
         bytes_per_phrase=bytes_per_phrase,
         hash_bits=_HASH_BITS,
     )
-    sketches = Sketches.join(list(scheme.sketch_tiles(items, workers)))
+    sketches = Sketches.join(list(map(_sorted, scheme.sketch_tiles(items, workers))))
     return Collection(_without_texts(records), scheme, sketches, compressor=name)
 
 
 def extended(index: Collection, records: Records, places: Array, workers: Workers) -> Collection:
     new = replace(index, records=records, places=places)
     if index.sketches:
-        sketches = index.sketches_of(records.items, workers)
+        sketches = _sorted(index.sketches_of(records.items, workers))
         new = replace(new, records=_without_texts(records), sketches=sketches)
     return additions.joined(index, new)
 
 
 def _store_sketches(sketches: Sketches) -> Fields:
-    """Store each row's hashes sorted and delta-encoded, which compresses better.
-
-    The rows of genomes are sorted already, so their flanks stay in step.
-    """
+    """Store the steps between sorted hashes, which compress better than the hashes."""
     offsets, hashes = sketches.phrases
-    ordered = hashes.copy()
-    for row in range(len(sketches.levels)):
-        ordered[offsets[row] : offsets[row + 1]].sort()
+    steps = hashes.copy()
+    steps[1:] -= hashes[:-1]
     return {
         "offsets": offsets,
-        "steps": np.diff(ordered, prepend=np.uint64(0)),
+        "steps": steps,
         "levels": sketches.levels,
         "known": sketches.known,
         "flanks": sketches.flanks,

@@ -164,7 +164,8 @@ def indexes(bench):
         bench.write(f"fragments/{path.name}", data[rng.randrange(len(data) - 4096) :][:4096])
     saved = bench.scratch / "saved"
     for density in (256, 64, 8):
-        made = bench.ncd("index", files[0].parent, "-o", saved, "--bytes-per-phrase", density)
+        options = "--bytes", "--bytes-per-phrase", density
+        made = bench.ncd("index", files[0].parent, "-o", saved, *options)
         query = bench.ncd("nearest", files[7], "--against", saved)
         search = "nearest", bench.scratch / "fragments", "--against", saved
         rows = bench.ncd(*search, "--metric", "containment", budget=0).rows

@@ -15,7 +15,7 @@ from ncdcli.parallel.workers import Workers
 _RAW = -15  # as zlib's `wbits`: the full window, and no wrapper
 _KERNEL_LEVEL = 9  # the only level whose parse the kernels reproduce
 _PRIMED_BYTES = 256  # for a shorter x, copying zlib's state costs more than compressing x again
-_KERNEL_BYTES = 2_000_000  # zlib sizes pairs that total less than this before numba has loaded
+_KERNEL_BYTES = 2_000_000  # zlib sizes pairs that total less than this about as quickly
 
 
 def _probes() -> list[bytes]:

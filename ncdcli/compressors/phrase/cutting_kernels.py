@@ -30,6 +30,7 @@ ALL_HASHES = u64(2**64 - 1)
 BLEND_STEPS = 256  # so that one step changes very few phrases
 SPAN_SHIFT = 16  # a span is start << SPAN_SHIFT | length
 
+_SPARSE_LEVEL = 4  # one phrase in 16 is kept
 _BLANK = ord(" ")
 
 # Equal bytes make different phrases under different rules.
@@ -173,9 +174,13 @@ def cut(
             spans[u64(count)] = (position << SPAN_SHIFT) | (end - position)
             count += i64((code <= limit) & ((word < 2) | (_bucket(code) < short_buckets)))
         position = token_end
+    # In a sparse sample the branch can be predicted after all, and then it is the quicker way.
+    usually_skipped = limit if limit <= ALL_HASHES >> u64(_SPARSE_LEVEL) else ALL_HASHES
     for length in rules.ngrams:
         for inner in range(start, min(position, size - length + 1)):
             code = hash_of_span(text, inner, length, i64(_NGRAM_SALT))
+            if code > usually_skipped:
+                continue
             hashes[u64(count)] = code
             spans[u64(count)] = (inner << SPAN_SHIFT) | length
             is_inside_letter = (rules.words > 0) & (text[u64(inner)] & 0xC0 == 0x80)
