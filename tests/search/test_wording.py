@@ -1,5 +1,6 @@
 """The default rule of `uniq`, and the kernels that it rests on."""
 
+import itertools
 import random
 import re
 from collections import Counter
@@ -75,7 +76,7 @@ FORM = " {} ".join(" ".join(VOCABULARY[at : at + 40]) for at in range(0, 160, 40
         (f"{FORM} Who wrote Hamlet?", f"{FORM} What is a quasar?"),
         (f"Ann has this to say to you: {FORM}", f"{FORM} and that is all that Bob says"),
     ],
-    ids=range(45),
+    ids=itertools.count(),
 )
 def test_records_that_say_something_else_are_both_kept(first, second):
     assert ncdcli.uniq([first, second]) == ncdcli.uniq([second, first]) == [0, 1]
@@ -100,7 +101,7 @@ def test_records_that_say_something_else_are_both_kept(first, second):
         (FORM, FORM[:-90]),
         (FORM, " ".join(FORM.split("{}")[::-1])),
     ],
-    ids=range(14),
+    ids=itertools.count(),
 )
 def test_records_that_say_the_same_are_one(first, second):
     assert ncdcli.uniq([first, second]) == ncdcli.uniq([second, first]) == [0]
