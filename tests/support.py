@@ -5,7 +5,10 @@ import os
 import random
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from ncdcli.parallel.workers import Workers
 
@@ -71,6 +74,14 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline
         time.sleep(0.01)
     return result
+
+
+def are_gone(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    return not any(map(alive, processes))
 
 
 def opposite(letters):

@@ -41,7 +41,7 @@ def _process_limits() -> list[int]:
 
 
 def check_address_space() -> None:
-    """Fail early: with too little address space, numba's libraries abort or hang on loading."""
+    """Fail early: with too little address space, LLVM aborts or hangs as it loads."""
     if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < _MIN_ADDRESS_SPACE:
         raise MemoryError
 

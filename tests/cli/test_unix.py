@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import ANSWERS, NCD, QUERIES, ROOT, TEST, TRAIN, corpus, lines, tsv, wait_for
+from support import ANSWERS, NCD, QUERIES, ROOT, TEST, TRAIN, are_gone, corpus, lines, tsv, wait_for
 
 from ncdcli.core import cgroups
 
@@ -43,14 +43,6 @@ SLOW = {
     "cluster": "big.txt",
 }
 every_command = pytest.mark.parametrize("command", QUICK)
-
-
-def are_gone(processes):
-    def alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    return not any(map(alive, processes))
 
 
 @pytest.fixture

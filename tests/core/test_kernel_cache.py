@@ -7,8 +7,9 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
-from support import ROOT
+from support import ROOT, are_gone, wait_for
 
 from ncdcli.compressors.phrase.index_kernels import total_costs
 from ncdcli.core.arrays import Ragged
@@ -42,6 +43,47 @@ def test_a_change_in_another_file_compiles_a_kernel_again(package):
     metrics.write_text(metrics.read_text().replace("(larger - shared) / larger", "shared / larger"))
     assert run(package) == [b"0.75", b"compiled"]
     assert len(list(package.rglob("*.o"))) == 1
+
+
+def test_code_from_before_an_upgrade_is_not_kept_for_after_it(package):
+    upgrade_after_import = """
+import pathlib
+from ncdcli.distances import metrics
+from ncdcli.search import selection
+path = pathlib.Path(metrics.__file__)
+path.write_text(path.read_text().replace("(larger - shared) / larger", "shared / larger"))
+"""
+    assert run(package, upgrade_after_import) == [b"0.25", b"compiled"]
+    assert run(package) == [b"0.75", b"compiled"]
+
+
+def test_an_editor_s_lock_file_is_no_source(package):
+    run(package)
+    (package / "core/.#arrays.py").symlink_to("nowhere")
+    assert run(package) == [b"0.25", b"loaded"]
+
+
+def test_a_process_forked_while_a_thread_compiles_can_run_kernels(package):
+    fork_while_compiling = f"""
+import os, signal, sys, threading, time
+threading.Thread(target=exec, args=({SCRIPT!r}, {{}})).start()
+while "numba" not in sys.modules:
+    time.sleep(0.01)
+if os.fork():
+    os.wait()
+    sys.exit()
+signal.alarm(60)
+"""
+    assert run(package, fork_while_compiling).count(b"0.25") >= 2
+
+
+def test_numba_s_switch_for_debugging_is_named(package):
+    command = [sys.executable, "-m", "ncdcli", "nearest", "-j", "1"]
+    environment = {"HOME": os.devnull, "NUMBA_DISABLE_JIT": "1"}
+    outcome = subprocess.run(
+        command, cwd=package.parent, env=environment, input=b"a b\na c\n", capture_output=True
+    )
+    assert outcome.returncode == 1 and b"unset NUMBA_DISABLE_JIT" in outcome.stderr
 
 
 def test_a_warm_cache_is_read_though_it_cannot_be_written(package):
@@ -85,6 +127,22 @@ ncdcli.train(["a b", "c d"], "xy").predict(["a"])
 """
     compiled_here = run(package, script)
     assert b"sketch" in compiled_here and b"search_within_budget" not in compiled_here
+
+
+def test_that_other_process_ends_when_its_parent_is_killed(package):
+    script = """
+from ncdcli.core.jit import compile_aside
+from ncdcli.search.phrases.budgeted import search_within_budget
+compile_aside(search_within_budget)
+input()
+"""
+    command = [sys.executable, "-c", script]
+    options = {"cwd": package.parent, "env": {"HOME": os.devnull, "PYTHONPATH": package.parent}}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, **options) as process:
+        children = wait_for(psutil.Process(process.pid).children)
+        process.kill()
+    wait_for(lambda: are_gone(children))
+    assert not list(package.rglob("*.o"))
 
 
 def test_a_damaged_file_is_compiled_again(package):

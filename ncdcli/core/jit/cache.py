@@ -32,19 +32,21 @@ def _digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-@cache
 def _sources_digest() -> str:
     """Hash every source file, since a kernel can inline helpers and constants from any."""
     state = hashlib.sha256()
     for folder, subfolders, names in os.walk(_PACKAGE):
         subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
         for name in sorted(names):
-            if name.endswith(".py"):
+            if name.endswith(".py") and not name.startswith("."):  # editors hide locks so
                 source = os.open(f"{folder}/{name}", os.O_RDONLY)  # twice as quick as `open`
                 while chunk := os.read(source, _CHUNK_BYTES):
                     state.update(chunk)
                 os.close(source)
     return state.hexdigest()[:16]
+
+
+_SOURCES = _sources_digest()  # as they were when the kernels were imported
 
 
 @cache
@@ -77,7 +79,7 @@ def folders() -> list[Path]:
 
 
 def key_of(kernel: str, signature: str) -> str:
-    return f"{kernel}-{_sources_digest()}-{_digest(signature, _machine())}"
+    return f"{kernel}-{_SOURCES}-{_digest(signature, _machine())}"
 
 
 def _fields(path: Path) -> list[bytes]:
@@ -103,7 +105,7 @@ def has_any(kernel: str) -> bool:
     for folder in folders():
         with suppress(OSError):
             names = os.listdir(trusted_files.checked_folder(folder))
-            if any(name.startswith(f"{kernel}-{_sources_digest()}") for name in names):
+            if any(name.startswith(f"{kernel}-{_SOURCES}") for name in names):
                 return True
     return False
 
@@ -111,7 +113,7 @@ def has_any(kernel: str) -> bool:
 def held() -> Iterator[tuple[str, str]]:
     """Each kernel and signature that has been compiled from today's sources, for any machine."""
     for folder in folders():
-        for path in folder.glob(f"*-{_sources_digest()}-*.o"):
+        for path in folder.glob(f"*-{_SOURCES}-*.o"):
             with suppress(OSError):
                 yield path.name.partition("-")[0], _fields(path)[0].decode()
 
@@ -127,6 +129,8 @@ def _replace(path: Path, data: bytes) -> None:
 
 def save(key: str, signature: str, compiled: ObjectCode) -> None:
     """Keep the code if any folder can be written, and remove what other sources left there."""
+    if _sources_digest() != _SOURCES:  # after an upgrade, the code may be from either release
+        return
     header = f"{signature}\n{compiled.symbol}\n{compiled.result_format}\n"
     for folder in folders():
         with suppress(OSError):
@@ -134,6 +138,6 @@ def save(key: str, signature: str, compiled: ObjectCode) -> None:
             trusted = trusted_files.checked_folder(folder)
             _replace(trusted / f"{key}.o", header.encode() + compiled.code)
             for other in trusted.glob("ncdcli.*"):
-                if _sources_digest() not in other.name:
+                if _SOURCES not in other.name:
                     other.unlink(missing_ok=True)
             return

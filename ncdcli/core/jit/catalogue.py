@@ -5,7 +5,9 @@ Run as a program, this compiles one kernel: see `compile_aside`.
 """
 
 import gc
+import os
 import sys
+import threading
 from importlib import import_module
 from pathlib import Path
 
@@ -30,6 +32,12 @@ def compile_entry(entry: tuple[str, str]) -> None:
     runtime.object_code(name, signature)
 
 
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     compile_entry(next(entry for entry in entries() if entry[0] == sys.argv[1]))

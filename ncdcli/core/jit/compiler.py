@@ -16,6 +16,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
+from ncdcli.core.errors import NcdError
 from ncdcli.core.jit import lowering  # noqa: F401 - it registers the instructions
 from ncdcli.core.jit.cache import ObjectCode
 from ncdcli.core.jit.signatures import NONE
@@ -122,6 +123,8 @@ def _result_format(returned: Any) -> str:
 
 def compiled(function: Callable[..., Any], signature: str, name: str) -> ObjectCode:
     """`name` must be unique to the kernel and signature, as it becomes part of a symbol."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise NcdError("kernels cannot run as plain Python; unset NUMBA_DISABLE_JIT")
     entry = _entry(function, signature)
     entry.__qualname__ = name
     dispatcher: Any = numba.njit((types.int64,), **_OPTIONS)(entry)

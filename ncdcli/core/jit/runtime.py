@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import inspect
+import os
 import struct
 import sys
 import threading
@@ -27,6 +28,11 @@ _unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # see `
 _waits: dict[str, Callable[[], object]] = {}  # for the processes of `compile_aside`
 functions: dict[str, Callable[..., Any]] = {}  # of every imported kernel, by its full name
 
+# A child that was forked while another thread compiled would wait for that thread for ever.
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+)
+
 
 class _Linked(NamedTuple):
     entry: Callable[..., int]
@@ -40,11 +46,12 @@ def object_code(name: str, signature: str) -> cache.ObjectCode:
     if found := cache.load(key):
         return found
     progress.waiting_for("compiling for this machine, which takes a few seconds, once")
-    from ncdcli.core.jit import compiler
+    with _lock:
+        from ncdcli.core.jit import compiler
 
-    while _unregistered:
-        compiler.register(*_unregistered.pop())
-    compiled = compiler.compiled(functions[name], signature, key)
+        while _unregistered:
+            compiler.register(*_unregistered.pop())
+        compiled = compiler.compiled(functions[name], signature, key)
     cache.save(key, signature, compiled)
     return compiled
 
@@ -116,7 +123,8 @@ def helper(function: Function) -> Function:
 def compile_aside(slow_kernel: Callable[..., Any]) -> None:
     """In a first run, start another process to compile a kernel, as numba uses only one core.
 
-    If that process fails, the kernel is compiled here as usual.
+    If that process fails, the kernel is compiled here as usual. It ends when its stdin is closed,
+    and so when this process ends, however that happens.
     """
     name = _name_of(slow_kernel)
     if name in _waits or cache.has_any(name):
@@ -124,6 +132,6 @@ def compile_aside(slow_kernel: Callable[..., Any]) -> None:
     import subprocess
 
     with suppress(OSError):
-        quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        quiet: Any = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         command = [sys.executable, "-P", "-m", "ncdcli.core.jit.catalogue", name]
-        _waits[name] = subprocess.Popen(command, **quiet).wait
+        _waits[name] = subprocess.Popen(command, stdin=subprocess.PIPE, **quiet).wait
