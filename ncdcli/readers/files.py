@@ -66,9 +66,13 @@ def _stored(path: str, as_bytes: bool) -> tuple[Item, bytes]:
     return data, data[:_HEAD_BYTES]
 
 
+def _is_utf16(head: bytes) -> bool:
+    return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in head
+
+
 def _as_text(name: str, item: Item, head: bytes, layout: Layout) -> Item:
     """Recode the item as UTF-8 if it is text in another encoding."""
-    is_marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in head
+    is_marked = _is_utf16(head)
     if is_binary(head) and not (is_marked or layout.encoding):
         return item
     stored = content(item)
@@ -108,7 +112,10 @@ def _interpreted(path: str, item: Item, head: bytes, layout: Layout) -> Item | C
         are_reads = reader is fasta.parse_fastq
         return fasta.concatenated(cast(list[Residues], list(parts)), are_reads=are_reads)
     is_classified = layout.labels is not Labels.OPTIONAL
-    return _as_text(name, item, head, layout) if is_classified or layout.encoding else item
+    # UTF-16 shares no phrase with the same text in UTF-8, so like a document it means its text.
+    if is_classified or layout.encoding or (layout.reads_documents and _is_utf16(head)):
+        return _as_text(name, item, head, layout)
+    return item
 
 
 def opened(path: str, layout: Layout) -> Item | Container:

@@ -121,3 +121,12 @@ def test_a_file_is_not_raw_bytes_for_having_lost_its_signature(ncd, write):
     write("a.lzma", lzma.compress(PLAIN.encode(), lzma.FORMAT_ALONE))
     for name in ("a.gz", "a.lzma"):
         assert "--bytes" in ncd.fails("distance", TRAIN, name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_whole_file_in_utf_16_is_its_text(ncd, write, encoding):
+    text = "The café on the square closes at nine, and opens again at seven.\n"
+    files = write("plain.txt", text), write("wide.txt", f"\ufeff{text}".encode(encoding))
+    assert float(ncd("distance", *files).out) == 0
+    assert float(ncd("nearest", *files).rows[0][2]) == 0
+    assert float(ncd("distance", "--bytes", *files).out) > 0.5
