@@ -18,6 +18,7 @@ from ncdcli.core.destination import destination
 from ncdcli.core.errors import NcdError, UsageError
 from ncdcli.parallel.heap import keep_freed_memory
 from ncdcli.writers import repeats_input
+from ncdcli.writers.suffixes import TABLE_FORMATS, format_for
 
 if TYPE_CHECKING:
     from ncdcli.jobs.inputs import LayoutOptions, Source
@@ -70,16 +71,19 @@ class Invocation(NamedTuple):
                 raise NcdError(f"{self.output}: not written; use > to keep what could be read")
 
 
-def _format_of_output(command: Command, given: Mapping[str, Any]) -> str:
+def _format_of_output(command: Command, given: Mapping[str, Any], formats: Sequence[str]) -> str:
     """A command with no `-f` saves a model or an index, which no table's name would suit."""
-    from ncdcli.writers.suffixes import TABLE_FORMATS, format_for
-
     option = command.options.get("format")
-    offered = (*TABLE_FORMATS, *getattr(option.type, "choices", ())) if option else ()
+    offered = (*formats, *getattr(option.type, "choices", ())) if option else ()
     return format_for(given["output"], given.get("format"), offered)
 
 
-def _invoke(function: Callable[..., None], inputs: Sequence[str] = (), **values: Any) -> None:
+def _invoke(
+    function: Callable[..., None],
+    formats: Sequence[str],
+    inputs: Sequence[str] = (),
+    **values: Any,
+) -> None:
     context = click.get_current_context()
     command, run = context.command, context.obj
     assert isinstance(command, Command)
@@ -88,7 +92,7 @@ def _invoke(function: Callable[..., None], inputs: Sequence[str] = (), **values:
     repeated = {name: value for name, value in given.items() if name not in _INCIDENTAL}
     run.record_choices(functools.partial(command.words, repeated))
     if "output" in given:
-        given["format"] = _format_of_output(command, given)
+        given["format"] = _format_of_output(command, given, formats)
     if "plot" in given:
         from ncdcli.writers import plots
 
@@ -110,16 +114,18 @@ def subcommand(
     *,
     running: Sequence[Option],
     inputs: str | None = "[INPUT]...",
+    formats: Sequence[str] = TABLE_FORMATS,
 ) -> Callable[[Callable[..., None]], Command]:
     """The function gets an `Invocation`, and then the typed options that are not part of that.
 
     The options for `running` form the last section. `inputs` is how the help shows the arguments.
+    The name after `-o` may ask for any of `formats`, as well as for those that `-f` offers.
     """
     argument = click.Argument(["inputs"], nargs=-1, type=options.PATH, metavar=inputs)
     sections = {**sections, "Running": (*running, options.QUIET, options.VERBOSE)}
 
     def make(function: Callable[..., None]) -> Command:
-        callback = functools.wraps(function)(functools.partial(_invoke, function))
+        callback = functools.wraps(function)(functools.partial(_invoke, function, formats))
         return Command(name, callback, [argument] if inputs else [], sections)
 
     return make

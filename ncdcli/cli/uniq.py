@@ -15,7 +15,7 @@ from ncdcli.core.destination import suffixes_of
 from ncdcli.core.errors import UsageError
 from ncdcli.jobs import WITHIN
 from ncdcli.readers import WHOLE_INPUTS
-from ncdcli.writers.suffixes import format_for, promised_format
+from ncdcli.writers.suffixes import KEPT_FORMATS, format_for, promised_format
 
 if TYPE_CHECKING:
     from ncdcli.jobs.uniq import Sifted, UniqOptions
@@ -88,7 +88,7 @@ def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
     call.run.report(f"dropped {dropped:,} of {total:,} records")
 
 
-@subcommand("uniq", _SECTIONS, running=options.LONG_RUNS)
+@subcommand("uniq", _SECTIONS, running=options.LONG_RUNS, formats=KEPT_FORMATS)
 def command(
     call: Invocation,
     against: Sequence[str] = (),
@@ -122,7 +122,7 @@ def command(
 
     source = call.source(call.inputs)
     if promised and not (count or duplicates):
-        promised = None if _stays_as_it_is(call) else format_for(call.output)
+        promised = None if _stays_as_it_is(call) else format_for(call.output, offered=KEPT_FORMATS)
     source = source.keeping_originals() if count or (promised and not duplicates) else source
     with call.writing() as output:
         batches = _reported(

@@ -19,6 +19,7 @@ _AS_READ = {
     "jsonl": ("jsonl",),
     "xlsx": ("xlsx",),
     "parquet": ("parquet",),
+    "mbox": ("mbox",),
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 
+from ncdcli.core.errors import UsageError
 from ncdcli.writers import repeats_input
 from ncdcli.writers.rows import CellColumns, InputCells, json_lines, tsv_lines
 
@@ -55,6 +56,8 @@ class Output(NamedTuple):
 
     def write_batches(self, names: Sequence[str], batches: Iterable[CellColumns]) -> None:
         """Write each batch of columns as it comes, if the format is one that can be printed so."""
+        if self.format == "mbox":
+            raise UsageError("an .mbox file can hold only messages that uniq kept from an mbox")
         header = names
         has_originals = any(map(repeats_input, names))
         if has_originals:

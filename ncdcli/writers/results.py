@@ -18,7 +18,7 @@ from ncdcli.writers.neighbours import write_neighbours
 from ncdcli.writers.output import Output
 from ncdcli.writers.predictions import write_predictions
 from ncdcli.writers.records import check_originals
-from ncdcli.writers.suffixes import format_for, promised_format
+from ncdcli.writers.suffixes import KEPT_FORMATS, format_for, promised_format
 
 Writable = (
     Iterable[tuple[Records, list[Prediction]]] | Clusters | NeighbourStream | Iterable[Sifted]
@@ -52,7 +52,7 @@ def _write_stream(output: Output, path: str, result: Any, columns: Sequence[str]
 
 
 def write_result(result: Writable, path: str, columns: Sequence[str]) -> None:
-    format = format_for(path)
+    format = format_for(path, offered=KEPT_FORMATS)
     with destination(path) as stream:
         output = Output(stream, format, header=True)
         if isinstance(result, Clusters):

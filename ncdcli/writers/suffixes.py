@@ -9,6 +9,7 @@ from ncdcli.core.errors import MissingLibrary, UsageError
 # Every result that has rows can be written in these. `json` is not among them: that is `-f json`,
 # which keeps a record in one field and adds fields of its own.
 TABLE_FORMATS = ("tsv", "csv", "array", "jsonl", "xlsx", "parquet")
+KEPT_FORMATS = (*TABLE_FORMATS, "mbox")  # for the records that `uniq` keeps
 _FORMATS = {
     ".tsv": "tsv",
     ".tab": "tsv",
@@ -22,11 +23,13 @@ _FORMATS = {
     ".phy": "phylip",
     ".nwk": "newick",
     ".newick": "newick",
+    ".mbox": "mbox",
 }
 _LIBRARIES = {"xlsx": "xlsxwriter", "parquet": "pyarrow"}  # each is in the extra of its format
-_UNWRITTEN_TABLES = (
+_UNWRITTEN_FORMATS = (
     *(".xls", ".xlsm", ".xlsb", ".ods", ".numbers"),
     *(".arrow", ".feather", ".orc", ".avro", ".sqlite", ".npz"),
+    *(".pdf", ".doc", ".docx", ".odt", ".eml", ".ipynb"),
 )
 _UNWRITTEN_PACKINGS = (
     *(".zip", ".7z", ".rar", ".tar", ".tgz", ".z", ".br", ".lz", ".lzma", ".lzo", ".sz"),
@@ -38,7 +41,7 @@ _UNWRITTEN_PACKINGS = (
 def promised_format(path: str | None) -> str | None:
     """Return the format that a name's suffix stands for, or None if it stands for none."""
     suffix, _ = suffixes_of(path)
-    if suffix in _UNWRITTEN_TABLES:
+    if suffix in _UNWRITTEN_FORMATS:
         raise UsageError(f"{path}: cannot write {suffix}; name a .csv, .xlsx or .parquet file")
     if suffix in _UNWRITTEN_PACKINGS:
         raise UsageError(f"{path}: cannot write {suffix}; use one of .gz, .bz2, .xz, .zst or .lz4")

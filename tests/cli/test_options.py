@@ -145,6 +145,7 @@ def test_the_stated_defaults_are_the_jobs_own():
         "--cut": "--cut" if Settings.cut else "--no-cut",
         "--order": ppm.ORDER,
         "--trees": forest.TREES,
+        "--dictionaries": dictionaries.DICTIONARIES,
         "--level": dictionaries.LEVEL,
         "--folds": jobs.FOLDS,
         "--trials": jobs.TRIALS,
@@ -211,7 +212,7 @@ def job(*args, **options):
     for choices in {choices}:
         progress.chose(**choices)
 invoke = invocation._invoke
-invocation._invoke = lambda function, **values: invoke(job, **values)
+invocation._invoke = lambda function, *rest, **values: invoke(job, *rest, **values)
 main.run()
 """
 

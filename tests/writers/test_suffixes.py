@@ -12,7 +12,9 @@ import numpy
 import pandas
 import pytest
 import zstandard
-from support import QUERIES, TEST, TRAIN
+from support import QUERIES, ROOT, TEST, TRAIN
+
+import ncdcli
 
 READERS = {
     "csv": pandas.read_csv,
@@ -88,7 +90,12 @@ def test_a_compressed_index_can_be_added_to(ncd):
         "classify --train missing -m tree --rules -o out.csv",
         "train --train missing -o out.json",
         "index missing -o out.parquet",
+        "classify --train missing -o out.pdf",
+        "cluster missing -o out.docx",
+        "nearest missing -o out.mbox",
+        "uniq missing --duplicates -o out.mbox",
         "uniq missing -o out.ods",
+        "uniq missing -f tsv -o out.npy",
         "matrix missing -f phylip --names out.xls",
     ],
 )
@@ -120,6 +127,18 @@ def test_uniq_keeps_the_bytes_of_a_file_that_has_the_format_already(ncd):
     data = b'code;text\r\n"1";one\r\n'
     ncd("uniq", "-o", "out.csv", input=data)
     assert (ncd.folder / "out.csv").read_bytes() == data
+
+
+def test_only_the_messages_of_a_mailbox_are_written_as_one(ncd, write):
+    stored = (ROOT / "docs/examples/inbox.mbox").read_bytes()
+    ncd("uniq", write("Inbox", stored), "-o", "kept.mbox")
+    assert (ncd.folder / "kept.mbox").read_bytes() == stored
+    source = ncdcli.Source(ncd.folder / "Inbox", keep_originals=True)
+    ncdcli.write(ncdcli.stream_uniq(source), ncd.folder / "again.mbox")
+    assert (ncd.folder / "again.mbox").read_bytes() == stored
+    for others in ([QUERIES], ["-i", "files", "Inbox", "kept.mbox"]):
+        assert "mbox" in ncd.fails("uniq", *others, "-o", "other.mbox", status=2)
+    assert not (ncd.folder / "other.mbox").exists()
 
 
 def test_csv_loads_no_library_of_another_format(tmp_path):
