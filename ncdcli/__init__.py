@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def _load(name: str) -> Any:
-    """Load the API on first use, so that the command starts without numpy and numba."""
+    """Load the API on first use, so that the command starts without numpy."""
     from importlib.util import find_spec
 
     if name == "__all__" or not (name.startswith("_") or find_spec(f"{__name__}.{name}")):
