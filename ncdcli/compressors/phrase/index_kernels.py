@@ -124,7 +124,8 @@ def invert_thinly(rows: Ragged, places: Array, holders: Array) -> None:
     spare = len(holders) - 1
     for row in range(len(rows.offsets) - 1):
         for at in range(rows.offsets[row], rows.offsets[row + 1]):
-            prefetch(places, 2 * ids[u64(min(at + _AHEAD, len(ids) - 1))])
+            prefetch(places, 2 * ids[u64(min(at + 2 * _AHEAD, len(ids) - 1))])
+            prefetch(holders, places[u64(ids[u64(min(at + _AHEAD, len(ids) - 1))]), 0])
             phrase = u64(ids[u64(at)])
             cursor, state = places[phrase, 0], places[phrase, 1]
             is_kept = state & 0xFFFF == 0
