@@ -24,6 +24,16 @@ def test_a_saved_model_answers_as_training_does(ncd, options):
     assert ncd("classify", "--model", "1.ncd", *asked).out == expected
 
 
+@pytest.mark.parametrize(("classes", "is_stored"), [(2, True), (40, False)])
+def test_a_saved_svm_answers_as_one_that_is_trained_on_loading(tmp_path, classes, is_stored):
+    trained = ncdcli.train(*corpus(2500, classes=classes, signal=0.1))
+    trained.save(tmp_path / "model")
+    loaded = ncdcli.load(tmp_path / "model")
+    assert (loaded.predictor.model.stored_margins is not None) == is_stored
+    queries = corpus(200, seed=1, classes=classes, signal=0.1)[0]
+    assert loaded.predict(queries, top=2) == trained.predict(queries, top=2)
+
+
 def test_overwriting_a_model_in_use_changes_no_answer(ncd, write):
     texts, labels = corpus(6000, length=60)
     texts = [f"{text} {random.Random(text).randbytes(99).hex()}" for text in texts]
