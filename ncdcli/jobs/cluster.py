@@ -181,7 +181,7 @@ def _line_kinds(records: Records, is_whole_json: bool, workers: Workers) -> "Lin
 def _read(items: Input, options: ClusterOptions) -> tuple[Records, Options]:
     """The records, and the options with `template` as their compressor if the records are a log."""
     if isinstance(items, Source) and _may_be_json(items):
-        items = items.keeping_originals()
+        items = items.keeping_json()
     records = collection(as_measured(items, options))
     are_lines = records.kind is Kind.TEXT and not (records.whole_files or records.format == "mbox")
     if given(options, "compressor") or not (are_lines and is_log(records)):
@@ -207,6 +207,7 @@ class _Job:
         self._records = Discount(options, records, settings).references
         if settings.compressor == "template":
             is_json = _may_be_json(items) and records.format in ("jsonl", "json")
+            is_json &= len(records.originals) == len(records.ids)  # in every file
             is_whole_json = is_json and "given" not in options
             self._templates = _line_kinds(self._records, is_whole_json, self._workers)
 

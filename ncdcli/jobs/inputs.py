@@ -122,6 +122,9 @@ class Source:
     def keeping_originals(self) -> "Source":
         return self._with(keep=True)
 
+    def keeping_json(self) -> "Source":
+        return self._with(keep_json=True)
+
     def for_unlabelled(self) -> "Source":
         """Adapt to unlabelled data. Column options apply only where it has such columns."""
         source = self._with(format=None, id=None, null=False, keep=False, is_shared=True)

@@ -47,6 +47,7 @@ class Layout:
 
     # What is kept beside the items, which changes no result.
     keep: bool = False  # each whole record, for the output
+    keep_json: bool = False  # the same, but only if the records are JSON
     verbatim: bool = False  # the file's bytes, to write some of its records again
     raw_fasta: bool = False  # a whole FASTA file stays on disk, since `phrase` can read it
     workers: Workers = field(default_factory=Workers)  # which read documents

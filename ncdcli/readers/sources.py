@@ -128,6 +128,8 @@ def _finished(
 
 
 def _records_of(file: Parsed, layout: Layout, held: list[Table], many: bool) -> Iterator[Records]:
+    if layout.keep_json and file.format in ("json", "jsonl"):
+        layout = replace(layout, keep=True)
     batches = file.batches
     if file.format in FORMATS_WITH_COLUMNS:
         batches = from_tables.batches(name_of(file.path), batches, layout, held)

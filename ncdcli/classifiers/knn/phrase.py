@@ -60,7 +60,6 @@ _GREATER_EFFORT = 2  # times k and the budget: for `mix`, and without margins
 
 _MAX_MARGIN_CLASSES = 256  # their time grows with the number
 _MAX_BUDGET = 1 << 24  # that a stored model may have
-_MAX_PREPARED_ROWS = 200_000  # a larger model may be only for saving, so it waits for a query
 _MIN_SHARED_BYTES = 20_000  # less is learnt on one thread before others could be started
 _MAX_STORED_MARGINS = 0.25  # of the index's size; larger ones are trained again when a model loads
 _SAVINGS_SCALE = 3  # divides that term, to bring it near the others
@@ -166,7 +165,7 @@ class PhraseKnn(LinearModel):
     views: Views | None = None
     counted_parts: tuple[str, ...] = PARTS  # the terms of any other are 0
     stored_margins: Margins | None = None  # from a file, which spares their training
-    _parts: _Parts | None = None  # a model that is only to be saved never needs them
+    _parts: _Parts | None = None  # fitted when they are first needed
 
     regularisation = np.array(REGULARISATION)
     has_neighbours = True
@@ -398,10 +397,9 @@ def fit(training: Training) -> Fitted:
     # A view could choose a label that no neighbour has.
     trainer = None if model.vote.ineligible_gap else view_trainer(training, folds, model)
     training.forget_items_but(folds)
-    needed_now = list(without_each_fold)
     if NEVER_HELD_OUT in training.records.stretches:  # a second model would only take memory
-        needed_now = without_each_fold = [model]
-    elif len(training.labels) <= _MAX_PREPARED_ROWS:
-        needed_now.append(model)
-    prepare_each(needed_now, training.workers)
+        without_each_fold = [model]
+        prepare_each([model], training.workers)
+    else:
+        prepare_each([*without_each_fold, model], training.workers)
     return model.fitted(training, folds, without_each_fold, trainer)
