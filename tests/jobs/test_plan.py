@@ -261,6 +261,16 @@ def test_a_log_has_at_most_seven_templates_for_ten_lines(own, is_log):
     assert ncdcli.find_clusters([f"10:02:03 {text}" for text in texts]).has_templates is is_log
 
 
+def test_a_structured_log_may_have_constant_messages(ncd, write):
+    statuses = [200, 200, 503, 201] * 5
+    rows = [
+        {"time": f"10:00:{second:02}", "level": "INFO", "message": "served", "status": status}
+        for second, status in enumerate(statuses)
+    ]
+    log = write("log.jsonl", lines(map(json.dumps, rows)))
+    assert [row[0] for row in ncd("cluster", log).rows] == ["1", "1", "2", "1"] * 5
+
+
 @pytest.mark.parametrize(("nbytes", "has_texts"), [(4096, True), (4097, False)])
 def test_an_index_keeps_records_of_up_to_4_kb(ncd, write, nbytes, has_texts):
     write("items", lines(text[:nbytes] for text in corpus(3, length=900)[0]))

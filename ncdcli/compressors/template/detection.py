@@ -32,11 +32,13 @@ _MARK = re.compile(b"|".join(_MARKS))
 _LINK = re.compile(rb"://\S*|^[^\s{|]*$")  # or a line of one word, such as a path
 
 
-def _are_marked(records: Records, sample: Sequence[bytes]) -> bool:
+def _has_time_and_level(records: Records) -> bool:
     columns = records.schema.columns
     names = set(map(plain_name, columns.header if columns else ()))
-    if names.intersection(_TIME_KEYS) and names.intersection(_LEVEL_KEYS):
-        return True
+    return bool(names.intersection(_TIME_KEYS) and names.intersection(_LEVEL_KEYS))
+
+
+def _are_marked(sample: Sequence[bytes]) -> bool:
     marked = sum(bool(_MARK.search(_LINK.sub(b"", line))) for line in sample)
     return marked >= _MIN_MARKED_SHARE * len(sample)
 
@@ -53,5 +55,8 @@ def _have_few_templates(sample: Sequence[Item]) -> bool:
 
 def is_log(records: Records) -> bool:
     spread = records.items[:: len(records.items) // _SAMPLED_LINES + 1]
-    sample = list(dict.fromkeys(content(line, _HEAD_BYTES) for line in spread))
-    return _are_marked(records, sample) and _have_few_templates(sample)
+    sample = [content(line, _HEAD_BYTES) for line in spread]
+    if _has_time_and_level(records):  # such rows are distinct, though their messages may be equal
+        return _have_few_templates(sample)
+    distinct = list(dict.fromkeys(sample))
+    return _are_marked(distinct) and _have_few_templates(distinct)
