@@ -106,7 +106,7 @@ class _File:
 
     def _chunks(self, top: str) -> Iterator[Any]:
         for batch in self._file.iter_batches(_BATCH_ROWS, columns=[top], use_threads=False):
-            self._nbytes += batch.nbytes
+            self._nbytes += batch.get_total_buffer_size()  # unlike `nbytes`, it takes any type
             limits.check_loaded(self.name, self._nbytes)
             yield batch.column(top).cast(_plain_type(batch.column(top).type))
 
