@@ -89,22 +89,29 @@ def free_port():
         return server.getsockname()[1]
 
 
+def whole_json(path):
+    with suppress(OSError, ValueError):  # not yet written
+        return json.loads(path.read_text())
+    return None
+
+
 class Cluster:
     def __init__(self, folder):
-        self.folder, self.processes, self.dashboard = folder, [], f"127.0.0.1:{free_port()}"
-        self.address = f"tcp://127.0.0.1:{free_port()}"
-        self.run(
-            "scheduler",
-            "--port",
-            self.address.rpartition(":")[2],
-            "--dashboard-address",
-            self.dashboard,
-        )
+        self.folder, self.processes = folder, []
+
+    def start(self):
+        """The scheduler picks its own ports, since one that we found free could be taken first."""
+        file = self.folder / "scheduler.json"
+        self.run("scheduler", "--port", "0", "--scheduler-file", file)
+        identity = wait_for(lambda: whole_json(file))
+        self.address = identity["address"]
+        self.dashboard = f"127.0.0.1:{identity['services']['dashboard']}"
 
     def run(self, *arguments):
-        command = [Path(sys.executable).with_name("dask"), *arguments, "--host", "127.0.0.1"]
+        loopback = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"
+        command = [Path(sys.executable).with_name("dask"), *arguments, *loopback]
         env = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)}
-        self.processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=env))
+        self.processes.append(subprocess.Popen(command, env=env))
         return self.processes[-1]
 
     def page(self, path):
@@ -118,19 +125,22 @@ class Cluster:
         return 0
 
     def add_workers(self, count, *options):
-        quiet = "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0"
-        workers = [self.run("worker", self.address, *quiet, *options) for _ in range(count)]
+        single = "--no-nanny", "--nthreads", "1"
+        workers = [self.run("worker", self.address, *single, *options) for _ in range(count)]
         wait_for(lambda: self.count("workers") == count)
         return workers
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    started = Cluster(tmp_path)
-    yield started
-    for process in started.processes:
-        process.kill()
-        process.wait()
+    cluster = Cluster(tmp_path)
+    try:
+        cluster.start()
+        yield cluster
+    finally:
+        for process in cluster.processes:
+            process.kill()
+            process.wait()
 
 
 def test_dask_gives_the_local_output_though_a_worker_dies(ncd, write, cluster):

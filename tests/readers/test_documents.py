@@ -4,6 +4,7 @@ import gzip
 import os
 import random
 import resource
+import signal
 import time
 
 import docx
@@ -180,7 +181,10 @@ def test_a_confined_task_loses_only_the_input_that_breaks_a_limit():
         while True:
             time.time()
 
-    inputs = [int, spin, float, lambda: len(bytearray(1 << 28)), os.abort, str]
+    def crash():
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    inputs = [int, spin, float, lambda: len(bytearray(1 << 28)), crash, str]
     assert map_confined(lambda x: x(), inputs, 1 << 26, 0.2) == [0, None, 0.0, None, None, ""]
 
 
