@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
 
 from ncdcli.core.arrays import Array, offsets_of
 from ncdcli.core.kinds import Kind
+from ncdcli.core.prefixes import common_prefix
 from ncdcli.distances.given import Given
 from ncdcli.distances.matches import Match, MatchFinder
 from ncdcli.distances.symbols import SymbolFile, joined
@@ -70,8 +70,8 @@ def _passage(a: _Side, b: _Side, match: Match, min_start_b: int) -> Passage:
     """Make a passage of a match, plus any adjacent white space and comments equal in both."""
     start_a, end_a, before_a, after_a = a.margins(match.source, match.source + match.length)
     start_b, end_b, before_b, after_b = b.margins(match.target, match.target + match.length)
-    before = min(len(commonprefix([before_a[::-1], before_b[::-1]])), start_b - min_start_b)
-    after = len(commonprefix([after_a, after_b]))
+    before = min(len(common_prefix([before_a[::-1], before_b[::-1]])), start_b - min_start_b)
+    after = len(common_prefix([after_a, after_b]))
     start_a, end_a = start_a - before, end_a + after
     start_b, end_b = start_b - before, end_b + after
     return Passage(

@@ -1,10 +1,10 @@
 """Names as they are shown: distinct, shortened, or fit for PHYLIP and Newick."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ncdcli.core.prefixes import common_prefix
 from ncdcli.writers.rows import printable
 
 
@@ -33,8 +33,8 @@ def without_common_ends(names: Sequence[str]) -> list[str]:
     """Paths without the folder, and the suffixes, that all of them have."""
     if len(names) < 2:
         return list(names)
-    folder = os.path.commonprefix(list(names)).rfind("/") + 1
-    ending = os.path.commonprefix([name[folder:][::-1] for name in names])[::-1]
+    folder = common_prefix(names).rfind("/") + 1
+    ending = common_prefix([name[folder:][::-1] for name in names])[::-1]
     suffix = len(ending) - ending.find(".") if "." in ending and "/" not in ending else 0
     short = [name[folder : len(name) - suffix] for name in names]
     return short if all(short) else list(names)
