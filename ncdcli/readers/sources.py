@@ -140,7 +140,7 @@ def _held(file: Parsed, tables: list[Table]) -> Parsed:
     """Parse all of a file now, and add its tables to `tables`."""
     if file.format not in FORMATS_WITH_COLUMNS:
         return file._replace(batches=iter(list(file.batches)))
-    own = list(file.batches)
+    own = [table.compacted() for table in file.batches]
     if own and own[0].is_sparse:
         share_header(own)
     tables += own

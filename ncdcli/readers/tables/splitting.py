@@ -68,6 +68,13 @@ class Rows(Table):
             return self._flat[at :: self.even_width]
         return [row[at] if at < len(row) else b"" for row in self.cells]
 
+    def compacted(self) -> "Rows":
+        """Let equal cells be one object. A label and a text have too few cells to repay that."""
+        if self._flat and self.even_width > 2:
+            shared: dict[bytes, bytes] = {}
+            self._flat = list(map(shared.setdefault, self._flat, self._flat))
+        return self
+
     def _as_wide_as(self, width: int, row: list[str]) -> list[str]:
         """Pad a short row. What a long one has left over is part of its last cell."""
         if len(row) <= width:

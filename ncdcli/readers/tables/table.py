@@ -41,6 +41,10 @@ class Table(ABC):
     def originals(self) -> list[Any]:
         """Each whole row, as a list of cells or a dict."""
 
+    def compacted(self) -> "Table":
+        """Return the same rows in less memory, for a table that will be held among many."""
+        return self
+
     def strings(self, at: int) -> list[str]:
         """Return a column as stripped strings, for labels or ids."""
         cells = self.column(at)
