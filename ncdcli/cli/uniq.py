@@ -81,11 +81,15 @@ def _stays_as_it_is(call: Invocation) -> bool:
 
 
 def _reported(call: Invocation, batches: Iterable[Sifted]) -> Iterator[Sifted]:
+    """Also name the compared columns if there are others, in which a dropped row may differ."""
     dropped = total = 0
+    scope = ""
     for batch in batches:
         dropped, total = dropped + len(batch.duplicates), total + len(batch.records.ids)
+        if (columns := batch.records.schema.columns) and not columns.are_all_used:
+            scope = f", comparing only {' + '.join(map(repr, columns.text_titles()))}"
         yield batch
-    call.run.report(f"dropped {dropped:,} of {total:,} records")
+    call.run.report(f"dropped {dropped:,} of {total:,} records{scope}")
 
 
 @subcommand("uniq", _SECTIONS, running=options.LONG_RUNS, formats=KEPT_FORMATS)
@@ -100,7 +104,8 @@ def command(
 
     It writes the first of each set of near-duplicates, unchanged and in order, with the file's
     header. For whole files it prints their names. By default a record is dropped only if it says
-    what a kept one says, apart from case, punctuation, typos and words at its ends.
+    what a kept one says, apart from case, punctuation, typos and words at its ends. If a table has
+    a column such as 'text' or 'body', the others are not compared: -i lines compares whole rows.
 
     \b
     Examples:

@@ -48,6 +48,10 @@ class Columns:
     def text_titles(self) -> list[str]:
         return list(map(self.title, self.text))
 
+    @property
+    def are_all_used(self) -> bool:
+        return set(range(self.width)) <= {*self.text, self.id, self.label}
+
     def has_text_of(self, other: "Columns") -> bool:
         """Whether both compare the same columns, in the same order."""
         own_names = list(map(plain_name, self.text_titles()))

@@ -274,9 +274,22 @@ def test_without_against_it_answers_each_line_as_it_arrives_too(ncd):
         assert process.communicate() == (b"", b"")
 
 
-def test_a_terminal_is_told_how_many_were_dropped(ncd, write):
+@pytest.mark.parametrize(
+    ("name", "rows", "report"),
+    [
+        ("in.txt", TEXTS, b"2 of 5 records"),
+        ("in.csv", ["id,text", "1,Grocer", "2,Grocer"], b"1 of 2 records"),
+        ("in.csv", ["payee,amount", "Grocer,5", "Grocer,7"], b"0 of 2 records"),
+        (
+            "in.csv",
+            ["text,amount", "Grocer,5", "Grocer,7"],
+            b"1 of 2 records, comparing only 'text'",
+        ),
+    ],
+)
+def test_a_terminal_is_told_what_was_dropped(ncd, write, name, rows, report):
     screen, terminal = os.openpty()
-    with ncd.start("uniq", write("in.txt", lines(TEXTS)), stderr=terminal) as process:
+    with ncd.start("uniq", write(name, lines(rows)), stderr=terminal) as process:
         process.communicate()
-    assert b"ncd: dropped 2 of 5 records" in os.read(screen, 1 << 16)
+    assert b"ncd: dropped " + report + b"\r\n" in os.read(screen, 1 << 16)
     os.close(screen), os.close(terminal)
