@@ -16,12 +16,13 @@ from ncdcli.jobs.compressors import list_compressors
 from ncdcli.jobs.distance import compare, compare_pairs, distance, stream_pairs
 from ncdcli.jobs.evaluate import cross_validate, evaluate, sweep
 from ncdcli.jobs.index import index
-from ncdcli.jobs.inputs import Source, read
+from ncdcli.jobs.inputs import read
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.matrix import Matrix, labelled_matrix, matrix
 from ncdcli.jobs.nearest import nearest, stream_nearest
 from ncdcli.jobs.options import Path
 from ncdcli.jobs.passages import passages
+from ncdcli.jobs.source import Source
 from ncdcli.jobs.uniq import Duplicate, stream_uniq, uniq
 from ncdcli.search.edges import Edges
 from ncdcli.writers import charts, distance_plots

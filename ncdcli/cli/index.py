@@ -51,6 +51,6 @@ def command(call: Invocation, **given: Any) -> None:
         raise UsageError("name the index's file with -o FILE")
 
     from ncdcli.jobs.index import index
-    from ncdcli.jobs.inputs import Source
+    from ncdcli.jobs.source import Source
 
     index(Source(*call.inputs, **call.layout), call.output, **given)

@@ -21,7 +21,7 @@ from ncdcli.writers import repeats_input
 from ncdcli.writers.suffixes import TABLE_FORMATS, format_for
 
 if TYPE_CHECKING:
-    from ncdcli.jobs.inputs import LayoutOptions, Source
+    from ncdcli.jobs.source import LayoutOptions, Source
     from ncdcli.writers.output import Output
 
 _OUTPUTS = {"output": "-o", "plot": "--plot", "checkpoint": "--checkpoint", "names": "--names"}
@@ -43,7 +43,7 @@ class Invocation(NamedTuple):
     plot: str | None = None
 
     def source(self, paths: Sequence[str]) -> Source:
-        from ncdcli.jobs.inputs import Source
+        from ncdcli.jobs.source import Source
 
         keep = any(map(repeats_input, self.columns))
         return Source(*paths, on_unreadable=self.run.skip, keep_originals=keep, **self.layout)
@@ -100,7 +100,7 @@ def _invoke(
     own_files.declare({flag: given.get(name) for name, flag in _OUTPUTS.items()})
     keep_freed_memory()
     if "given" in given:
-        from ncdcli.jobs.inputs import Source
+        from ncdcli.jobs.source import Source
 
         given["given"] = Source(*given["given"])
     layout: Any = {key: given.pop(name) for name, key in options.LAYOUT.items() if name in given}

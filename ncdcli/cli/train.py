@@ -63,7 +63,7 @@ def command(
       ncd train --train train.tsv -m tree --depth 4 --rules
     """
     from ncdcli.jobs import classify
-    from ncdcli.jobs.inputs import Source
+    from ncdcli.jobs.source import Source
     from ncdcli.writers.rows import write_lines
 
     _check_output(call.output, train, rules, given.get("method"))

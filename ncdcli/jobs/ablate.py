@@ -12,7 +12,7 @@ from ncdcli.evaluation import axioms as normality
 from ncdcli.evaluation.ablation import AblationRow
 from ncdcli.evaluation.splits import Dataset
 from ncdcli.jobs import TRIALS, variants
-from ncdcli.jobs.inputs import Input, collection, read_by, train_and_test
+from ncdcli.jobs.inputs import collection, train_and_test
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     FOR_EVERY_METHOD,
@@ -24,6 +24,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, settings_for_text
+from ncdcli.jobs.source import Input, read_by
 
 _CODECS = ("gzip", "zstd", "lz4", "bz2", "lzma", "ppmd")
 

@@ -7,9 +7,10 @@ from ncdcli.core.errors import UsageError
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
 from ncdcli.jobs.comparing import Discount, GivenOptions
-from ncdcli.jobs.inputs import Input, Like, Source, arrivals, collection, is_whole, takes_stdin
+from ncdcli.jobs.inputs import Like, arrivals, collection
 from ncdcli.jobs.options import refuse
 from ncdcli.jobs.plan import Options, with_measure_of
+from ncdcli.jobs.source import Input, Source, is_whole, takes_stdin
 from ncdcli.readers import INDEX_MAGIC, formats, sources, streams
 
 if TYPE_CHECKING:  # this loads kernels, which a matrix of a few files does not need

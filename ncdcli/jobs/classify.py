@@ -11,15 +11,7 @@ from ncdcli.core.items import Item
 from ncdcli.core.own_files import identity_of
 from ncdcli.core.progress import note
 from ncdcli.core.records import NONE, Records
-from ncdcli.jobs.inputs import (
-    Input,
-    Like,
-    Source,
-    labelled_records,
-    queries,
-    read_by,
-    unlabelled_records,
-)
+from ncdcli.jobs.inputs import Like, labelled_records, queries, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     Path,
@@ -29,6 +21,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, record_classifier, settings_for_text
+from ncdcli.jobs.source import Input, Source, read_by
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers.labels import refuse_measurements, spellings
 from ncdcli.readers.leaks import KnownLabels

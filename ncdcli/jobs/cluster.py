@@ -16,7 +16,7 @@ from ncdcli.core.progress import chose, note
 from ncdcli.core.records import Records
 from ncdcli.distances.metrics import warn_of_too_distant
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
-from ncdcli.jobs.inputs import Input, Source, collection
+from ncdcli.jobs.inputs import collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.matrix import Matrix
 from ncdcli.jobs.options import (
@@ -29,6 +29,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, Options, Plan, adopt, plan_for, settings_for, settings_for_text
+from ncdcli.jobs.source import Input, Source
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import formats, matrices, streams
 

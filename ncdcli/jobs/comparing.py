@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from ncdcli.core.kinds import Kind
 from ncdcli.core.records import Records
 from ncdcli.core.settings import Settings
-from ncdcli.jobs.inputs import Input, Source, as_input, collection, read_by
+from ncdcli.jobs.inputs import collection
 from ncdcli.jobs.options import Path, given, workers_of
 from ncdcli.jobs.plan import Options
+from ncdcli.jobs.source import Input, Source, as_input, read_by
 
 if TYPE_CHECKING:  # this loads kernels, which a single distance does not need
     from ncdcli.distances.given import Given

@@ -15,7 +15,7 @@ from ncdcli.core.settings import Settings
 from ncdcli.distances.measure import longest_pair
 from ncdcli.distances.pairs import Comparison, PairComparer, TextPair, first_against_rest
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
-from ncdcli.jobs.inputs import Input, Source, collection
+from ncdcli.jobs.inputs import collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import MeasureOptions, workers_of
 from ncdcli.jobs.plan import (
@@ -27,6 +27,7 @@ from ncdcli.jobs.plan import (
     settings_for,
     settings_for_text,
 )
+from ncdcli.jobs.source import Input, Source
 from ncdcli.parallel.tiles import tiles_of
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import lines, streams

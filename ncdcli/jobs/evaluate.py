@@ -14,7 +14,7 @@ from ncdcli.evaluation.scores import Evaluation
 from ncdcli.evaluation.splits import Dataset, Split
 from ncdcli.jobs import FOLDS, PROTOCOL_FOLDS, PROTOCOL_KS, TRIALS
 from ncdcli.jobs.classify import Classifier
-from ncdcli.jobs.inputs import Input, labelled_records, read_by, train_and_test, unlabelled_records
+from ncdcli.jobs.inputs import labelled_records, train_and_test, unlabelled_records
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     ColumnNames,
@@ -25,6 +25,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, record_classifier, settings_for_text
+from ncdcli.jobs.source import Input, read_by
 from ncdcli.readers.labels import with_known_labels
 
 

@@ -16,10 +16,11 @@ from ncdcli.core.records import Records
 from ncdcli.jobs import BYTES_PER_PHRASE
 from ncdcli.jobs.against import is_whole_beside
 from ncdcli.jobs.comparing import as_measured
-from ncdcli.jobs.inputs import Input, Like, Source, collection, read_by
+from ncdcli.jobs.inputs import Like, collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import Path, check_choice, check_numbers, refuse, workers_of
 from ncdcli.jobs.plan import Options, adopt, job_against, plan_for, with_measure_of
+from ncdcli.jobs.source import Input, Source, read_by
 from ncdcli.parallel.workers import Workers
 from ncdcli.readers import INDEX_MAGIC, streams
 from ncdcli.readers.values import with_originals

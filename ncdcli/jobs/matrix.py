@@ -13,10 +13,11 @@ from ncdcli.distances.measure import Measure, longest_pair
 from ncdcli.distances.metrics import warn_of_too_distant
 from ncdcli.jobs.against import read_against
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
-from ncdcli.jobs.inputs import Input, collection
+from ncdcli.jobs.inputs import collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import CheckpointOptions, MeasureOptions, workers_of
 from ncdcli.jobs.plan import Job, Options, adopt, job_of_pairs, plan_for, settings_for_text
+from ncdcli.jobs.source import Input
 
 
 class MatrixOptions(MeasureOptions, CheckpointOptions, GivenOptions, total=False):

@@ -11,7 +11,7 @@ from ncdcli.core.settings import Settings
 from ncdcli.distances.metrics import warn_of_too_distant
 from ncdcli.jobs.against import read_against
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
-from ncdcli.jobs.inputs import Input, collection
+from ncdcli.jobs.inputs import collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     CheckpointOptions,
@@ -21,6 +21,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, adopt, job_against, plan_for, settings_for_text
+from ncdcli.jobs.source import Input
 from ncdcli.search.collection import Collection
 from ncdcli.search.edges import Edges
 from ncdcli.search.nearest import NeighbourFinder

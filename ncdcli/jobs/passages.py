@@ -10,10 +10,11 @@ from ncdcli.distances.passages import SharedPassages, shared_passages
 from ncdcli.distances.symbols import symbol_files_of
 from ncdcli.jobs.comparing import GivenOptions, kind_under, read_given
 from ncdcli.jobs.distance import first_and_rest
-from ncdcli.jobs.inputs import Input, Source, collection
+from ncdcli.jobs.inputs import collection
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import check_choice, check_numbers
 from ncdcli.jobs.plan import Job, plan_for
+from ncdcli.jobs.source import Input, Source
 
 _COMPRESSORS = ("auto", "code", "phrase", "kmers")
 

@@ -18,7 +18,7 @@ from ncdcli.distances.metrics import floor_of, on_scale_of, printed_limit
 from ncdcli.jobs import WITHIN
 from ncdcli.jobs.against import Against, read_against
 from ncdcli.jobs.comparing import Discount, GivenOptions, as_measured
-from ncdcli.jobs.inputs import Input, Source, arrivals, is_whole
+from ncdcli.jobs.inputs import arrivals
 from ncdcli.jobs.keywords import job
 from ncdcli.jobs.options import (
     CheckpointOptions,
@@ -28,6 +28,7 @@ from ncdcli.jobs.options import (
     workers_of,
 )
 from ncdcli.jobs.plan import Job, adopt, plan_for, settings_for_text
+from ncdcli.jobs.source import Input, Source, is_whole
 from ncdcli.search.duplicates.arrivals import Criteria, Original, Sieve
 
 if TYPE_CHECKING:  # it loads the kernels of every search
